@@ -1,0 +1,25 @@
+title: A module with an empty name panics init, and has been mended and broken again twice
+issue: https://github.com/hashicorp/terraform/issues/32781
+tags: [crash, regression, modules, syntax]
+# The module installer knows the root module by the empty name. The report is of the
+# panic that 1.5.0 mended; every other edge is the first version seen. The panic in
+# 1.15.5 is a different one.
+engines:
+  terraform: [0.12.31, 0.13.7, 1.3.9, 1.5.7, 1.14.9, 1.15.5]
+  opentofu: [1.11.5]
+expect:
+  - when: {terraform: "< 0.13.7"}
+    outcome: crash
+    step: init
+    error: missing manifest record for parent module
+  - when: {terraform: ">= 1.3.9, < 1.5"}
+    outcome: crash
+    step: init
+    error: missing manifest record for parent module
+  - when: {terraform: ">= 1.15.5"}
+    outcome: crash
+    step: init
+    error: nil pointer dereference
+  - outcome: fail
+    step: init
+    error: Invalid module instance name

@@ -1,0 +1,3 @@
+resource "terraform_data" "node" {
+  count = terraform_data.node[0].input
+}

@@ -1,0 +1,4 @@
+import {
+  to = module.absent.terraform_data.adopted
+  id = "one"
+}

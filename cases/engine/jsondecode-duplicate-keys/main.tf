@@ -1,0 +1,3 @@
+output "port" {
+  value = jsondecode("{\"port\": 80, \"port\": \"http\"}").port
+}

@@ -1,0 +1,7 @@
+module "child" {
+  source = "./child"
+}
+
+output "token" {
+  value = module.child.token
+}

@@ -1,0 +1,3 @@
+output "word" {
+  value = regex("\\p{Letter}+", "42 apples")
+}

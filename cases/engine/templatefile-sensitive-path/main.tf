@@ -1,0 +1,4 @@
+output "text" {
+  value     = templatefile(sensitive("${path.module}/note.tftpl"), { colour = "teal" })
+  sensitive = true
+}

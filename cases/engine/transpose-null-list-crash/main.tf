@@ -1,0 +1,8 @@
+variable "members" {
+  type    = map(list(string))
+  default = { admins = ["ana"], guests = null }
+}
+
+output "groups" {
+  value = transpose(var.members)
+}

@@ -1,0 +1,5 @@
+resource "null_resource" "later" {}
+
+output "present" {
+  value = "id-${null_resource.later.id}" != null
+}

@@ -1,0 +1,3 @@
+output "operator" {
+  value = yamldecode("operator: +").operator
+}
