@@ -1,0 +1,16 @@
+title: The archive_file resource is deprecated, and then no longer is
+issue: https://github.com/hashicorp/terraform-provider-archive/issues/218
+tags: [archive, warning]
+# The warning sent users to the data source of the same name. The move to the plugin
+# framework in 2.3.0 reworded it, and 2.7.0 withdrew it.
+engines:
+  terraform: [1.15.5]
+  opentofu: [1.11.5]
+providers:
+  archive: [2.2.0, 2.3.0, 2.4.2, 2.7.1]
+expect:
+  - when: {archive: "< 2.3"}
+    warning: using archive_file as a resource is deprecated
+  - when: {archive: "< 2.7"}
+    warning: This resource is deprecated
+  - no_warning: deprecated

@@ -1,0 +1,8 @@
+resource "random_id" "suffix" {
+  byte_length = 4
+
+  keepers = {
+    image = "one"
+    zone  = null
+  }
+}

@@ -1,0 +1,18 @@
+title: State from random 3.1.0 plans a replacement on 3.4.1, an update on 3.4.2 and nothing on 3.4.3
+issue: https://github.com/hashicorp/terraform-provider-random/pull/304
+tags: [random, regression, upgrade]
+# The rewrite in 3.4.0 dropped min_upper while upgrading state, so an unchanged
+# configuration got a new secret. 3.4.2 kept it but left a smaller difference.
+prior:
+  providers: {random: 3.1.0}
+engines:
+  terraform: [1.15.5]
+  opentofu: [1.11.5]
+providers:
+  random: [3.1.0, 3.4.1, 3.4.2, 3.4.3]
+expect:
+  - when: {random: ">= 3.4.0, < 3.4.2"}
+    actions: {random_string.code: replace}
+  - when: {random: "= 3.4.2"}
+    actions: {random_string.code: update}
+  - actions: {random_string.code: no-op}

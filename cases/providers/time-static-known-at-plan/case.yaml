@@ -1,0 +1,14 @@
+title: A time_static with a given time leaves its parts unknown until apply
+issue: https://github.com/hashicorp/terraform-provider-time/issues/255
+tags: [time, silent]
+# The year, month and so on were worked out only on creation, so they could not feed
+# a count or for_each. 0.12.0 plans them.
+engines:
+  terraform: [1.15.5]
+  opentofu: [1.11.5]
+providers:
+  time: [0.10.0, 0.13.1]
+expect:
+  - when: {time: "< 0.12"}
+    outputs: {year: (unknown)}
+  - outputs: {year: 2020}

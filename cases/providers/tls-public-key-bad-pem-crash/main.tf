@@ -1,0 +1,3 @@
+data "tls_public_key" "k" {
+  private_key_pem = "not a key"
+}
