@@ -1,0 +1,61 @@
+"""Every run's results, in `.tfmatrix/history.db` under the project root."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Self
+
+from tfmatrix.history import entries
+from tfmatrix.history.database import Database, unusable
+from tfmatrix.history.recording import Recording
+from tfmatrix.history.status import EXPECTED
+from tfmatrix.results import Result
+
+__all__ = ["History", "Recording"]
+
+
+class History:
+    def __init__(self, project_root: Path, *, create: bool = True) -> None:
+        """With `create=False`, a project that has no history reads as empty and gains no file."""
+        self.root = project_root
+        self.path = project_root / ".tfmatrix" / "history.db"
+        if create:
+            try:
+                self.path.parent.mkdir(exist_ok=True)
+            except OSError as error:
+                raise unusable(self.path, error.strerror) from error
+        self.database = Database(self.path if create or self.path.exists() else None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.database.close()
+
+    def start_run(
+        self,
+        command: str,
+        planned: Iterable[str],
+        shard: tuple[int, int] | None = None,
+        *,
+        whole: bool = False,
+    ) -> Recording:
+        """Pass `whole=True` when nothing but `--shard` narrowed the project's matrix.
+
+        That means no path, `-k`, `--changed` or version option. Reports then drop the cells that the run
+        lacks (a deleted case, a retired version) instead of carrying their old results forward.
+        """
+        return Recording(self.database, command, planned, shard or (1, 1), whole)
+
+    def unchanged(self, fingerprints: Mapping[str, str]) -> set[str]:
+        """The cells whose latest result was as expected, with this fingerprint."""
+        latest = (entries.newest(self.database, cell) for cell in fingerprints)
+        return {
+            e.cell for e in latest if e and e.status in EXPECTED and e.fingerprint == fingerprints[e.cell]
+        }
+
+    def latest(self, cell_id: str) -> Result | None:
+        entry = entries.newest(self.database, cell_id)
+        return entries.result_of(self.database, entry) if entry else None
+
+    def cell_ids(self) -> list[str]:
+        return [name for (name,) in self.database.rows("SELECT name FROM cells ORDER BY name")]

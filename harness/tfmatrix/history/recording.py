@@ -1,0 +1,82 @@
+"""Writing a run as it happens."""
+
+import os
+import time
+import uuid
+from collections.abc import Iterable
+
+from tfmatrix.history import blobs
+from tfmatrix.history.database import Database
+from tfmatrix.history.status import behaviour_of, status_of
+from tfmatrix.results import Result
+
+RUN_ID_VARIABLE = "TFMATRIX_RUN_ID"
+SHARD_WINDOW = 6 * 3600 * 10**6
+
+
+def now() -> int:
+    return time.time_ns() // 1000
+
+
+def run_for(database: Database, label: str | None, command: str, shard: tuple[int, int], started: int) -> int:
+    """The run that a part belongs to, made if need be.
+
+    Shards with one label are one run. Without a label, a shard joins the nearest run that still lacks it.
+    """
+    index, shards = shard
+    facts = {"label": label, "command": command, "shards": shards, "started": started}
+    run = shards > 1 and database.value(
+        """SELECT id FROM runs WHERE label IS :label AND command = :command AND shards = :shards
+           AND (label IS NOT NULL OR abs(started - :started) < :window
+                AND NOT EXISTS (SELECT 1 FROM parts WHERE run = runs.id AND shard = :index))
+           ORDER BY abs(started - :started) LIMIT 1""",
+        {**facts, "index": index, "window": SHARD_WINDOW},
+    )
+    if run:
+        database.rows("UPDATE runs SET started = min(started, ?) WHERE id = ?", [started, run])
+    else:
+        run = database.value(
+            "INSERT INTO runs VALUES (NULL, :label, :command, :shards, :started) RETURNING id", facts
+        )
+    return int(run)
+
+
+class Recording:
+    """This process's share of a run. Each result is committed as it is added."""
+
+    def __init__(
+        self, database: Database, command: str, planned: Iterable[str], shard: tuple[int, int], whole: bool
+    ) -> None:
+        self._database = database
+        self._started = now()
+        label = os.environ.get(RUN_ID_VARIABLE) or None
+        with database.transaction():
+            self.number = run_for(database, label, command, shard, self._started)
+            plan = blobs.put(database, list(planned))
+            self._part = database.value(
+                "INSERT INTO parts VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL, NULL) RETURNING id",
+                [uuid.uuid4().hex, self.number, shard[0], whole, plan, self._started],
+            )
+
+    def add(self, result: Result) -> None:
+        database = self._database
+        body = result.to_json()
+        millis = round(body.pop("seconds") * 1000)
+        commands = body.pop("commands")
+        with database.transaction():
+            database.rows("INSERT OR IGNORE INTO cells (name) VALUES (?)", [result.id])
+            cell = database.value("SELECT id FROM cells WHERE name = ?", [result.id])
+            detail = blobs.put(database, body)
+            database.rows(
+                "INSERT OR IGNORE INTO details VALUES (?, ?, ?, ?, ?, ?)",
+                [detail, cell, result.fingerprint, result.runtime, status_of(result), behaviour_of(result)],
+            )
+            database.rows(
+                "INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?)",
+                [self._part, cell, self._started, detail, blobs.put(database, commands), millis],
+            )
+
+    def finish(self, exit_status: int) -> None:
+        self._database.rows(
+            "UPDATE parts SET finished = ?, exit_status = ? WHERE id = ?", [now(), exit_status, self._part]
+        )
