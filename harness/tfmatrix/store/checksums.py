@@ -1,0 +1,34 @@
+"""SHA256SUMS lists, and the `h1:` hash of a folder."""
+
+import base64
+import hashlib
+import re
+from pathlib import Path
+
+from tfmatrix.store.cache import file_sha256
+from tfmatrix.store.http import Http
+from tfmatrix.store.source import Rejected
+from tfmatrix.store.urls import without_secrets
+
+_LINE = re.compile(r"^\s*([0-9a-fA-F]{64})[ \t]+\*?(\S+)\s*$", re.MULTILINE)
+
+
+def fetch_evidence(http: Http, url: str) -> bytes:
+    """A checksum list or a signature. A release that lacks one fails its check."""
+    reply = http.get(url)
+    if reply is None:
+        raise Rejected(f"{without_secrets(url)} is missing, so the release cannot be verified")
+    return reply.body
+
+
+def listed_sha256(checksums: bytes, filename: str) -> str:
+    for sha256, name in _LINE.findall(checksums.decode(errors="replace")):
+        if name == filename:
+            return str(sha256).lower()
+    raise Rejected(f"{filename} is not in its release's checksum list")
+
+
+def h1(folder: Path) -> str:
+    names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+    lines = "".join(f"{file_sha256(folder / name)}  {name}\n" for name in names)
+    return "h1:" + base64.b64encode(hashlib.sha256(lines.encode()).digest()).decode()
