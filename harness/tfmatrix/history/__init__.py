@@ -18,6 +18,7 @@ class History:
         """With `create=False`, a project that has no history reads as empty and gains no file."""
         self.root = project_root
         self.path = project_root / ".tfmatrix" / "history.db"
+        self.recorded: int | None = None  # the number of the run that was started through this object
         if create:
             try:
                 self.path.parent.mkdir(exist_ok=True)
@@ -44,7 +45,9 @@ class History:
         That means no path, `-k`, `--changed` or version option. Reports then drop the cells that the run
         lacks (a deleted case, a retired version) instead of carrying their old results forward.
         """
-        return Recording(self.database, command, planned, shard or (1, 1), whole)
+        recording = Recording(self.database, command, planned, shard or (1, 1), whole)
+        self.recorded = recording.number
+        return recording
 
     def unchanged(self, fingerprints: Mapping[str, str]) -> set[str]:
         """The cells whose latest result was as expected, with this fingerprint."""

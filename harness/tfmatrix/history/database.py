@@ -23,7 +23,7 @@ MIGRATIONS = [
         started INTEGER NOT NULL  -- microseconds since 1970, as all times here
     );
     CREATE TABLE parts (  -- one process's share of a run
-        id INTEGER PRIMARY KEY,
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
         uid TEXT NOT NULL UNIQUE,
         run INTEGER NOT NULL,
         shard INTEGER NOT NULL,

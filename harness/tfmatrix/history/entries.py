@@ -16,6 +16,7 @@ class Entry(NamedTuple):
     status: Status
     behaviour: str | None
     fingerprint: str
+    runtime: str
     detail: int
     log: int
     millis: int
@@ -25,7 +26,7 @@ def select(
     database: Database, clauses: str, parameters: Sequence[object] | Mapping[str, object]
 ) -> list[Entry]:
     rows = database.rows(
-        f"""SELECT name, run, at, status, behaviour, fingerprint, detail, log, millis FROM results
+        f"""SELECT name, run, at, status, behaviour, fingerprint, runtime, detail, log, millis FROM results
             JOIN cells ON cells.id = results.cell
             JOIN parts ON parts.id = part
             JOIN details ON details.id = detail {clauses}""",
@@ -36,6 +37,10 @@ def select(
 
 def newest(database: Database, cell: str) -> Entry | None:
     return next(iter(select(database, "WHERE name = ? ORDER BY at DESC LIMIT 1", [cell])), None)
+
+
+def timeline(database: Database, cell: str) -> list[Entry]:
+    return select(database, "WHERE name = ? ORDER BY at", [cell])
 
 
 def result_of(database: Database, entry: Entry) -> Result:

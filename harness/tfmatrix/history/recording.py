@@ -25,10 +25,11 @@ def run_for(database: Database, label: str | None, command: str, shard: tuple[in
     """
     index, shards = shard
     facts = {"label": label, "command": command, "shards": shards, "started": started}
-    run = shards > 1 and database.value(
+    run = database.value(
         """SELECT id FROM runs WHERE label IS :label AND command = :command AND shards = :shards
-           AND (label IS NOT NULL OR abs(started - :started) < :window
-                AND NOT EXISTS (SELECT 1 FROM parts WHERE run = runs.id AND shard = :index))
+           AND (label IS NOT NULL OR abs(started - :started) < :window)
+           AND (label IS NOT NULL AND shards > 1
+                OR NOT EXISTS (SELECT 1 FROM parts WHERE run = runs.id AND shard = :index))
            ORDER BY abs(started - :started) LIMIT 1""",
         {**facts, "index": index, "window": SHARD_WINDOW},
     )

@@ -1,0 +1,46 @@
+"""Wording that the terminal and every report share."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from tfmatrix.history.status import EXCUSED, EXPECTED, INCOMPLETE, SURPRISES, Status
+from tfmatrix.results import Result
+
+ENGINE_TITLES = {"terraform": "Terraform", "opentofu": "OpenTofu"}
+# Control characters, what XML forbids, and the marks that reorder text on screen.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Iterable[str]) -> str:
+    *most, last = list(items) or [""]
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def summarise(counts: Counter[Status]) -> str:
+    """Worst first: "1 regressed, 2 did not run, 40 as expected"."""
+    groups: list[tuple[str, Iterable[Status]]] = [
+        *((status, [status]) for status in SURPRISES),
+        ("did not run", INCOMPLETE),
+        ("as expected", EXPECTED),
+        ("passed", ["works"]),
+        ("failed", ["fails"]),
+        ("skipped", EXCUSED),
+    ]
+    totals = [(words, sum(counts[status] for status in statuses)) for words, statuses in groups]
+    return ", ".join(f"{total:,} {words}" for words, total in totals if total) or "no cells"
+
+
+def observed(result: Result) -> str:
+    """What happened, in one line."""
+    outcome = f"{result.outcome} at {result.step}" if result.step else result.outcome
+    cause = result.errors[0].summary if result.ran and result.errors else result.reason
+    return f"{outcome}: {' '.join(cause.split())}" if cause else outcome
