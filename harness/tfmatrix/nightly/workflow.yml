@@ -1,0 +1,150 @@
+# Runs the matrix every night on the newest releases, and reports what changed.
+#
+# Say where tfmatrix is installed from: set the repository variable TFMATRIX_INSTALL to anything that
+# pip installs (a git URL, a wheel), or list it in requirements-tfmatrix.txt.
+name: tfmatrix
+
+on:
+  schedule:
+    - cron: "17 3 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency: tfmatrix-nightly # each night adds to the history of the night before
+
+env:
+  TFMATRIX_INSTALL: ${{ vars.TFMATRIX_INSTALL || '--requirement=requirements-tfmatrix.txt' }}
+  TFMATRIX_RUN_ID: ${{ github.run_id }} # joins the shards into one run
+  SHARDS: 3 # keep the list of shards below in step
+
+jobs:
+  lock:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - name: Check where tfmatrix comes from
+        run: |
+          if [[ "$TFMATRIX_INSTALL" == --requirement=* && ! -s "${TFMATRIX_INSTALL#*=}" ]]; then
+            echo "::error::Set the repository variable TFMATRIX_INSTALL, or add requirements-tfmatrix.txt."
+            exit 1
+          fi
+      - name: Install
+        run: python -m pip install "$TFMATRIX_INSTALL"
+      - name: Pick up new releases
+        run: tfmatrix lock --upgrade
+      - uses: actions/upload-artifact@v4
+        with:
+          name: lock
+          path: matrix.lock
+          overwrite: true
+
+  shard:
+    needs: lock
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3]
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - name: Install
+        run: python -m pip install "$TFMATRIX_INSTALL"
+      - uses: actions/download-artifact@v5
+        with:
+          name: lock
+      - id: store
+        uses: actions/cache/restore@v4
+        with:
+          path: ${{ runner.temp }}/tfmatrix-store
+          key: tfmatrix-store-${{ matrix.shard }}-${{ hashFiles('matrix.lock') }}
+          restore-keys: tfmatrix-store-${{ matrix.shard }}-
+      - name: Run this shard
+        timeout-minutes: 180 # less than the job's, so that finished cells are still uploaded
+        env:
+          SHARD: ${{ matrix.shard }}
+          TFMATRIX_CACHE: ${{ runner.temp }}/tfmatrix-store
+        run: tfmatrix run --runtime docker --strict --shard "$SHARD/$SHARDS"
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: shard-${{ matrix.shard }}-attempt-${{ github.run_attempt }}
+          path: .tfmatrix/history.db* # a killed run's last results are in history.db-wal
+          include-hidden-files: true
+          retention-days: 7
+      - if: ${{ !cancelled() && steps.store.outputs.cache-hit != 'true' }}
+        uses: actions/cache/save@v4
+        with:
+          path: ${{ runner.temp }}/tfmatrix-store
+          key: tfmatrix-store-${{ matrix.shard }}-${{ hashFiles('matrix.lock') }}
+
+  report:
+    needs: shard
+    if: always()
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - name: Install
+        run: python -m pip install "$TFMATRIX_INSTALL"
+      - uses: actions/cache/restore@v4
+        with:
+          path: .tfmatrix/history.db
+          key: tfmatrix-history-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: tfmatrix-history-
+      - name: Say if history was lost
+        run: |
+          if [[ ! -f .tfmatrix/history.db ]]; then
+            echo "::warning::No earlier history was found. Unless this is the first night, it was lost."
+          fi
+      - uses: actions/download-artifact@v5
+        continue-on-error: true # the report then names the shards that are missing
+        with:
+          pattern: shard-*
+          path: ${{ runner.temp }}/shards
+      - name: Merge the shards
+        run: |
+          mkdir -p "$RUNNER_TEMP/shards"
+          tfmatrix history merge --shards "$SHARDS" "$RUNNER_TEMP/shards"
+      - name: Write the report
+        id: report
+        if: always()
+        run: |
+          tfmatrix report --out "$RUNNER_TEMP/report"
+          cat "$RUNNER_TEMP/report/summary.md" >> "$GITHUB_STEP_SUMMARY"
+      - if: always() && steps.report.outcome == 'success'
+        uses: actions/upload-artifact@v4
+        with:
+          name: report
+          path: ${{ runner.temp }}/report
+          overwrite: true
+      - if: always() && steps.report.outcome == 'success'
+        uses: actions/cache/save@v4
+        with:
+          path: .tfmatrix/history.db
+          key: tfmatrix-history-${{ github.run_id }}-${{ github.run_attempt }}
+      - if: always() && steps.report.outcome == 'success'
+        uses: actions/upload-artifact@v4 # outlives the cache
+        with:
+          name: history
+          path: .tfmatrix/history.db
+          include-hidden-files: true
+          overwrite: true
+          retention-days: 30
