@@ -19,7 +19,7 @@ HEADINGS: dict[Kind, str] = {
     "added": "New cells",
     "removed": "Only in the first run",
 }
-SAME_INPUTS = "nothing else changed, so it may be flaky"
+SAME_INPUTS = "no input changed, so it may be flaky"
 
 
 @dataclass(frozen=True)

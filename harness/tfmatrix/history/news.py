@@ -79,15 +79,14 @@ def notes(snapshot: Snapshot) -> list[str]:
     if older := sum(cell.older for cell in snapshot.cells):
         found.append(f"This run left out {counted(older, 'cell')}, shown with older results.")
     if schema_only := sum(cell.schema_only for cell in snapshot.cells):
-        found.append(
-            f"{counted(schema_only, 'cell')} ran on a recorded schema only, without the provider's code."
-        )
+        found.append(f"{counted(schema_only, 'cell')} used a recorded schema only, not the provider's code.")
     return found
 
 
 def sections(snapshot: Snapshot) -> list[Section]:
+    worst_first = list(WORDS)
     groups: dict[str, dict[tuple[str, str, str], list[Cell]]] = defaultdict(lambda: defaultdict(list))
-    for cell in sorted(snapshot.cells, key=lambda cell: cell.name.order):
+    for cell in sorted(snapshot.cells, key=lambda cell: (worst_first.index(cell.status), cell.name.order)):
         if cell.change:
             groups[cell.change.kind][_telling(cell)].append(cell)
         elif cell.status in SURPRISES + INCOMPLETE:
@@ -117,7 +116,7 @@ def _telling(cell: Cell) -> tuple[str, str, str]:
     if change and change.kind in ("added", "resumed"):
         return "", "as expected" if cell.status in EXPECTED else WORDS[cell.status], why
     if change and change.before:
-        why = "; ".join([f"was: {WORDS[change.before]} in run {change.since}", *change.causes])
+        why = "; ".join([f"before, in run {change.since}: {WORDS[change.before]}", *change.causes])
     what = observed(result)
     if result.surprise:
         # Where only a message or a value is off, the outcome alone would read as no surprise at all.

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from tfmatrix.history.status import EXCUSED, EXPECTED, INCOMPLETE, SURPRISES, Status
+from tfmatrix.history.status import EXCUSED, EXPECTED, INCOMPLETE, SURPRISES, WORDS, Status
 from tfmatrix.results import Result
 
 ENGINE_TITLES = {"terraform": "Terraform", "opentofu": "OpenTofu"}
@@ -33,7 +33,7 @@ def summarise(counts: Counter[Status]) -> str:
         ("as expected", EXPECTED),
         ("passed", ["works"]),
         ("failed", ["fails"]),
-        ("skipped", EXCUSED),
+        *((WORDS[status], [status]) for status in EXCUSED),
     ]
     totals = [(words, sum(counts[status] for status in statuses)) for words, statuses in groups]
     return ", ".join(f"{total:,} {words}" for words, total in totals if total) or "no cells"

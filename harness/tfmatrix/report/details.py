@@ -18,7 +18,7 @@ def details_of(cell: Cell, strip: str) -> dict[str, Any]:
         "status": cell.status,
         "strip": strip,
         "olderRun": cell.run if cell.older else None,
-        "was": f"{WORDS[change.before]} in run {change.since}" if change and change.before else None,
+        "was": f"{WORDS[change.before]} (run {change.since})" if change and change.before else None,
         "causes": change.causes if change else None,
         "repeat": cell.last.repeat if cell.last else None,
     }

@@ -8,7 +8,7 @@ from itertools import groupby
 from tfmatrix.history.names import Release
 from tfmatrix.history.snapshot import Cell
 from tfmatrix.history.status import SURPRISES
-from tfmatrix.history.words import ENGINE_TITLES, listed
+from tfmatrix.history.words import ENGINE_TITLES, listed, printable
 
 _WEB_ADDRESS = re.compile(r"https?://[^\s\x00-\x1f\x7f]+", re.IGNORECASE)
 
@@ -73,7 +73,7 @@ def _case(name: str, variants: dict[str, list[Cell]]) -> Case:
     results = [cell.last for cell in described if cell.last]
     if not results:
         return Case(name, "", None, (), rows)
-    tags = tuple(dict.fromkeys(tag for result in results for tag in result.tags))
+    tags = tuple(dict.fromkeys(printable(tag) for result in results for tag in result.tags))
     return Case(name, results[0].title, results[0].issue, tags, rows)
 
 

@@ -35,7 +35,7 @@ GLYPHS: dict[Status, str] = {
     "optional": "○",
 }
 # Inline syntax, and what turns bare text into a link. No template starts a line with a value.
-_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>&|~$#!@]|:(?=//)|(?<=www)\.")
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>&|~$#@]|:(?=//)|(?<=www)\.")
 
 
 def _for_markup(value: object) -> object:

@@ -42,7 +42,8 @@ class Bar:
         shares = {name: sum(self.counts[s] for s in group) / tallest for name, group in _LAYERS.items()}
         if self.run.gaps:
             shares["incomplete"] += 1 - sum(shares.values()) + 1e-9
-        return [(name, max(share, _THINNEST)) for name, share in shares.items() if share]
+        drawn = {name: max(share, _THINNEST) for name, share in shares.items() if share}
+        return [(name, share * sum(shares.values()) / sum(drawn.values())) for name, share in drawn.items()]
 
 
 @dataclass(frozen=True)
