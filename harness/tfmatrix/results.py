@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal
 
-from tfmatrix.toolchain import Mode
+from tfmatrix.toolchain import Build, Mode
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -36,6 +36,13 @@ class Diagnostic:
         """What rules search: summary and detail, with line wrapping removed."""
         return " ".join(f"{self.summary} {self.detail}".split())
 
+    def as_text(self) -> str:
+        lines = [f"{self.severity.capitalize()}: {self.summary}"]
+        if self.place:
+            lines.append(f"  on {self.place}" + (f", in {self.context}" if self.context else ""))
+        lines += [f"  | {line}" for line in (self.code or "").splitlines()]
+        return "\n".join(lines + self.detail.splitlines())
+
     @property
     def place(self) -> str:
         return f"{self.file}:{self.line}" if self.file and self.line else self.file or ""
@@ -61,7 +68,10 @@ class Observation:
     values: dict[str, dict[str, Any]] | None = None  # each resource's planned attributes
     stubs: tuple[str, ...] = ()  # the data sources that a stub answered
     commands: tuple[CommandLog, ...] = ()
+    optional: bool = False  # an `unavailable` that the run may succeed without
+    trace: str = ""  # of a panic
     doubtful: bool = False  # a busy machine could have caused it
+    guessed: tuple[str, ...] = ()  # the data sources whose values a recorded schema made up
 
     def messages(self, severity: str) -> list[str]:
         return [d.message for d in self.diagnostics if d.severity == severity]
@@ -74,6 +84,10 @@ class BuildInfo:
     source: str | None
     sha256: str | None
     mode: Mode = "real"
+
+    @staticmethod
+    def of(build: Build) -> "BuildInfo":
+        return BuildInfo(build.name, build.version_text, build.source, build.sha256, build.mode)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,11 +170,13 @@ def document(results: Iterable[Result], **more: object) -> dict[str, Any]:
     return {"format": JSON_FORMAT, "cells": [result.to_json() for result in results], **more}
 
 
-def exit_status(results: Iterable[Result]) -> int:
-    """1 for a surprise; 3 if a cell that should have run did not, or none ran."""
+def exit_status(results: Iterable[Result], *, may_be_idle: bool = False) -> int:
+    """1 for a surprise; 3 if a cell that should have run did not, or none ran and some should have."""
     results = list(results)
     if any(result.surprise for result in results):
         return 1
-    if any(result.incomplete for result in results) or not any(result.ran for result in results):
+    if any(result.incomplete for result in results) or not (
+        may_be_idle or any(result.ran for result in results)
+    ):
         return 3
     return 0

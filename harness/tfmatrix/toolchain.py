@@ -84,5 +84,15 @@ class Toolchain:
     def builds(self) -> tuple[Build, ...]:
         return (self.engine, *self.providers)
 
+    def flags(self) -> list[str]:
+        """The command-line flags that select it. A build of the user's own can be named only in a file."""
+        words = []
+        for build in self.builds:
+            if build.version_text and not build.path:
+                name = build.name.removeprefix("hashicorp/")
+                flag = [f"--{name}", ""] if build is self.engine else ["--provider", f"{name}="]
+                words += [flag[0], flag[1] + build.version_text]
+        return words
+
     def __str__(self) -> str:
         return "+".join(str(build) for build in self.builds if build.mode != "builtin")

@@ -46,7 +46,7 @@ class Version:
     @property
     def release(self) -> "Version":
         """The version without its pre-release label."""
-        return Version(self.numbers) if self.label else self
+        return Version(self.numbers, "", self.precision) if self.label else self
 
     def _rank(self) -> tuple[object, ...]:
         parts = [(0, int(p), "") if p.isdigit() else (1, 0, p) for p in self.label.split(".")]

@@ -24,3 +24,7 @@ def cloud_facts(provider_type: str) -> dict[str, Any]:
     """Placeholder `env`, provider `settings` and `stubs` that let a cloud's provider plan offline."""
     path = _FOLDER / "clouds" / f"{provider_type}.yaml"
     return _load(path) if path.is_file() else {}
+
+
+def is_offline(provider: str) -> bool:
+    return provider.rpartition("/")[2] in provider_facts()["offline"]

@@ -20,3 +20,8 @@ conda_forge:
 
 # Providers that talk to no cloud.
 offline: [archive, cloudinit, external, ignition, local, "null", random, template, terraform, time, tls]
+
+# The releases that speak each plugin protocol, for choosing one that an old engine can use.
+protocols:
+  hashicorp/null: {4: "< 3.0.0", 5: ">= 2.1.0"}
+  hashicorp/template: {4: any, 5: ">= 2.1.0"}

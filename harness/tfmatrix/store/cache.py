@@ -107,14 +107,14 @@ class Store:
         found = (self._entry(folder.name) for folder in sorted(self.root.glob("builds/*")))
         return [entry for entry in found if entry]
 
-    def program(self, sha256: str) -> Path | None:
+    def program(self, sha256: str, *, rehash: bool = False) -> Path | None:
         """The installed program, unless it is absent or damaged."""
         entry = self._entry(sha256)
         if entry is None:
             return None
         program = self.folder(sha256) / program_name(entry.name)
         try:
-            if (stamp := _stamp(program)) != entry.stamp:
+            if (stamp := _stamp(program)) != entry.stamp or rehash:
                 if file_sha256(program) != entry.program_sha256 or not os.access(program, os.X_OK):
                     return None
                 self.write(self.folder(sha256) / _MANIFEST, _encoded(replace(entry, stamp=stamp)))

@@ -3,6 +3,7 @@
 import shutil
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from tfmatrix.errors import MachineError
 from tfmatrix.store.cache import Entry, Store, file_sha256
 from tfmatrix.store.source import Archive, NoAnswer, OnProgress, Rejected, Source
 from tfmatrix.toolchain import Build, program_name
+
+_DOWNLOADS_AT_ONCE = 4
 
 # Given a download's title, shows its progress for as long as the context lasts.
 ShowDownload = Callable[[str], AbstractContextManager[OnProgress]]
@@ -36,6 +39,23 @@ class Installer:
             return self.store.program(build.sha256) or self._install_once(build, build.sha256)
         except OSError as error:
             raise MachineError(f"{build} could not be installed: {error.strerror}") from error
+
+    def install_all(self, builds: Sequence[Build]) -> list[MachineError]:
+        """Returns the failures. A cell that needs one of those builds meets its failure again."""
+
+        def attempt(build: Build) -> MachineError | None:
+            try:
+                self.install(build)
+            except MachineError as error:
+                return error
+            return None
+
+        with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
+            try:
+                return list(filter(None, pool.map(attempt, builds)))
+            except BaseException:
+                self.cancelled.set()
+                raise
 
     def install_unpinned(self, build: Build, source: Source, archive: Archive) -> str:
         """Install an archive whose source states no SHA-256, and return the one that it has."""

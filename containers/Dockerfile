@@ -1,0 +1,10 @@
+# Adds one engine or provider to an image. tfmatrix builds a toolchain's image one program at a time,
+# providers first, so that engines share the large layers.
+#
+# The base needs a shell, tar and glibc's loader. With busybox's nc, calls to a cloud also fail at once.
+ARG BASE=busybox:1.37-glibc
+FROM ${BASE}
+COPY programs/ /opt/tfmatrix/
+USER 65534:65534
+ENV PATH=/opt/tfmatrix/bin:/usr/local/bin:/usr/bin:/bin HOME=/tmp CHECKPOINT_DISABLE=1 TF_CLI_ARGS_init=-plugin-dir=/opt/tfmatrix/plugins
+WORKDIR /tmp

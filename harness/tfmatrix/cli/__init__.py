@@ -1,0 +1,77 @@
+"""The command line. Each command imports what it needs only when it runs, to keep `--help` quick."""
+
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from tfmatrix import __version__
+from tfmatrix.cli import doctor, history, report, run, show, store, toolchain
+from tfmatrix.errors import Fatal, MachineError
+
+app = typer.Typer(
+    help="Regression tests across Terraform, OpenTofu and provider versions.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(run.run)
+app.command("list")(run.list_cells)
+app.command()(show.show)
+app.add_typer(history.app, name="history")
+app.command()(report.report)
+app.command()(store.lock)
+app.command()(store.fetch)
+app.command()(store.cache)
+app.command()(toolchain.image)
+app.command()(toolchain.schema)
+app.command()(doctor.doctor)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"tfmatrix {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def execute(arguments: list[str]) -> int:
+    """Run one command and return its exit status. Errors are caught here, once."""
+    from tfmatrix.cli.output import warn
+
+    try:
+        app(arguments, prog_name="tfmatrix")
+    except SystemExit as ending:
+        return int(ending.code or 0)
+    except Fatal as error:
+        warn(f"error: {error}")
+        return error.status
+    except MachineError as error:
+        warn(f"error: {error}")
+    except OSError as error:
+        warn(f"error: {error.filename or 'the machine failed'}: {error.strerror or error}")
+    except Exception:  # left alone it would exit with 1, which means a regression
+        import traceback
+
+        warn(f"{traceback.format_exc()}\nerror: tfmatrix itself failed. Please report this.")
+    return 3
+
+
+def main() -> None:
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) == signal.SIG_DFL:
+            signal.signal(ending, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    sys.exit(execute(sys.argv[1:]))

@@ -1,0 +1,46 @@
+# Placeholder credentials. A case's `env` and its provider blocks win over them.
+env:
+  GOOGLE_OAUTH_ACCESS_TOKEN: placeholder
+  GOOGLE_PROJECT: stub-project
+  GOOGLE_REGION: us-central1
+  GOOGLE_ZONE: us-central1-a
+
+# ${name} in a stub is the data source's own argument, else the provider's setting, else this default.
+defaults:
+  project: stub-project
+  region: us-central1
+  name: stub
+
+stubs:
+  google_client_openid_userinfo: {email: stub@example.com}
+  google_project:
+    id: projects/${project}
+    project_id: ${project}
+    name: ${project}
+    number: "123456789012"
+  google_compute_zones:
+    names: ["${region}-a", "${region}-b", "${region}-c"]
+  google_compute_regions:
+    names: [europe-west1, us-central1, us-east1]
+  google_compute_image:
+    id: projects/${project}/global/images/stub
+    self_link: projects/${project}/global/images/stub
+    name: stub
+  google_compute_network:
+    id: projects/${project}/global/networks/${name}
+    self_link: projects/${project}/global/networks/${name}
+  google_compute_subnetwork:
+    id: projects/${project}/regions/${region}/subnetworks/${name}
+    self_link: projects/${project}/regions/${region}/subnetworks/${name}
+    network: projects/${project}/global/networks/stub
+    ip_cidr_range: 10.0.0.0/24
+  google_compute_default_service_account:
+    email: stub@${project}.iam.gserviceaccount.com
+  google_storage_project_service_account:
+    email_address: stub@${project}.iam.gserviceaccount.com
+  google_container_engine_versions:
+    latest_master_version: 1.30.0
+    latest_node_version: 1.30.0
+    default_cluster_version: 1.30.0
+    valid_master_versions: [1.30.0]
+    valid_node_versions: [1.30.0]

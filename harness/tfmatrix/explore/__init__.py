@@ -1,0 +1,1 @@
+"""Commands that find things out: they choose cells, run them, and read the results."""

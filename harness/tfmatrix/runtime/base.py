@@ -1,0 +1,120 @@
+"""What every runtime offers: a box for one cell."""
+
+import re
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from tfmatrix.errors import MachineError
+from tfmatrix.runtime.shell import Shell
+from tfmatrix.toolchain import Build, program_name
+from tfmatrix.workspace.tree import Tree
+
+Programs = Mapping[Build, Path]  # each build's program in the store, the engine first
+
+PROGRAMS_FOLDER = "/opt/tfmatrix"
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+NOBODY = 65534
+REFUSING_PORT = 3128
+REFUSAL = "HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
+_ATTEMPT_COUNTERS = {"Ip:": "OutNoRoutes", "Tcp:": "ActiveOpens", "Udp:": "OutDatagrams"}
+
+
+def isolated_path(build: Build) -> str:
+    """A folder for each, since old engines look for providers beside themselves."""
+    return f"{PROGRAMS_FOLDER}/{(build.sha256 or '')[:16]}/{program_name(build.name)}"
+
+
+class Box(ABC):
+    """Private files, read-only programs and no network. The host reads it only through a shell."""
+
+    root = "/cell"
+    tmp = "/tmp"  # short, because socket paths are
+    host_tmp: Path | None = None  # the same folder on the host, where sockets can be shared
+
+    def __init__(self) -> None:
+        self.shells: list[Shell] = []
+
+    @cached_property
+    def shell(self) -> Shell:
+        return self.new_shell()
+
+    def new_shell(self) -> Shell:
+        """Another shell on the same files."""
+        self.shells.append(self._start_shell())
+        return self.shells[-1]
+
+    def program(self, build: Build) -> str:
+        return isolated_path(build)
+
+    def network_attempts(self, shell: Shell) -> int:
+        """How often anything started from that shell has tried the network, by the kernel's count."""
+        return count_attempts(shell.output("cat /proc/net/snmp").decode())
+
+    @abstractmethod
+    def put(self, tree: Tree) -> None:
+        """Write the cell's files under `root`, once, before anything runs."""
+
+    @abstractmethod
+    def refuse_calls(self, shell: Shell) -> str:
+        """The address of a proxy that answers 403. Providers would retry a dead network for minutes."""
+
+    @abstractmethod
+    def was_starved(self, shell: Shell) -> bool:
+        """Whether the kernel may have killed or denied one of its processes for want of resources."""
+
+    @abstractmethod
+    def _start_shell(self) -> Shell: ...
+
+
+class Runtime(ABC):
+    name: str
+    isolates = True
+    shares_sockets = True
+
+    def __init__(self) -> None:
+        self._open: set[Box] = set()
+        self._changing = threading.Lock()
+        self._interrupted = False
+
+    @contextmanager
+    def box(self, programs: Programs) -> Iterator[Box]:
+        with self._new_box(programs) as box:
+            box.shell  # noqa: B018 - started now, so that `interrupt` finds it
+            with self._changing:
+                if self._interrupted:
+                    raise MachineError("the run was interrupted")
+                self._open.add(box)
+            try:
+                yield box
+            finally:
+                with self._changing:
+                    self._open.remove(box)
+
+    def interrupt(self) -> None:
+        """End every running cell, from any thread, and start no more."""
+        with self._changing:
+            self._interrupted = True
+            for shell in (shell for box in self._open for shell in box.shells):
+                shell.channel.interrupt()
+
+    def close(self) -> None:
+        self.interrupt()
+
+    @abstractmethod
+    def _new_box(self, programs: Programs) -> AbstractContextManager[Box]: ...
+
+
+def count_attempts(snmp: str) -> int:
+    """/proc/net/snmp has a line of names and a line of numbers for each protocol."""
+    rows = [line.split() for line in snmp.splitlines() if line.startswith(tuple(_ATTEMPT_COUNTERS))]
+    pairs = zip(rows[::2], rows[1::2], strict=False)
+    return sum(int(numbers[names.index(_ATTEMPT_COUNTERS[names[0]])]) for names, numbers in pairs)
+
+
+def count_starvations(statistics: str) -> int:
+    """Kills for memory and refused forks, from /proc/vmstat or a control group's event files."""
+    return sum(map(int, re.findall(r"(?m)^(?:oom_kill|max) ([0-9]+)$", statistics)))

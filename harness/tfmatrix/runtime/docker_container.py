@@ -1,0 +1,191 @@
+"""One container, which serves cell after cell."""
+
+import io
+import os
+import shlex
+import socket
+import struct
+import tarfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from docker import APIClient
+from docker.errors import DockerException
+from docker.types import LogConfig, Mount
+
+from tfmatrix import limits
+from tfmatrix.runtime.base import (
+    NOBODY,
+    REFUSAL,
+    REFUSING_PORT,
+    Box,
+    count_attempts,
+    count_starvations,
+)
+from tfmatrix.runtime.shell import Shell
+from tfmatrix.workspace.tree import Tree
+
+OWNER_LABEL = "tfmatrix.owner"
+# The first process waits on a connection from the harness, so the container goes however the harness ends.
+# It has a user of its own, which cells cannot signal.
+_KEEPER = ["/bin/sh", "-c", "cat >/dev/null; exit"]
+_KEEPER_USER = f"{NOBODY - 1}:{NOBODY - 1}"
+_STARVATIONS = (
+    "{ cd /sys/fs/cgroup && cat pids.events pids/pids.events memory/memory.oom_control;"
+    " grep oom_kill memory.events; cd /; } 2>/dev/null"
+)
+_WRITABLE = " ".join(
+    f"{top}/{glob}" for top in ("/cell", "/tmp", "/dev/mqueue") for glob in ("*", ".[!.]*", "..?*")
+)
+# Run by a fresh shell. It fails unless no process, file or shared memory of an earlier cell is left.
+_WIPE = f"""kill -9 -1 2>/dev/null
+rm -rf {_WRITABLE} 2>/dev/null
+clean=true
+for left in {_WRITABLE}; do [ -e "$left" ] || [ -L "$left" ] && clean=false; done
+for table in /proc/sysvipc/*; do {{ read -r _ && read -r _; }} <"$table" && clean=false; done
+cat /proc/net/snmp; {_STARVATIONS}; $clean"""
+
+
+class SocketChannel:
+    """Docker frames each stream's bytes with its number and their length."""
+
+    _HEADER = struct.Struct(">BxxxL")
+
+    def __init__(self, connection: Any) -> None:
+        self._connection = connection
+        self._socket: socket.socket = getattr(connection, "_sock", connection)
+        self._buffer = b""
+
+    def send(self, data: bytes) -> None:
+        self._socket.settimeout(120)
+        self._socket.sendall(data)
+
+    def receive(self, seconds: float) -> tuple[int, bytes] | None:
+        while True:
+            if len(self._buffer) >= self._HEADER.size:
+                stream, length = self._HEADER.unpack_from(self._buffer)
+                if len(self._buffer) >= (end := self._HEADER.size + length):
+                    data, self._buffer = self._buffer[self._HEADER.size : end], self._buffer[end:]
+                    return stream, data
+            self._socket.settimeout(seconds)
+            try:
+                more = self._socket.recv(1 << 16)
+            except TimeoutError:
+                return None
+            if not more:
+                raise EOFError
+            self._buffer += more
+
+    def interrupt(self) -> None:
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        self.interrupt()
+        self._connection._response.close()  # the SDK ties the socket's life to the response
+        self._connection.close()
+
+
+class Container:
+    def __init__(
+        self, api: APIClient, image: str, mounts: list[Mount], host_tmp: Path | None, owner: str
+    ) -> None:
+        self.api = api
+        self.host_tmp = host_tmp
+        self._lifeline: SocketChannel | None = None
+        in_memory = f"exec,mode=1777,size={limits.CELL_DISK_BYTES}"
+        settings = api.create_host_config(
+            network_mode="none",
+            read_only=True,
+            cap_drop=["ALL"],
+            security_opt=["no-new-privileges"],
+            ipc_mode="none",
+            mem_limit=limits.CELL_MEMORY_BYTES,
+            memswap_limit=limits.CELL_MEMORY_BYTES,
+            pids_limit=limits.CELL_TASKS,
+            tmpfs={"/cell": in_memory} | ({} if host_tmp else {"/tmp": in_memory}),
+            mounts=[*mounts, *([Mount("/tmp", str(host_tmp), type="bind")] if host_tmp else [])],
+            log_config=LogConfig(type="none"),
+            auto_remove=True,
+        )
+        self.id = api.create_container(
+            image,
+            entrypoint=_KEEPER,
+            user=_KEEPER_USER,
+            working_dir="/",
+            stdin_open=True,
+            labels={OWNER_LABEL: owner},
+            host_config=settings,
+            use_config_proxy=False,
+        )["Id"]
+        try:
+            self._lifeline = SocketChannel(api.attach_socket(self.id, params={"stdin": 1, "stream": 1}))
+            api.start(self.id)
+        except BaseException:
+            self.remove()
+            raise
+
+    def remove(self) -> None:
+        with suppress(DockerException, OSError):  # a daemon that has gone takes its containers with it
+            self.api.remove_container(self.id, force=True, v=True)
+        if self._lifeline:
+            self._lifeline.close()
+
+
+class DockerBox(Box):
+    def __init__(self, container: Container) -> None:
+        super().__init__()
+        self.container = container
+        self.host_tmp = container.host_tmp
+        self._attempts_before = self._starvations_before = 0
+
+    def wipe(self) -> bool:
+        """Clear what an earlier cell left, and say whether all of it is gone."""
+        done = self.shell.run(_WIPE)
+        counters = done.stdout.decode(errors="replace")
+        self._attempts_before, self._starvations_before = (
+            count_attempts(counters),
+            count_starvations(counters),
+        )
+        return done.status == 0
+
+    def put(self, tree: Tree) -> None:
+        archive, now = io.BytesIO(), time.time()
+        with tarfile.open(fileobj=archive, mode="w", format=tarfile.GNU_FORMAT) as tar:
+            for path, entry in sorted(tree.items(), key=lambda item: item[1].kind == "link"):
+                member = tarfile.TarInfo(path)
+                member.mode, member.mtime = 0o644 if entry.kind == "file" else 0o755, now
+                if entry.kind == "folder":
+                    member.type = tarfile.DIRTYPE
+                elif entry.kind == "link":
+                    member.type, member.linkname = tarfile.SYMTYPE, os.fsdecode(entry.data)
+                else:
+                    member.size = len(entry.data)
+                tar.addfile(member, io.BytesIO(entry.data))
+        self.shell.feed(f"tar -xof - -C {self.root}", archive.getvalue())
+
+    def refuse_calls(self, shell: Shell) -> str:
+        script = f"{self.root}/refuse"
+        answer = f'#!/bin/sh\nwhile read -r line && [ "${{#line}}" -gt 1 ]; do :; done\nprintf %s "{REFUSAL}"'
+        listen = f"nc -ll -p {REFUSING_PORT} -e {script} >/dev/null 2>&1 &"
+        # On a base image without busybox's nc, calls still fail and count, only more slowly.
+        shell.output(f"printf %s {shlex.quote(answer)} >{script} && chmod +x {script} && {{ {listen} }}")
+        return f"http://127.0.0.1:{REFUSING_PORT}"
+
+    def network_attempts(self, shell: Shell) -> int:
+        return super().network_attempts(shell) - self._attempts_before
+
+    def was_starved(self, shell: Shell) -> bool:
+        counters = shell.run(_STARVATIONS).stdout.decode(errors="replace")
+        return count_starvations(counters) > self._starvations_before
+
+    def close(self) -> None:
+        for shell in self.shells:
+            shell.channel.close()
+
+    def _start_shell(self) -> Shell:
+        api = self.container.api
+        started = api.exec_create(self.container.id, ["/bin/sh"], stdin=True, user=f"{NOBODY}:{NOBODY}")
+        return Shell(SocketChannel(api.exec_start(started["Id"], socket=True)))

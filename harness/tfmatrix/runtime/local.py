@@ -1,0 +1,116 @@
+"""What the sandbox and the host share: a shell that is this process's child, and files on this disk."""
+
+import os
+import selectors
+import signal
+import socket
+import subprocess
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from tfmatrix import limits
+from tfmatrix.errors import MachineError
+from tfmatrix.runtime.base import SYSTEM_PATH, Box, count_starvations
+from tfmatrix.runtime.refuser import Refuser
+from tfmatrix.runtime.shell import STDERR, STDOUT, Exhausted, Shell
+from tfmatrix.workspace.tree import Tree, write_tree
+
+# `ulimit -f` counts blocks of 512 bytes.
+LIMITED_SHELL = f"ulimit -c 0; ulimit -f {limits.CELL_DISK_BYTES // 512} 2>/dev/null; exec /bin/sh"
+
+
+class ProcessChannel:
+    def __init__(self, argv: Sequence[str], pass_fds: Sequence[int] = ()) -> None:
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen(
+            argv,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            env={"PATH": SYSTEM_PATH},
+            cwd="/",
+            pass_fds=pass_fds,
+            start_new_session=True,  # Ctrl-C is the harness's to handle
+        )
+        assert self.process.stdin and self.process.stdout and self.process.stderr
+        self._input = self.process.stdin
+        self._ready = selectors.PollSelector()
+        self._ready.register(self.process.stdout, selectors.EVENT_READ, STDOUT)
+        self._ready.register(self.process.stderr, selectors.EVENT_READ, STDERR)
+
+    def send(self, data: bytes) -> None:
+        self._input.write(data)
+        self._input.flush()
+
+    def receive(self, seconds: float) -> tuple[int, bytes] | None:
+        ready = self._ready.select(seconds)
+        for key, _ in ready:
+            if data := os.read(key.fd, 1 << 16):
+                return key.data, data
+        if ready:
+            raise EOFError
+        return None
+
+    def interrupt(self) -> None:
+        if self.process.returncode is None:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+
+    def close(self) -> None:
+        self.interrupt()
+        with suppress(BrokenPipeError), self.process:  # closes the pipes and waits
+            pass
+
+
+class LocalBox(Box):
+    def __init__(self, folder: Path, cleanup: ExitStack) -> None:
+        super().__init__()
+        self._folder = folder
+        self._cleanup = cleanup
+        self._processes: dict[Shell, int] = {}
+        self._kills_before = _machine_kills()
+
+    def put(self, tree: Tree) -> None:
+        write_tree(tree, self._folder)
+
+    def was_starved(self, shell: Shell) -> bool:
+        return _machine_kills() > self._kills_before
+
+    def _shell_from(self, argv: Sequence[str], pass_fds: Sequence[int] = ()) -> Shell:
+        channel = ProcessChannel(argv, pass_fds)
+        self._cleanup.callback(channel.close)
+        shell = Shell(channel, self._enforce_limits)
+        self._processes[shell] = channel.process.pid
+        return shell
+
+    def _refuse_on(self, listener: socket.socket) -> Refuser:
+        refuser = Refuser(listener)
+        self._cleanup.callback(refuser.close)
+        return refuser
+
+    def _enforce_limits(self) -> None:
+        """There is no control group here, so the limits are kept by looking."""
+        import psutil
+
+        memory = tasks = 0
+        for pid in list(self._processes.values()):
+            with suppress(psutil.Error):
+                for process in psutil.Process(pid).children(recursive=True):
+                    with suppress(psutil.Error), process.oneshot():
+                        usage = process.memory_info()
+                        memory += usage.rss - getattr(usage, "shared", 0)
+                        tasks += process.num_threads()
+        if memory > limits.CELL_MEMORY_BYTES:
+            raise Exhausted(
+                f"it was stopped for using more than {limits.CELL_MEMORY_BYTES // limits.MIB} MiB"
+            )
+        if tasks > limits.CELL_TASKS:
+            raise MachineError(
+                f"it was stopped for starting more than {limits.CELL_TASKS} processes and threads"
+            )
+
+
+def _machine_kills() -> int:
+    statistics = Path("/proc/vmstat")
+    return count_starvations(statistics.read_text()) if statistics.exists() else 0

@@ -1,0 +1,88 @@
+"""Cells under bubblewrap: new namespaces of every kind, and nothing of the host but its system folders."""
+
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from tfmatrix import limits
+from tfmatrix.errors import MachineError
+from tfmatrix.runtime.base import NOBODY, REFUSING_PORT, Programs, Runtime, isolated_path
+from tfmatrix.runtime.local import LIMITED_SHELL, LocalBox
+from tfmatrix.runtime.shell import Shell
+from tfmatrix.store.bubblewrap import bubblewrap_program
+from tfmatrix.store.cache import Store
+
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
+_ISOLATION = [
+    *("--unshare-all", "--unshare-user", "--uid", str(NOBODY), "--gid", str(NOBODY), "--cap-drop", "ALL"),
+    *("--die-with-parent", "--new-session", "--hostname", "cell", "--proc", "/proc", "--dev", "/dev"),
+]
+# A backstop for what forks faster than it is watched. dash calls the limit -p, and bash -u.
+_MOST_TASKS = 4 * limits.CELL_TASKS
+_SHELL = f"{{ ulimit -u {_MOST_TASKS} || ulimit -p {_MOST_TASKS}; }} 2>/dev/null; {LIMITED_SHELL}"
+
+
+class Sandbox(Runtime):
+    name = "sandbox"
+
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        self._store = store
+        self._command = [str(bubblewrap_program(store)), *_ISOLATION, *_system_mounts(store)]
+        tried = subprocess.run([*self._command, "/bin/sh", "-c", ":"], capture_output=True, env={})
+        if tried.returncode:
+            raise MachineError(tried.stderr.decode(errors="replace").strip().rstrip("."))
+
+    @contextmanager
+    def _new_box(self, programs: Programs) -> Iterator["SandboxBox"]:
+        with ExitStack() as cleanup:
+            folder = cleanup.enter_context(self._store.temporary_folder())
+            yield SandboxBox(self._command, programs, folder, cleanup)
+
+
+class SandboxBox(LocalBox):
+    def __init__(self, command: list[str], programs: Programs, folder: Path, cleanup: ExitStack) -> None:
+        super().__init__(folder / "cell", cleanup)
+        self.host_tmp = folder / "tmp"
+        self._command = list(command)
+        for source, target in ((self._folder, self.root), (self.host_tmp, self.tmp)):
+            source.mkdir()
+            self._command += ["--bind", str(source), target]
+        for build, program in programs.items():
+            self._command += ["--ro-bind", str(program), isolated_path(build)]
+
+    def _start_shell(self) -> Shell:
+        # The root and /dev live in memory that no limit counts.
+        read_only = ["--remount-ro", "/", "--remount-ro", "/dev"]
+        return self._shell_from([*self._command, *read_only, "/bin/sh", "-c", _SHELL])
+
+    def refuse_calls(self, shell: Shell) -> str:
+        import psutil
+
+        shell.output(":")  # once it answers, its namespaces exist
+        inside = psutil.Process(self._processes[shell]).children()[0].pid
+        program = Path(__file__).with_name("listen_inside.py")
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            arguments = map(str, (program, inside, REFUSING_PORT, theirs.fileno()))
+            helper = subprocess.run(
+                [sys.executable, "-I", "-S", *arguments], pass_fds=[theirs.fileno()], capture_output=True
+            )
+            # Where the kernel forbids entering the namespace, calls still fail and count, only more slowly.
+            if helper.returncode == 0:
+                self._refuse_on(socket.socket(fileno=socket.recv_fds(ours, 1, 1)[1][0]))
+        return f"http://127.0.0.1:{REFUSING_PORT}"
+
+
+def _system_mounts(store: Store) -> Iterator[str]:
+    for path in filter(os.path.exists, _SYSTEM):
+        is_link = os.path.islink(path) and not path.startswith("/etc")
+        yield from ("--symlink", os.readlink(path), path) if is_link else ("--ro-bind", path, path)
+    # Some systems keep homes, and some images their projects, under /usr.
+    for private in {Path.home().resolve(), Path.cwd().resolve(), store.root.resolve()}:
+        if private.is_relative_to("/usr") and len(private.parts) > 3 and private.is_dir():
+            yield from ("--tmpfs", str(private))

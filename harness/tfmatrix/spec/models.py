@@ -1,0 +1,136 @@
+"""matrix.yaml and case.yaml. The docstrings of fields become the JSON Schema's descriptions."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    StringConstraints,
+    model_validator,
+)
+
+from tfmatrix.selectors import Selector
+from tfmatrix.spec.fields import Lowered, Many, engine_name, keys_named_by, text
+from tfmatrix.spec.rules import Condition, Rule
+from tfmatrix.spec.yaml_file import Json, Model
+from tfmatrix.toolchain import provider_name
+from tfmatrix.versions import Version
+
+_VersionText = Annotated[str, PlainValidator(text, json_schema_input_type=str | float)]
+_Text = Annotated[str, PlainValidator(lambda v: text(v or ""), json_schema_input_type=str | float | bool)]
+_Path = Annotated[
+    str, StringConstraints(pattern=r"^[^\x00]+$"), AfterValidator(lambda p: p.replace("\\", "/"))
+]
+
+
+class LongSelector(Model):
+    version: _VersionText
+    optional: bool = False
+    """Lets a run succeed when no source can give this build."""
+    path: _Path | None = None
+    """A binary of your own."""
+
+
+def _selector(value: Any) -> Selector:
+    if not isinstance(value, dict):
+        return Selector.parse(text(value))
+    long = LongSelector.model_validate(value)
+    selector = Selector.parse(long.version)
+    if long.path and not selector.exact:
+        raise ValueError("a build with `path` needs a whole version\nWrite it like 1.17.0-dev.")
+    return replace(selector, optional=long.optional, path=Path(long.path) if long.path else None)
+
+
+def _not_empty(selectors: list[Selector]) -> list[Selector]:
+    if not selectors:
+        raise ValueError("no version is listed\nAdd one, or remove the key.")
+    return selectors
+
+
+_Selector = Annotated[Selector, PlainValidator(_selector, json_schema_input_type=str | float | LongSelector)]
+Engines = Annotated[dict[str, Many[_Selector]], keys_named_by(engine_name)]
+Providers = Annotated[
+    dict[str, Annotated[Many[_Selector], AfterValidator(_not_empty)]], keys_named_by(provider_name)
+]
+Stubs = dict[str, Annotated[dict[str, Json], BeforeValidator(lambda values: values or {})]]
+_Schemas = Annotated[dict[str, _Path], keys_named_by(lambda version: str(Version.parse(version)))]
+
+
+class MatrixSpec(Model):
+    engines: Engines = {}
+    """Versions of terraform and opentofu."""
+    providers: Providers = {}
+    """Versions of providers. One with no list gets the newest that fits."""
+    sources: Many[str] = []
+    """Where builds come from, in order: official, conda-forge, or a mirror's address or folder."""
+
+
+class Prior(Model):
+    terraform: _Selector | None = None
+    opentofu: _Selector | None = None
+    providers: Annotated[dict[str, _Selector], keys_named_by(provider_name)] = {}
+    dir: _Path | None = None
+
+    @model_validator(mode="after")
+    def _one_engine(self) -> Self:
+        if self.terraform and self.opentofu:
+            raise ValueError("one engine applies the prior state\nKeep terraform or opentofu.")
+        return self
+
+
+class InputsFrom(Model):
+    dir: _Path
+    encode: Annotated[Literal["typed", "string"], Lowered] = "typed"
+    """`string` writes every output but strings as JSON text."""
+
+
+class VariantSpec(Model):
+    dir: _Path | None = None
+    """The configuration's folder; by default the variant's name."""
+    expect: Many[Rule] = []
+    """The first rule whose `when` matches applies; with none, the cell must pass."""
+    engines: Engines | None = None
+    """Replaces the matrix's engines as a whole."""
+    providers: Providers = {}
+    """Replaces the matrix's lists, name by name."""
+    only: Many[Condition] = []
+    """Cells that match none of these conditions do not exist."""
+    vars: dict[str, Json] = {}
+    var_files: Many[_Path] = []
+    env: dict[Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][\w.-]*$")], _Text] = {}
+    files: dict[str, _Path] = {}
+    """Fixture files: where the cell finds each (under ~/ or its own folder), and the file to put there."""
+    timeout: Annotated[float, Field(gt=0, le=86_400)] | None = None
+    """Seconds for each step."""
+    prior: Prior | None = None
+    """Applied first; only its state is kept."""
+    inputs_from: InputsFrom | None = None
+    """A configuration whose outputs become this one's variables."""
+    stubs: Stubs = {}
+    """Answers for data sources that would need a cloud."""
+    schemas: Annotated[dict[str, _Schemas], keys_named_by(provider_name)] = {}
+    """Recorded schemas by provider and version, used when no source has the build."""
+
+
+class CaseSpec(VariantSpec):
+    title: str = ""
+    issue: str | None = None
+    """The address of the bug report."""
+    tags: Many[str] = []
+    variants: dict[Annotated[str, StringConstraints(pattern=r"^[^/\x00]+$")], VariantSpec] = {}
+
+    def merged_variants(self) -> dict[str, VariantSpec]:
+        """Each variant with the case's keys filled in. Without any, the case's folder is `main`."""
+        shared = {key: getattr(self, key) for key in self.model_fields_set & VariantSpec.model_fields.keys()}
+        if not self.variants:
+            return {"main": VariantSpec.model_construct(**{"dir": ".", **shared})}
+        merged = {}
+        for name, variant in self.variants.items():
+            own = {key: getattr(variant, key) for key in variant.model_fields_set}
+            own["providers"] = self.providers | variant.providers
+            merged[name] = VariantSpec.model_construct(**{"dir": name, **shared, **own})
+        return merged

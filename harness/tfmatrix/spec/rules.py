@@ -1,0 +1,141 @@
+"""Conditions, and the rules that say what a case expects."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, PlainValidator, model_validator
+
+from tfmatrix.results import Action, Step
+from tfmatrix.selectors import Range
+from tfmatrix.spec.fields import Lowered, Many, keys_named_by, text
+from tfmatrix.spec.yaml_file import Json, Model
+from tfmatrix.toolchain import ENGINES, package_name, refers_to
+from tfmatrix.versions import Version
+
+Versions = Mapping[str, Version | None]  # a toolchain: one engine and its providers
+
+_Range = Annotated[Range, PlainValidator(lambda v: Range.parse(text(v)), json_schema_input_type=str | float)]
+Condition = Annotated[dict[str, _Range], keys_named_by(package_name)]
+
+
+def holds(condition: Mapping[str, Range], versions: Versions) -> bool:
+    """If it names engines, the cell's must be one of them and fit. Every provider named must fit."""
+    engines = [name for name in condition if name in ENGINES]
+    if engines and not any(name in versions and condition[name].holds(versions[name]) for name in engines):
+        return False
+    return all(
+        any(refers_to(name, own) and span.holds(versions[own], for_provider=True) for own in versions)
+        for name, span in condition.items()
+        if name not in ENGINES
+    )
+
+
+def any_holds(conditions: Sequence[Mapping[str, Range]], versions: Versions) -> bool:
+    """No condition at all holds everywhere."""
+    return not conditions or any(holds(condition, versions) for condition in conditions)
+
+
+def pattern(message: str) -> re.Pattern[str]:
+    if len(message) > 2 and message[0] == message[-1] == "/":
+        return re.compile(message[1:-1])
+    return re.compile(re.escape(" ".join(message.split())))
+
+
+def found(message: str, among: Iterable[str]) -> bool:
+    return any(map(pattern(message).search, among))
+
+
+def _checked_message(message: str) -> str:
+    if not message.strip():
+        raise ValueError("an empty message matches everything\nQuote part of the diagnostic.")
+    try:
+        pattern(message)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"{message} is not a regular expression: {error}") from None
+    return message
+
+
+Messages = Many[Annotated[str, AfterValidator(_checked_message)]]
+
+
+class Rule(Model):
+    when: Many[Condition] = []
+    """Where the rule applies: a condition, or a list of which any may match."""
+    outcome: Annotated[Literal["pass", "fail", "crash", "timeout"], Lowered] = "pass"
+    step: Annotated[Step | None, Lowered] = None
+    """The step that stops."""
+    error: Messages = []
+    """Text or /regex/ that must all be found in the errors."""
+    warning: Messages = []
+    """Text or /regex/ that must all be found in the warnings."""
+    no_warning: Messages = []
+    """Text or /regex/ that no warning may hold; /./ forbids every warning."""
+    outputs: dict[str, Json] | None = None
+    """Planned output values, type and all."""
+    actions: dict[str, Annotated[Action, Lowered]] | None = None
+    """The planned action of each resource; one left out must have no change."""
+    note: str | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.outcome == "fail" and not self.error:
+            raise ValueError("a fail rule needs `error`\nQuote the error, so that no other failure fits.")
+        if self.outcome == "pass" and (self.error or self.step):
+            raise ValueError("a pass has no `error` or `step`\nAdd `outcome: fail`.")
+        if self.outcome == "timeout" and self.error:
+            raise ValueError("a timeout has no `error`\nRemove it.")
+        if self.outcome != "pass" and self.reads_plan:
+            raise ValueError("only a pass has a plan for `outputs` and `actions`\nRemove them.")
+        if {"true", "false"} & {message.lower() for message in self.no_warning}:
+            raise ValueError("`no_warning` takes a message\nWrite /./ to forbid every warning.")
+        return self
+
+    @property
+    def reads_plan(self) -> bool:
+        return self.outputs is not None or self.actions is not None
+
+    def in_words(self) -> str:
+        parts = [f"{self.outcome} at {self.step}" if self.step else self.outcome]
+        parts += [f"error: {message}" for message in self.error]
+        parts += [f"warning: {message}" for message in self.warning]
+        parts += [f"no warning: {message}" for message in self.no_warning]
+        parts += [f"output {name} = {as_json(value)}" for name, value in (self.outputs or {}).items()]
+        parts += [f"{address}: {action}" for address, action in (self.actions or {}).items()]
+        return "; ".join(parts + (["no changes"] if self.actions == {} else []))
+
+
+PASSES = Rule.model_construct()
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, sort_keys=True)
+
+
+def rule_for(rules: Sequence[Rule], versions: Versions) -> Rule:
+    return next((rule for rule in rules if any_holds(rule.when, versions)), PASSES)
+
+
+def first_unreachable(rules: Sequence[Rule]) -> int | None:
+    """The first rule that no toolchain could reach: its range is empty, or earlier rules cover it."""
+    probes: dict[str, set[Version | None]] = {name: {Version((0, 0, 0))} for name in ENGINES}
+    for name, span in (item for rule in rules for condition in rule.when for item in condition.items()):
+        near = probes.setdefault(name, {None, Version((0, 0, 0))})
+        for major, minor, patch, *_ in (term.bound.numbers for term in span.terms):
+            steps = [
+                (major, minor, patch),
+                (major, minor, patch + 1),
+                (major, minor + 1, 0),
+                (major + 1, 0, 0),
+            ]
+            near.update(map(Version, steps))
+    engines = [(name, version) for name in ENGINES for version in probes.pop(name)]
+    waiting = dict(enumerate(rules))
+    for tried, (engine, *providers) in enumerate(product(engines, *probes.values())):
+        reached = rule_for(rules, dict([engine, *zip(probes, providers, strict=True)]))  # type: ignore[list-item]
+        waiting = {index: rule for index, rule in waiting.items() if rule is not reached}
+        if not waiting or tried > 20_000:  # too many to be sure: accuse no rule
+            return None
+    return min(waiting)

@@ -1,0 +1,193 @@
+"""Turns selectors into builds: from the lock where it has a pin, else from the sources."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from tfmatrix.data import provider_facts
+from tfmatrix.errors import Fatal, MachineError
+from tfmatrix.selectors import Range, Selector
+from tfmatrix.store.cache import Entry, file_sha256
+from tfmatrix.store.installer import Installer
+from tfmatrix.store.listings import FRESH_SECONDS, OPTIONAL_FRESH_SECONDS, Listings
+from tfmatrix.store.lock import BuildPin, Lock, LockedModule
+from tfmatrix.store.modules import ModulePin, Modules, RemoteModule, lock_key
+from tfmatrix.store.source import NoAnswer, Release, Source
+from tfmatrix.toolchain import Build
+from tfmatrix.versions import Constraint, Version
+
+
+class Resolver:
+    """`used` collects the pins behind each answer. With `upgrade`, only a silent source's pins hold."""
+
+    def __init__(
+        self,
+        installer: Installer,
+        sources: Sequence[Source],
+        modules: Modules,
+        pins: Lock,
+        *,
+        upgrade: bool = False,
+    ) -> None:
+        self.pins = pins
+        self.used = Lock()
+        self.silent: dict[str, str] = {}  # why each source that was asked did not answer
+        self._installer = installer
+        self._platform = installer.platform
+        self._sources = sources
+        self._modules = modules
+        self._upgrade = upgrade
+        self._listings = Listings(installer.store, self._platform, refresh=upgrade)
+        self._selected: dict[tuple[str, object], list[Build]] = {}
+        self._built: dict[tuple[str, Version], Build] = {}
+        self._fetched: dict[str, RemoteModule | None] = {}
+
+    def select(self, package: str, selector: Selector) -> list[Build]:
+        """At least one build; one that no source gives says why in `missing`."""
+        if (package, selector) not in self._selected:
+            fresh = OPTIONAL_FRESH_SECONDS if selector.optional else FRESH_SECONDS
+            if selector.path:
+                builds = [_own_build(package, selector)]
+            elif selector.exact:
+                builds = [self.build(package, selector.exact, fresh)]
+            else:
+                builds = self._pick(package, selector.text, lambda r: selector.pick(_versions(r)), fresh)
+            self._selected[package, selector] = [replace(b, optional=selector.optional) for b in builds]
+        return self._selected[package, selector]
+
+    def newest(self, package: str, constraints: Sequence[Constraint], protocols: tuple[int, ...]) -> Build:
+        """The newest release that the configuration accepts and, if there is one, the engine can speak to."""
+        wanted = ", ".join(sorted({constraint.text for constraint in constraints})) or "latest"
+        key = f"{wanted} for protocol {' or '.join(map(str, protocols))}"
+
+        def choose(releases: list[Release]) -> list[Version]:
+            accepted = [
+                release
+                for release in releases
+                if all(constraint.allows(release.version, for_provider=True) for constraint in constraints)
+                and (constraints or not release.version.label)
+            ]
+            spoken = [release for release in accepted if may_speak(package, release, protocols)]
+            return _versions(spoken or accepted)[-1:]
+
+        if (package, key) not in self._selected:
+            [build] = self._pick(package, key, choose, FRESH_SECONDS)
+            self._selected[package, key] = [build if build.version else replace(build, wanted=wanted)]
+        return self._selected[package, key][0]
+
+    def releases(self, package: str, fresh: float = FRESH_SECONDS) -> tuple[list[Release], dict[str, str]]:
+        """The releases of every source that answers, and why each other one did not."""
+        releases, silent = [], {}
+        for source in self._sources:
+            try:
+                releases += self._listings.releases(source, package, fresh)
+            except MachineError as error:
+                silent[source.name] = f"{source.name} did not answer ({error})"
+        self.silent |= silent
+        if silent:  # what was fetched earlier is still known without a network
+            releases += [Release(Version.parse(e.version)) for e in self._installed if e.name == package]
+        return releases, silent
+
+    def build(self, package: str, version: Version, fresh: float = FRESH_SECONDS) -> Build:
+        if (package, version) not in self._built:
+            build = Build(package, version)
+            pin = self.pins.builds.get(package, {}).get(str(version), {}).get(self._platform)
+            if pin and not (self._upgrade and pin.source not in self.releases(package)[1]):
+                build = replace(build, source=pin.source, sha256=pin.sha256)
+            else:
+                build = self._find(build, version, fresh)
+            if build.source and build.sha256:
+                platforms = self.used.builds.setdefault(package, {}).setdefault(str(version), {})
+                platforms[self._platform] = BuildPin(source=build.source, sha256=build.sha256)
+            self._built[package, version] = build
+        return self._built[package, version]
+
+    def module(self, source: str, version: str | None) -> RemoteModule | None:
+        key = lock_key(source, version)
+        if (asked := f"{source} {version}") not in self._fetched:
+            locked = self.used.modules.get(key) or (None if self._upgrade else self.pins.modules.get(key))
+            pin = ModulePin(locked.resolved, locked.sha256) if locked else None
+            self._fetched[asked] = module = self._modules.fetch(source, version, pin)
+            if module:
+                self.used.modules[key] = LockedModule(resolved=module.pin.resolved, sha256=module.pin.sha256)
+        return self._fetched[asked]
+
+    def _pick(
+        self, package: str, key: str, choose: Callable[[list[Release]], list[Version]], fresh: float
+    ) -> list[Build]:
+        pinned = self.pins.selectors.get(package, {}).get(key)
+        if pinned and not (self._upgrade and self._pinned_sources_answer(package, pinned)):
+            versions = [Version.parse(text) for text in pinned]
+        else:
+            releases, silent = self.releases(package, fresh)
+            if not (versions := choose(releases)):
+                answered = [source.name for source in self._sources if source.name not in silent]
+                reasons = [f"{name} has no {package} {key}" for name in answered] + list(silent.values())
+                return [Build(package, wanted=key, missing="; ".join(reasons), trouble=not answered)]
+        self.used.selectors.setdefault(package, {})[key] = [str(version) for version in versions]
+        return [self.build(package, version, fresh) for version in versions]
+
+    def _pinned_sources_answer(self, package: str, versions: list[str]) -> bool:
+        builds = self.pins.builds.get(package, {})
+        sources = {pin.source for version in versions for pin in builds.get(version, {}).values()}
+        return sources.isdisjoint(self.releases(package)[1])
+
+    def _find(self, build: Build, version: Version, fresh: float) -> Build:
+        """The first source that has the version gives the build."""
+        reasons, answered = [], False
+        for source in self._sources:
+            if sha256 := self._installed_from(source, build):
+                return replace(build, source=source.name, sha256=sha256)
+            try:
+                listed = [
+                    r for r in self._listings.releases(source, build.name, fresh) if r.version == version
+                ]
+                archives = source.archives(build.name, version, self._platform) if listed else []
+                if archives:
+                    sha256 = archives[0].sha256 or self._installer.install_unpinned(
+                        build, source, archives[0]
+                    )
+                    return replace(build, source=source.name, sha256=sha256)
+            except NoAnswer as error:
+                reasons.append(f"{source.name} did not answer ({error})")
+                continue
+            except MachineError as error:  # a failed check never falls through, and is never optional
+                return replace(build, source=source.name, missing=f"{source.name}: {error}", trouble=True)
+            answered = True
+            lacking = f"{self._platform} build of " if listed else ""
+            reasons.append(f"{source.name} has no {lacking}{build.name} {version}")
+        return replace(build, missing="; ".join(reasons), trouble=not answered)
+
+    def _installed_from(self, source: Source, build: Build) -> str | None:
+        wanted = (build.name, str(build.version), source.name)
+        entries = [] if self._upgrade else self._installed
+        return next((e.sha256 for e in entries if (e.name, e.version, e.source) == wanted), None)
+
+    @cached_property
+    def _installed(self) -> list[Entry]:
+        entries = self._installer.store.entries()
+        return [entry for entry in entries if entry.platform == self._platform and entry.source != "path"]
+
+
+def may_speak(package: str, release: Release, protocols: tuple[int, ...]) -> bool:
+    """Whether a provider's release may speak one of these plugin protocols, without running it."""
+    if known := provider_facts()["protocols"].get(package):
+        spans = [Range.parse(known[protocol]) for protocol in protocols if protocol in known]
+        return any(span.holds(release.version) for span in spans)
+    return not release.protocols or not set(release.protocols).isdisjoint(protocols)
+
+
+def _versions(releases: list[Release]) -> list[Version]:
+    """Releases with no build for the platform count only where there is nothing else."""
+    return sorted({r.version for r in releases if r.built} or {r.version for r in releases})
+
+
+def _own_build(package: str, selector: Selector) -> Build:
+    assert selector.path
+    build = Build(package, selector.exact, source="path", path=selector.path)
+    try:
+        return replace(build, sha256=file_sha256(selector.path))
+    except FileNotFoundError:
+        return replace(build, source=None, missing=f"{selector.path.name} is not at the `path` given")
+    except OSError as error:
+        raise Fatal(f"{selector.path}: {error.strerror}.", "`path` must name a program.") from error

@@ -1,0 +1,72 @@
+"""Where everything lies inside a cell."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from tfmatrix.cells import Inputs
+from tfmatrix.engine.eras import Era
+from tfmatrix.toolchain import Build, program_name
+from tfmatrix.workspace.configuration import Configuration
+from tfmatrix.workspace.tree import Entry, Tree, escapes, joined
+
+STATE_FILE = "terraform.tfstate"
+GENERATED_VARIABLES = "generated.auto.tfvars.json"
+
+
+def fixture_path(place: str) -> str:
+    if escapes(joined(place.removeprefix("~/"))) or joined(place) in (".", "~"):
+        raise ValueError(f"a fixture cannot be put at '{place}'\nUse a path under ~/ or under the module.")
+    return joined(place)
+
+
+def plugin_places(era: Era, build: Build, platform: str) -> list[str]:
+    """Where a provider lies in the plugin folder: flat up to 0.12, and then as in a mirror."""
+    name = f"{program_name(build.name)}_v{build.version}"
+    if not era.has_provider_addresses:
+        return [name]
+    return [f"{address}/{build.version}/{platform}/{name}" for address in era.addresses(build.name)]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Paths from the cell's own root, which the runtime chooses."""
+
+    config: Configuration
+    inputs: Inputs
+    home = "home"
+    plugins = "plugins"
+
+    @property
+    def top(self) -> str:
+        return f"work/{self.config.top}"
+
+    @property
+    def module(self) -> str:
+        return joined(self.top, self.config.root)
+
+    def variable_arguments(self, root: str) -> tuple[str, ...]:
+        files = [f"-var-file={root}/{path}" for path in self._variable_files()]
+        return (*files, *(f"-var={flag}" for flag in self.inputs.var_flags))
+
+    def tree(self, era: Era, platform: str, providers: Mapping[Build, str]) -> Tree:
+        """`providers` gives the place of each program that the engine is to start by itself."""
+        tree = {joined(self.top, path): entry for path, entry in self.config.tree.items()}
+        tree |= {folder: Entry(kind="folder") for folder in (self.home, self.plugins, self.module)}
+        files = self._variable_files()
+        for place, data in self.inputs.files.items():
+            in_home = place.startswith("~/")
+            files[joined(self.home, place[2:]) if in_home else joined(self.module, place)] = data
+        tree |= {path: Entry(data) for path, data in files.items()}
+        for build, program in providers.items():
+            places = plugin_places(era, build, platform)
+            tree |= {f"{self.plugins}/{place}": Entry(os.fsencode(program), "link") for place in places}
+        return tree
+
+    def _variable_files(self) -> dict[str, bytes]:
+        """In order of precedence, the weakest first."""
+        files = {f"inputs/{index}/{name}": data for index, (name, data) in enumerate(self.inputs.var_files)}
+        if self.inputs.vars:
+            files["inputs/vars.tfvars.json"] = json.dumps(self.inputs.vars, indent=1).encode()
+        return files

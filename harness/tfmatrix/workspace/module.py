@@ -1,0 +1,115 @@
+"""What one module's files declare."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from tfmatrix.toolchain import provider_name
+from tfmatrix.workspace.hcl import Block, Value, read_hcl, read_json
+
+ENGINE = "engine"  # what `required_version` constrains, whichever engine runs
+_USES_PROVIDER = ("resource", "data", "ephemeral", "action")
+_CONFIG_NAME = re.compile(r"(?![.#])(.*)\.(tf|tofu)(\.json)?")
+_BUILT_IN = "terraform.io/builtin/terraform"
+
+
+def config_names(names: list[str], *, with_tofu: bool) -> list[str]:
+    """The files that an engine reads, overrides last. For OpenTofu, `x.tofu` hides `x.tf`."""
+    chosen = {}
+    for match in filter(None, map(_CONFIG_NAME.fullmatch, sorted(names))):
+        if with_tofu or match[2] == "tf":
+            chosen[match[1], match[3]] = match[0]
+    return sorted(chosen.values(), key=is_override)
+
+
+def is_override(path: str) -> bool:
+    return bool(re.search(r"(^|[/_])override\.(tf|tofu)(\.json)?$", path))
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A value, and the file that holds it."""
+
+    file: str
+    value: Value
+
+
+@dataclass(frozen=True)
+class Module:
+    folder: str
+    files: Mapping[str, bytes]  # by path, overrides last
+
+    def blocks(self, *kinds: str) -> Iterator[tuple[str, Block]]:
+        return ((file, block) for file, block in self._blocks if block.kind in kinds)
+
+    def settings(self, *kinds: str) -> Iterator[tuple[str, Block]]:
+        """Blocks within `terraform`."""
+        inner = ((file, nested) for file, block in self.blocks("terraform") for nested in block.blocks)
+        return ((file, nested) for file, nested in inner if nested.kind in kinds)
+
+    def merged(self, kind: str) -> dict[tuple[str, ...], dict[str, Placed]]:
+        """The attributes of each block of a kind, by labels and alias, with overrides applied."""
+        merged: dict[tuple[str, ...], dict[str, Placed]] = {}
+        for file, block in self.blocks(kind):
+            if block.labels:
+                alias = block.literal("alias") if kind == "provider" else None
+                attributes = merged.setdefault((block.labels[0], *filter(None, [alias])), {})
+                attributes.update({name: Placed(file, value) for name, value in block.attributes.items()})
+        return merged
+
+    @cached_property
+    def providers(self) -> dict[str, str]:
+        """Each local name's provider, declared or implied by a resource's type."""
+        names = [*self._required, *(labels[0] for labels in self.merged("provider"))]
+        for _, block in self.blocks(*_USES_PROVIDER):
+            if chosen := block.attributes.get("provider"):
+                names.append(re.split(r"[.\[]", chosen.text.strip('"${}'))[0])
+            elif block.labels:
+                names.append(block.labels[0].partition("_")[0])
+        providers = {}
+        for name in names:
+            source = self._required[name].value.items.get("source") if name in self._required else None
+            address = source.text if source else name
+            with suppress(ValueError):  # the engine reports an address that is not one
+                providers[name] = provider_name("terraform" if address == _BUILT_IN else address)
+        return providers
+
+    def constraints(self) -> Iterator[tuple[str, Placed]]:
+        """Every version constraint in force, and the provider or `ENGINE` that it is on."""
+        required = [
+            Placed(file, block.attributes["required_version"])
+            for file, block in self.blocks("terraform")
+            if "required_version" in block.attributes
+        ]
+        overriding = [placed for placed in required if is_override(placed.file)]
+        yield from ((ENGINE, placed) for placed in overriding[-1:] or required)
+        for name, placed in self._required.items():
+            value = placed.value if placed.value.is_literal else placed.value.items.get("version")
+            if value and name in self.providers:
+                yield self.providers[name], Placed(placed.file, value)
+        for (name, *_), attributes in self.merged("provider").items():
+            if "version" in attributes and name in self.providers:
+                yield self.providers[name], attributes["version"]
+
+    @property
+    def needs_caller(self) -> bool:
+        """A module with `configuration_aliases` cannot stand as a root."""
+        return any("configuration_aliases" in placed.value.items for placed in self._required.values())
+
+    def path(self, name: str) -> str:
+        return posixpath.normpath(f"{self.folder}/{name}")
+
+    @cached_property
+    def _blocks(self) -> list[tuple[str, Block]]:
+        read = {
+            file: (read_json if file.endswith(".json") else read_hcl)(d) for file, d in self.files.items()
+        }
+        return [(file, block) for file, whole in read.items() for block in whole.blocks]
+
+    @cached_property
+    def _required(self) -> dict[str, Placed]:
+        blocks = self.settings("required_providers")
+        return {name: Placed(file, v) for file, block in blocks for name, v in block.attributes.items()}

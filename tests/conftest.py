@@ -1,0 +1,146 @@
+"""Tests run real engines from conda-forge, through the store that TFMATRIX_CACHE names or the user's own."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tfmatrix.cli import execute
+from tfmatrix.errors import MachineError
+from tfmatrix.project import Project
+from tfmatrix.runtime import start_runtime
+from tfmatrix.selectors import Selector
+from tfmatrix.spec.toolchains import one_build
+from tfmatrix.store.cache import Store
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.load_profile("seeded")
+
+REPOSITORY = Path(__file__).parent.parent
+SHARED_STORE = Store().root
+MATRIX = "engines:\n  terraform: [1.15.5]\n"
+
+
+def need(present, what):
+    """Skip for lack of something that a developer's machine may not have. In CI, fail."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+@cache
+def works(runtime):
+    with closing(Store(SHARED_STORE)) as store:
+        try:
+            start_runtime(runtime, store).close()
+        except MachineError:
+            return False
+    return True
+
+
+def real_program(package, version):
+    """A real engine's or provider's binary, from the shared store."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TFMATRIX_CACHE", str(SHARED_STORE))
+        patch.setenv("TFMATRIX_SOURCES", "conda-forge")
+        with Project(Path(__file__).parent) as project:
+            return project.installer.install(one_build(project.resolver, package, [Selector.parse(version)]))
+
+
+@pytest.fixture(autouse=True)
+def _environment(monkeypatch):
+    monkeypatch.setenv("TFMATRIX_SOURCES", "conda-forge")
+    monkeypatch.setenv("TFMATRIX_RUNTIME", "sandbox" if sys.platform == "linux" else "auto")
+    monkeypatch.setenv("COLUMNS", "80")
+
+
+@pytest.fixture(params=["sandbox", "docker"])
+def isolating_runtime(request, monkeypatch):
+    """Runs the test once on each, by making it the default."""
+    need(works(request.param), f"the {request.param} runtime")
+    monkeypatch.setenv("TFMATRIX_RUNTIME", request.param)
+    return request.param
+
+
+@pytest.fixture
+def docker_runtime(monkeypatch):
+    need(works("docker"), "Docker")
+    monkeypatch.setenv("TFMATRIX_RUNTIME", "docker")
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def cells(self):
+        return self.json["cells"]
+
+    @property
+    def cell(self):
+        [only] = self.cells
+        return only
+
+    @property
+    def text(self):
+        return self.out + self.err
+
+
+@dataclass
+class Folder:
+    root: Path
+    capsys: pytest.CaptureFixture
+
+    def write(self, files):
+        """Text is dedented; bytes are written as they are."""
+        for name, content in files.items():
+            path = self.root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).encode())
+        return self
+
+    def cli(self, *arguments):
+        """Run a tfmatrix command in this process."""
+        self.capsys.readouterr()
+        status = execute([str(argument) for argument in arguments])
+        return Ran(status, *self.capsys.readouterr())
+
+    def run(self, *arguments):
+        return self.cli("run", "--json", *arguments)
+
+    def start(self, module, *arguments, **options):
+        """Start `tfmatrix` or `pytest` as a process of its own."""
+        command = [sys.executable, "-m", module, *map(str, arguments)]
+        pipe = subprocess.PIPE
+        return subprocess.Popen(command, cwd=self.root, stdout=pipe, stderr=pipe, text=True, **options)
+
+    def process(self, module, *arguments, **options):
+        started = self.start(module, *arguments, **options)
+        out, err = started.communicate()
+        return Ran(started.returncode, out, err)
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch, capsys):
+    """Builds a project from a dictionary of files, and works in it. `matrix=None` leaves matrix.yaml out."""
+
+    def build(files=(), matrix=MATRIX):
+        root = tmp_path / "project"
+        root.mkdir(exist_ok=True)
+        monkeypatch.chdir(root)
+        return Folder(root, capsys).write({**({"matrix.yaml": matrix} if matrix else {}), **dict(files)})
+
+    return build
