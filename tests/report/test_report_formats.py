@@ -8,11 +8,11 @@ from markdown_it import MarkdownIt
 from tests.history.made_up import KNOWN, MACHINE_ERROR, REGRESSED, latest, record, result
 from tests.report.samples import MARKUP, marked_up, varied
 from tfmatrix.errors import Fatal
-from tfmatrix.history.words import printable
 from tfmatrix.report import write_report
 from tfmatrix.report.grid import lay_out
 from tfmatrix.report.ranges import affected
 from tfmatrix.results import Result
+from tfmatrix.text import printable
 
 FILES = ["badge.svg", "index.html", "junit.xml", "matrix.md", "report.json", "summary.md"]
 
@@ -52,9 +52,9 @@ def test_the_markdown_table_orders_versions_by_number(history):
     start = lines.index("| Terraform | 1.9.8 | 1.10.5 |")
     assert lines[start + 2 : start + 6] == [
         "| cloud / main (aws 3.0.0) | ✕ˢ | |",
-        "| cloud / main (aws 4.0.0) | ✓ | ! |",
+        "| cloud / main (aws 4.0.0) | ✓ | E |",
         "| [sets](https://example.com/issues/1) / broken | ✕ | ✕ |",
-        "| [sets](https://example.com/issues/1) / fixed | ✓ | ▼ |",
+        "| [sets](https://example.com/issues/1) / fixed | ✓ | R |",
     ]
     assert "| old / main | ✓† |" in lines
 

@@ -1,17 +1,20 @@
+import shutil
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.nightly.programs import program
+from tests.conftest import need
 from tests.report.samples import MARKUP, marked_up, varied
-from tfmatrix.history.words import printable
 from tfmatrix.report import write_report
+from tfmatrix.text import printable
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = program("chromium", "chromium-browser", "google-chrome")
+    chromium = shutil.which("chromium")
+    need(chromium, "chromium on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
@@ -56,7 +59,7 @@ def test_the_page_leads_with_the_news_and_a_cell_opens_to_its_story(open_report)
     expect(dialog.locator("dd").first).to_have_text("pass")
     for text in ("fail at validate", "main.tf:7", "7 │ b64 = 1", "e" * 64, "tfmatrix run sets"):
         expect(dialog).to_contain_text(text)
-    expect(dialog.locator(".strip")).to_have_text("✓▼")
+    expect(dialog.locator(".strip")).to_have_text("✓R")
 
 
 def test_filters_live_in_the_address(open_report):

@@ -1,17 +1,18 @@
 """`tfmatrix history`: past results. Imports wait until a command runs, to keep `--help` quick."""
 
-import json
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tfmatrix.cli.options import Json
+from tfmatrix.cli.output import print_json
+
 if TYPE_CHECKING:
     from tfmatrix.history import History
 
 app = typer.Typer(help="List, compare, merge and prune past runs.")
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 
 def open_history(*, create: bool = False) -> "History":
@@ -24,7 +25,7 @@ def open_history(*, create: bool = False) -> "History":
 def _print_json(**fields: object) -> None:
     from tfmatrix.results import JSON_FORMAT
 
-    print(json.dumps({"format": JSON_FORMAT, **fields}))
+    print_json({"format": JSON_FORMAT, **fields})
 
 
 @app.callback(invoke_without_command=True)
@@ -124,7 +125,7 @@ def merge(
     from tfmatrix.history import merge as merging
     from tfmatrix.history import runs, terminal
     from tfmatrix.history.recording import RUN_ID_VARIABLE
-    from tfmatrix.history.words import counted, printable
+    from tfmatrix.text import counted, printable
 
     label = os.environ.get(RUN_ID_VARIABLE, "")
     if shards and not label:
@@ -158,7 +159,7 @@ def prune(
     from tfmatrix.errors import Fatal
     from tfmatrix.history import prune as pruning
     from tfmatrix.history import runs, terminal
-    from tfmatrix.history.words import counted
+    from tfmatrix.text import counted
 
     if keep is None and days is None:
         raise Fatal("Nothing says which runs to keep.", "Give --keep N, --days N or both.")

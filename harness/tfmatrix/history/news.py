@@ -8,7 +8,8 @@ from typing import Literal
 from tfmatrix.history.changes import HEADINGS
 from tfmatrix.history.snapshot import Cell, Snapshot
 from tfmatrix.history.status import EXPECTED, INCOMPLETE, SURPRISES, UNJUDGED, WORDS
-from tfmatrix.history.words import counted, observed, summarise
+from tfmatrix.history.words import observed, summarise
+from tfmatrix.text import counted
 
 Tone = Literal["bad", "incomplete", "good", "neutral"]
 _HEADINGS = dict([*HEADINGS.items(), ("open", "Still open")])

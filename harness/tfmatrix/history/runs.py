@@ -11,7 +11,7 @@ from tfmatrix.history import blobs, entries
 from tfmatrix.history.database import Database
 from tfmatrix.history.entries import Entry
 from tfmatrix.history.status import Status
-from tfmatrix.history.words import counted, listed
+from tfmatrix.text import listed
 
 MATRIX_COMMANDS = ("run", "pytest")  # the others probe versions that need not be in the matrix
 INTERRUPTED = 130
@@ -79,7 +79,7 @@ class Run:
         """Why the run is not all there."""
         gaps = ["interrupted"] if self.interrupted else []
         if missing := self.missing_shards:
-            noun = counted(len(missing), "shard").split()[1]
+            noun = "shard" if len(missing) == 1 else "shards"
             gaps.append(f"{noun} {listed(map(str, missing))} of {self.shards} missing")
         return gaps
 

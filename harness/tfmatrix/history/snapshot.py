@@ -12,8 +12,8 @@ from tfmatrix.history.entries import Entry
 from tfmatrix.history.names import CellName, parse_cell
 from tfmatrix.history.runs import MATRIX_COMMANDS, Run, all_runs, entries_of, find_run, planned_cells
 from tfmatrix.history.status import Status
-from tfmatrix.history.words import listed
 from tfmatrix.results import Result
+from tfmatrix.text import listed
 
 # How long a cell that no run plans stays in view, in a history with no whole run to say that it is gone.
 CARRY_MICROSECONDS = 30 * 86400 * 10**6

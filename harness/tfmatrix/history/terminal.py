@@ -14,7 +14,8 @@ from tfmatrix.history.runs import Run, moment
 from tfmatrix.history.snapshot import Snapshot
 from tfmatrix.history.status import EXPECTED, INCOMPLETE, SURPRISES, WORDS, Status
 from tfmatrix.history.timeline import Flake, Span
-from tfmatrix.history.words import counted, observed, printable, summarise
+from tfmatrix.history.words import observed, summarise
+from tfmatrix.text import counted, printable
 
 _CELLS_SHOWN = 6
 

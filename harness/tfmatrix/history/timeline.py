@@ -12,8 +12,8 @@ from tfmatrix.history.database import Database
 from tfmatrix.history.entries import Entry
 from tfmatrix.history.runs import moment
 from tfmatrix.history.status import SURPRISES, UNJUDGED
-from tfmatrix.history.words import printable
 from tfmatrix.results import Result
+from tfmatrix.text import printable
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Wording that the terminal and every report share."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -8,21 +7,6 @@ from tfmatrix.history.status import EXCUSED, EXPECTED, INCOMPLETE, SURPRISES, WO
 from tfmatrix.results import Result
 
 ENGINE_TITLES = {"terraform": "Terraform", "opentofu": "OpenTofu"}
-# Control characters, what XML forbids, and the marks that reorder text on screen.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(items: Iterable[str]) -> str:
-    *most, last = list(items) or [""]
-    return f"{', '.join(most)} and {last}" if most else last
 
 
 def summarise(counts: Counter[Status]) -> str:

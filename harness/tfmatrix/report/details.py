@@ -4,7 +4,8 @@ from typing import Any
 
 from tfmatrix.history.snapshot import Cell
 from tfmatrix.history.status import WORDS
-from tfmatrix.history.words import observed, printable
+from tfmatrix.history.words import observed
+from tfmatrix.text import printable
 
 _LONGEST_TEXT = 4000
 _MOST_DIAGNOSTICS = 20

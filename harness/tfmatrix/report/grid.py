@@ -8,7 +8,8 @@ from itertools import groupby
 from tfmatrix.history.names import Release
 from tfmatrix.history.snapshot import Cell
 from tfmatrix.history.status import SURPRISES
-from tfmatrix.history.words import ENGINE_TITLES, listed, printable
+from tfmatrix.history.words import ENGINE_TITLES
+from tfmatrix.text import listed, printable
 
 _WEB_ADDRESS = re.compile(r"https?://[^\s\x00-\x1f\x7f]+", re.IGNORECASE)
 

@@ -5,8 +5,9 @@ from itertools import groupby
 
 from tfmatrix.history.names import Release
 from tfmatrix.history.snapshot import Cell
-from tfmatrix.history.words import ENGINE_TITLES, listed
+from tfmatrix.history.words import ENGINE_TITLES
 from tfmatrix.report.grid import Case, Row
+from tfmatrix.text import listed
 
 _VERBS = {"fail": "fails", "crash": "crashes", "timeout": "times out"}
 

@@ -13,26 +13,27 @@ from markupsafe import Markup
 from tfmatrix.history import History, news
 from tfmatrix.history.snapshot import Snapshot
 from tfmatrix.history.status import EXCUSED, INCOMPLETE, SURPRISES, WORDS, Status
-from tfmatrix.history.words import counted, observed, printable, summarise
+from tfmatrix.history.words import observed, summarise
 from tfmatrix.report.details import details_of
 from tfmatrix.report.grid import lay_out
 from tfmatrix.report.ranges import affected
 from tfmatrix.report.trend import LETTERS, trend_of
+from tfmatrix.text import counted, printable
 
 GLYPHS: dict[Status, str] = {
     "pass": "✓",
     "known": "✕",
-    "works": "+",
-    "fails": "\N{MINUS SIGN}",
-    "regressed": "▼",
-    "fixed": "▲",
-    "changed": "◆",
-    "error": "!",
-    "blocked": "⊘",
-    "unavailable": "∅",
-    "not-run": "?",
-    "skipped": "·",
-    "optional": "○",
+    "works": "✓",
+    "fails": "✕",
+    "regressed": "R",
+    "fixed": "F",
+    "changed": "C",
+    "error": "E",
+    "blocked": "B",
+    "unavailable": "?",
+    "not-run": "∅",
+    "skipped": "-",
+    "optional": "·",
 }
 # Inline syntax, and what turns bare text into a link. No template starts a line with a value.
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>&|~$#@]|:(?=//)|(?<=www)\.")
