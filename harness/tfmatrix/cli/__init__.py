@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from tfmatrix import __version__
-from tfmatrix.cli import doctor, history, report, run, show, store, toolchain
+from tfmatrix.cli import authoring, doctor, history, modules, report, run, show, store, toolchain
 from tfmatrix.errors import Fatal, MachineError
 
 app = typer.Typer(
@@ -21,6 +21,8 @@ app = typer.Typer(
 app.command()(run.run)
 app.command("list")(run.list_cells)
 app.command()(show.show)
+app.add_typer(authoring.app)
+app.add_typer(modules.app)
 app.add_typer(history.app, name="history")
 app.command()(report.report)
 app.command()(store.lock)
