@@ -55,7 +55,8 @@ def real_program(package, version):
 
 
 @pytest.fixture(autouse=True)
-def _environment(monkeypatch):
+def _environment(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setenv("TFMATRIX_SOURCES", "conda-forge")
     monkeypatch.setenv("TFMATRIX_RUNTIME", "sandbox" if sys.platform == "linux" else "auto")
     monkeypatch.setenv("COLUMNS", "80")

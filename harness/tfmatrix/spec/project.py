@@ -28,7 +28,18 @@ def find_root(start: Path) -> Path | None:
 
 
 def history_root(start: Path) -> Path:
-    return find_root(start) or start
+    """Outside a project each working folder has a place in the user's state folder, and stays untouched."""
+    if root := find_root(start):
+        return root
+    from hashlib import sha256
+
+    from platformdirs import user_state_path
+
+    place = (
+        user_state_path("tfmatrix") / f"{start.name}-{sha256(os.fsencode(start.resolve())).hexdigest()[:12]}"
+    )
+    place.mkdir(parents=True, exist_ok=True)
+    return place
 
 
 def find_cases(paths: Iterable[Path]) -> list[Path]:
