@@ -22,7 +22,7 @@ FetchModule = Callable[[str, str | None], RemoteModule | None]
 
 REMOTE_FOLDER = ".tfmatrix-modules"
 _ANY_VERSION = ">= 0.0.0"
-_LOCAL_SOURCE = re.compile(r"\.\.?([/\\]|$)")
+LOCAL_SOURCE = re.compile(r"\.\.?([/\\]|$)")
 _PARENT_PATH = re.compile(rb'["}]/?(\.\.(?:/[^"$%\n]*)?)(?=["$%])')
 
 
@@ -172,7 +172,7 @@ class _Walk:
         source, version = arguments.get("source"), arguments.get("version")
         if source is None or not source.value.is_literal:
             return None
-        if _LOCAL_SOURCE.match(source.value.text):
+        if LOCAL_SOURCE.match(source.value.text):
             path = joined(module.folder, source.value.text.replace("\\", "/"))
             if escapes(path):
                 raise Fatal(
