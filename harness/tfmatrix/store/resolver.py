@@ -102,12 +102,13 @@ class Resolver:
             self._built[package, version] = build
         return self._built[package, version]
 
-    def module(self, source: str, version: str | None) -> RemoteModule | None:
+    def module(self, source: str, version: str | None, caller_is_remote: bool) -> RemoteModule | None:
         key = lock_key(source, version)
-        if (asked := f"{source} {version}") not in self._fetched:
+        if (asked := f"{source} {version} {caller_is_remote}") not in self._fetched:
             locked = self.used.modules.get(key) or (None if self._upgrade else self.pins.modules.get(key))
             pin = ModulePin(locked.resolved, locked.sha256) if locked else None
-            self._fetched[asked] = module = self._modules.fetch(source, version, pin)
+            module = self._modules.fetch(source, version, pin, caller_is_remote=caller_is_remote)
+            self._fetched[asked] = module
             if module:
                 self.used.modules[key] = LockedModule(resolved=module.pin.resolved, sha256=module.pin.sha256)
         return self._fetched[asked]

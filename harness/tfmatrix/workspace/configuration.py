@@ -18,7 +18,7 @@ from tfmatrix.workspace import edits
 from tfmatrix.workspace.module import Module, Placed, config_names
 from tfmatrix.workspace.tree import Entry, Snapshot, Tree, digest, escapes, joined
 
-FetchModule = Callable[[str, str | None], RemoteModule | None]
+FetchModule = Callable[[str, str | None, bool], RemoteModule | None]  # source, version, caller is remote
 
 REMOTE_FOLDER = ".tfmatrix-modules"
 _ANY_VERSION = ">= 0.0.0"
@@ -181,8 +181,11 @@ class _Walk:
                     "Copy it there, or start from a folder that holds both.",
                 )
             return self.snapshot.include(path)
+        wanted = version.value.text if version else None
         try:
-            remote = self._loader.fetch_module(source.value.text, version.value.text if version else None)
+            remote = self._loader.fetch_module(
+                source.value.text, wanted, module.folder.startswith(REMOTE_FOLDER)
+            )
         except MachineError as error:
             self.failure = error
             return None
