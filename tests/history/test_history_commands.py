@@ -19,6 +19,7 @@ A, B = "a/main/terraform-1.5.7", "b/main/terraform-1.5.7"
 @pytest.fixture
 def command(tmp_path, monkeypatch):
     """Returns the output with its wrapping and padding removed."""
+    (tmp_path / "matrix.yaml").touch()
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "200")
     app = typer.Typer()
@@ -38,7 +39,7 @@ def test_looking_at_no_history_creates_none(command, tmp_path):
     assert json.loads(command("history --json")) == {"format": 1, "runs": []}
     with pytest.raises(Fatal, match="no history yet"):
         command("report")
-    assert list(tmp_path.iterdir()) == []
+    assert not (tmp_path / ".tfmatrix").exists()
 
 
 def test_runs_are_listed_newest_first_with_their_gaps(command, history):

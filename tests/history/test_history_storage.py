@@ -13,7 +13,7 @@ import pytest
 from tests.history.made_up import KNOWN, MACHINE_ERROR, REGRESSED, latest, record, result, statuses
 from tfmatrix.errors import Fatal
 from tfmatrix.history import History, database, prune, recording, runs
-from tfmatrix.results import CommandLog
+from tfmatrix.results import CommandLog, Diagnostic
 
 WRITER = """
 import os, pathlib, sys
@@ -74,6 +74,19 @@ def test_a_recurring_result_is_stored_once(tmp_path):
         for night in range(5):
             record(history, result(**KNOWN, seconds=night))
         assert history.database.value("SELECT count(*) FROM blobs") == 3  # the plan, the result, its log
+
+
+def test_a_recurring_panic_is_stored_once_though_its_addresses_move(tmp_path):
+    with History(tmp_path) as history:
+        for night in range(3):
+            trace = (
+                f"bad 0xdeadbeef00\n\ngoroutine {night} [running]:\nf(0xc00015{night}a10)\n\tf.go:24 +0x9d"
+            )
+            panic = Diagnostic("error", "panic", trace)
+            record(history, result(diagnostics=(panic,), commands=(CommandLog("plan", 11, trace),)))
+        assert history.database.value("SELECT count(*) FROM blobs") == 3
+        kept = history.latest(result().id).errors[0].detail
+        assert kept == "bad 0xdeadbeef00\n\ngoroutine _ [running]:\nf(0x_)\n\tf.go:24 +0x9d"
 
 
 def test_threads_share_a_run(tmp_path):

@@ -122,7 +122,7 @@ def test_ranges_stop_at_versions_that_gave_no_answer(history):
         result("a/broken/opentofu-1.6.0+tls-4.0.0"),
         result("a/fixed/opentofu-1.6.0"),
     )
-    words = "with tls 3.0.0 fails on Terraform 1.0.0 to 1.1.0, 1.3.0 and OpenTofu 1.6.0"
+    words = "with tls 3.0.0, fails on Terraform 1.0.0 to 1.1.0, 1.3.0 and OpenTofu 1.6.0"
     [case] = lay_out(latest(history).cells).cases
     assert affected(case) == [("broken", f"{words}; crashes on Terraform 1.5.0")]
 

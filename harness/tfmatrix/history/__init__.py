@@ -21,7 +21,7 @@ class History:
         self.recorded: int | None = None  # the number of the run that was started through this object
         if create:
             try:
-                self.path.parent.mkdir(exist_ok=True)
+                self.path.parent.mkdir(parents=True, exist_ok=True)
             except OSError as error:
                 raise unusable(self.path, error.strerror) from error
         self.database = Database(self.path if create or self.path.exists() else None)

@@ -94,7 +94,7 @@ def change_between(database: Database, cell: str, before: Entry | None, after: E
         after.status if after else "not-run",
         before.run if before else None,
         why,
-        bool(result and result.schema_only),
+        bool(result and result.ran and result.schema_only),
     )
 
 

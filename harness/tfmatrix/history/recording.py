@@ -1,6 +1,7 @@
 """Writing a run as it happens."""
 
 import os
+import re
 import time
 import uuid
 from collections.abc import Iterable
@@ -12,6 +13,13 @@ from tfmatrix.results import Result
 
 RUN_ID_VARIABLE = "TFMATRIX_RUN_ID"
 SHARD_WINDOW = 6 * 3600 * 10**6
+_TRACE_NOISE = re.compile(r"(?<=[( {]0x)[0-9a-f]+|(?<=0x)[0-9a-f]{9,}|(?<=goroutine )[0-9]+")
+
+
+def _steadied(text: str) -> str:
+    """A Go stack trace without the raw arguments and goroutine numbers that make it new every night."""
+    start = text.find("goroutine ")
+    return text if start < 0 else text[:start] + _TRACE_NOISE.sub("_", text[start:])
 
 
 def now() -> int:
@@ -63,7 +71,9 @@ class Recording:
         database = self._database
         body = result.to_json()
         millis = round(body.pop("seconds") * 1000)
-        commands = body.pop("commands")
+        commands = [{**command, "output": _steadied(command["output"])} for command in body.pop("commands")]
+        for diagnostic in body["diagnostics"]:
+            diagnostic["detail"] = _steadied(diagnostic["detail"])
         with database.transaction():
             database.rows("INSERT OR IGNORE INTO cells (name) VALUES (?)", [result.id])
             cell = database.value("SELECT id FROM cells WHERE name = ?", [result.id])

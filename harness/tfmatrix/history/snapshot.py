@@ -34,7 +34,7 @@ class Cell:
 
     @property
     def schema_only(self) -> bool:
-        return bool(self.result and self.result.schema_only)
+        return bool(self.result and self.result.ran and self.result.schema_only)
 
 
 @dataclass(frozen=True)

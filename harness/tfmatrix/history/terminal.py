@@ -98,7 +98,7 @@ def show_timeline(cell: str, spans: list[Span]) -> None:
         first, last = span.entries[0], span.entries[-1]
         runs = f"{first.run} to {last.run}" if first.run != last.run else str(first.run)
         verdict = f"{span.result.verdict}: " if span.result.verdict else ""
-        words = _marked(verdict + observed(span.result), span.result.schema_only)
+        words = _marked(verdict + observed(span.result), span.result.ran and span.result.schema_only)
         lines = "\n".join([words, *(f"({cause})" for cause in span.causes)])
         rows.append(([runs, f"{moment(first.at):%Y-%m-%d %H:%M}", lines], _style([first.status])))
     _table(["Runs", "From (UTC)", "Result"], rows)

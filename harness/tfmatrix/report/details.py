@@ -36,7 +36,7 @@ def details_of(cell: Cell, strip: str) -> dict[str, Any]:
             "actions": result.actions,
             "stubs": result.stubs,
             "builds": [vars(build) for build in (result.engine, *result.providers)],
-            "schemaOnly": result.schema_only,
+            "schemaOnly": cell.schema_only,
             "runtime": result.runtime,
             "seconds": result.seconds,
             # Where all is as expected the diagnostics say enough, and the page stays small.

@@ -13,8 +13,8 @@ _VERBS = {"fail": "fails", "crash": "crashes", "timeout": "times out"}
 
 
 def affected(case: Case) -> list[tuple[str, str]]:
-    """A sentence for each variant that does not pass somewhere."""
-    found = []
+    """The variants that do not pass somewhere, each with where. Those that agree share a sentence."""
+    found = defaultdict(list)
     for variant, group in groupby(case.rows, lambda row: row.variant):
         rows = list(group)
         providers = defaultdict(list)
@@ -22,8 +22,8 @@ def affected(case: Case) -> list[tuple[str, str]]:
             if words := _failures(row):
                 providers[words].append(row.providers)
         for words, names in providers.items():
-            found.append((variant, words if len(names) == len(rows) else f"with {listed(names)} {words}"))
-    return found
+            found[words if len(names) == len(rows) else f"with {listed(names)}, {words}"].append(variant)
+    return [(", ".join(variants), words) for words, variants in found.items()]
 
 
 def _failures(row: Row) -> str:

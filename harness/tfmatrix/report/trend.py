@@ -55,6 +55,10 @@ class Trend:
     def tallest(self) -> int:
         return max(bar.counts.total() for bar in self.bars) or 1
 
+    @property
+    def layers(self) -> set[str]:
+        return {name for bar in self.bars for name, _ in bar.layers(self.tallest)}
+
 
 def trend_of(database: Database, snapshot: Snapshot) -> Trend:
     bars, columns = [], []
