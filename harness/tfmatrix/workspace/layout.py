@@ -23,10 +23,17 @@ def fixture_path(place: str) -> str:
 
 def plugin_places(era: Era, build: Build, platform: str) -> list[str]:
     """Where a provider lies in the plugin folder: flat up to 0.12, and then as in a mirror."""
-    name = f"{program_name(build.name)}_v{build.version}"
+    assert build.version
+    # An engine takes a pre-release only where it is named exactly, so it stands as its release too.
+    names = {
+        version: f"{program_name(build.name)}_v{version}"
+        for version in (build.version, build.version.release)
+    }
     if not era.has_provider_addresses:
-        return [name]
-    return [f"{address}/{build.version}/{platform}/{name}" for address in era.addresses(build.name)]
+        return list(names.values())
+    return [
+        f"{host}/{v}/{platform}/{name}" for host in era.addresses(build.name) for v, name in names.items()
+    ]
 
 
 @dataclass(frozen=True)
