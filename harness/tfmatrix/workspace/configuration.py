@@ -40,6 +40,8 @@ class Configuration:
     tree: Tree
     top: str  # the name of the folder that the tree was taken from, which `abspath` can see
     root: str
+    modules: tuple[str, ...]  # the folders of the root and of all that it calls
+    variables: frozenset[str]  # the root's
     providers: tuple[str, ...]
     declarations: tuple[Declaration, ...]
     lifted: bool  # the copy no longer enforces its declarations
@@ -86,6 +88,8 @@ class Loader:
             tree=walk.finished_tree(folder, providers),
             top=self.top.name or "root",
             root=folder,
+            modules=tuple(walk.modules),
+            variables=frozenset(name for name, *_ in walk.modules[folder].merged("variable")),
             providers=providers,
             declarations=tuple(walk.declarations),
             lifted=self.lift,

@@ -1,0 +1,1 @@
+"""Where a module really works, against what it declares."""

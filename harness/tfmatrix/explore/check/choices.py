@@ -1,0 +1,131 @@
+"""The versions that a folder can be tried on."""
+
+from collections.abc import Iterator, Mapping
+from itertools import product
+
+from tfmatrix.engine.eras import Era
+from tfmatrix.explore.check.folders import Folder, lowest_bound
+from tfmatrix.explore.check.search import major
+from tfmatrix.selectors import Selector
+from tfmatrix.spec.toolchains import VersionLists, engine_builds, selected
+from tfmatrix.store.resolver import Resolver, may_speak
+from tfmatrix.store.source import Release
+from tfmatrix.toolchain import ENGINES, Build, Toolchain
+from tfmatrix.versions import Version
+
+# Older engines are tried only for a module that says it works on them.
+USUAL_OLDEST = Version((0, 12, 0))
+OLDEST = Version((0, 9, 0))
+_MOST_OLDER_MAJORS = 3
+
+Providers = Mapping[str, Build]
+
+
+class Choices:
+    def __init__(self, resolver: Resolver, flags: VersionLists) -> None:
+        self.resolver = resolver
+        self.flags = flags
+        self._releases: dict[str, list[Version]] = {}
+
+    def releases(self, package: str) -> list[Version]:
+        """The stable ones that some source has for this platform, oldest first."""
+        if package not in self._releases:
+            found = self.resolver.releases(package)[0]
+            self._releases[package] = sorted({r.version for r in found if r.built and not r.version.label})
+        return self._releases[package]
+
+    def accepted(self, folder: Folder, package: str) -> list[Version]:
+        return [version for version in self.releases(package) if folder.accepts(package, version)]
+
+    def listed(self, package: str) -> list[Build]:
+        return selected(self.resolver, package, self.flags.of_provider(package))
+
+    def engines(self, folder: Folder) -> list[Build]:
+        builds = engine_builds(self.resolver, self.flags) or self._usual_engines(folder)
+        # To the others, a folder of .tofu files is empty, and would pass.
+        return [b for b in builds if Era.of(b).reads_tofu_files or not folder.is_tofu_only]
+
+    def searched(self, folder: Folder) -> list[str]:
+        return [name for name in folder.providers if not Era.of(Build("terraform")).has_built_in(name)]
+
+    def baseline(self, folder: Folder) -> tuple[Build, Providers]:
+        """What `init` would pick today, from what the command line allows."""
+        providers = {}
+        for name in self.searched(folder):
+            listed = self.listed(name)
+            providers[name] = _best(folder, listed) if listed else self.newest(folder, name)
+        return _best(folder, self.engines(folder) or [self.newest(folder, "opentofu")]), providers
+
+    def other_baselines(self, folder: Folder) -> Iterator[tuple[Build, Providers]]:
+        """Where a module that fails its baseline may still work, the likeliest first."""
+        first_engine, first = self.baseline(folder)
+        usual = [b for b in self._usual_engines(folder) if b.name == first_engine.name and not b.missing]
+        declared = [build for build in usual if build.version and folder.accepts(build.name, build.version)]
+        engines = dict.fromkeys([first_engine, *declared[-1:], *declared[:1]])
+        yield from product(engines, [first])
+        ladders = {name: self._ladder(folder, name) for name in first}
+        for rung in range(max(map(len, ladders.values()), default=0)):
+            versions = {
+                name: ladder[min(rung, len(ladder) - 1)] for name, ladder in ladders.items() if ladder
+            }
+            yield from product(
+                engines, [{**first, **{n: self.resolver.build(n, v) for n, v in versions.items()}}]
+            )
+
+    def newest(self, folder: Folder, package: str) -> Build:
+        """The newest that the folder accepts; with no build of such a one, the nearest."""
+        releases, floor = self.releases(package), lowest_bound(folder.in_force(package))
+        above = [version for version in releases if floor and version >= floor]
+        if versions := self.accepted(folder, package)[-1:] or above[:1] or releases[-1:]:
+            return self.resolver.build(package, versions[0])
+        return self.resolver.select(package, Selector.parse("latest"))[0]
+
+    def toolchain(
+        self, folder: Folder, engine: Build, providers: Providers, *, adapt: bool = False
+    ) -> Toolchain:
+        """With `adapt`, a provider that the engine cannot speak to gives way to a release that it can."""
+        era, builds = Era.of(engine), []
+        for name in sorted(folder.config(engine).providers, key=lambda name: name.rpartition("/")[2]):
+            if era.has_built_in(name):
+                builds.append(Build(name, mode="builtin"))
+                continue
+            build = providers.get(name) or self.newest(folder, name)
+            if (
+                adapt
+                and build.version
+                and not self.listed(name)
+                and not may_speak(name, Release(build.version), era.protocols)
+            ):
+                build = self.resolver.newest(
+                    name, [d.constraint for d in folder.in_force(name)], era.protocols
+                )
+            builds.append(build)
+        return Toolchain(engine, tuple(builds))
+
+    def _usual_engines(self, folder: Folder) -> list[Build]:
+        """The newest patch of each series, and the newest that the folder accepts."""
+        floor = lowest_bound(folder.named.claimed("terraform")) or USUAL_OLDEST
+        oldest = max(min(floor, USUAL_OLDEST), OLDEST)
+        builds = []
+        for name in ENGINES:
+            versions = Selector.parse(f">= {oldest}").pick(self.releases(name))
+            versions += [version for version in self.accepted(folder, name)[-1:] if version >= OLDEST]
+            builds += [self.resolver.build(name, version) for version in sorted(set(versions))]
+        return builds or [self.newest(folder, "terraform")]
+
+    def _ladder(self, folder: Folder, package: str) -> list[Version]:
+        """The last release of each accepted major, newest first; the declared floor; the newest of all."""
+        accepted = self.accepted(folder, package)
+        last_of_majors = list({major(version): version for version in accepted}.values())[::-1]
+        floor = accepted[:1] if lowest_bound(folder.in_force(package)) else []
+        return list(
+            dict.fromkeys([*last_of_majors[: _MOST_OLDER_MAJORS + 1], *floor, *self.releases(package)[-1:]])
+        )
+
+
+def _best(folder: Folder, builds: list[Build]) -> Build:
+    def rank(build: Build) -> tuple[object, ...]:
+        fits = bool(build.version and folder.accepts(build.name, build.version))
+        return not build.missing, fits, build.name != "opentofu", build.version or OLDEST
+
+    return max(builds, key=rank)

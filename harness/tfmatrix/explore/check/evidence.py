@@ -1,0 +1,96 @@
+"""What one result proves. A version is blamed only where another got further with the same inputs."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from tfmatrix.results import Result
+from tfmatrix.runtime.base import Box
+from tfmatrix.workspace.edits import OVERRIDE_FILE
+from tfmatrix.workspace.layout import Layout
+
+State = Literal["planned", "validated", "fails", "untried"]
+WORKS = ("planned", "validated")
+VALIDATED, PLANNED = 2, 3
+
+_STEPS_PASSED = {"init": 0, "validate": 1, "plan": VALIDATED}
+_NO_FILE = re.compile(r'no file exists at (?:"([^"]+)"|(\S+?);)|open (\S+): no such file')
+_BAD_VALUE = re.compile(r"Invalid value for (input )?variable")
+_NEEDS_VALUES = "it needs a value for the variable "
+_STUB_ADVICE = re.compile(r": add `stubs: [^`]*`")
+
+
+@dataclass(frozen=True)
+class Reading:
+    state: State
+    reason: str = ""  # why it is untried
+
+
+def depth(result: Result) -> int:
+    """How many steps passed; -1 if the result says nothing about the configuration."""
+    if result.outcome == "pass":
+        return PLANNED
+    if result.step is None or result.outcome not in ("fail", "crash", "blocked"):
+        return -1
+    return _STEPS_PASSED[result.step]
+
+
+def failed(result: Result) -> bool:
+    return result.outcome in ("fail", "crash")
+
+
+def read(result: Result, reference: Result) -> Reading:
+    """`reference` is the result that got furthest with these inputs."""
+    if result.outcome == "pass":
+        return Reading("planned")
+    if (
+        failed(result)
+        and all((d.file or "").endswith(OVERRIDE_FILE) for d in result.errors or ())
+        and result.errors
+    ):
+        return Reading("untried", "it rejects the settings that keep a provider from calling its cloud")
+    if failed(result) and depth(reference) >= VALIDATED and _is_its_own(result, reference):
+        return Reading("fails")
+    if depth(result) == VALIDATED:
+        return Reading("validated")
+    return Reading("untried", result.reason or "it stops at a failure that is not the version's")
+
+
+def _is_its_own(result: Result, reference: Result) -> bool:
+    """Engines meet one fault at different steps, so stopping earlier is not enough."""
+    if reference.outcome == "pass":
+        return True
+    shared = {(d.file, d.line) for d in reference.errors if d.file}
+    own = [d for d in result.errors if (d.file, d.line) not in shared and not _NO_FILE.search(d.message)]
+    return depth(result) < depth(reference) and bool(own or not result.errors)
+
+
+def lacks_input(result: Result) -> bool:
+    return bool(result.errors) and all(_NO_FILE.search(d.message) for d in result.errors)
+
+
+def next_step(result: Result) -> str:
+    """What would take a result further."""
+    reason, messages = result.reason or "", " ".join(d.message for d in result.errors)
+    if reason.startswith(_NEEDS_VALUES):
+        return f"Give --var or --var-file for {reason.removeprefix(_NEEDS_VALUES)}."
+    if types := re.findall(r"stubs: \{(\w+):", reason):
+        return f"Give --stubs FILE, with a line like `{types[0]}: {{id: example}}`."
+    if missing := _NO_FILE.search(messages):
+        path = next(filter(None, missing.groups())).replace(f"{Box.root}/{Layout.home}/", "~/")
+        return f"Give --file '{path.removeprefix('./')}=FILE'."
+    if _BAD_VALUE.search(messages):
+        return "Give the variable another value with --var or --var-file."
+    if result.stubs and failed(result):
+        return (
+            f"If a stub's answer is the cause ({', '.join(result.stubs)}), give your own with --stubs FILE."
+        )
+    return ""
+
+
+def why_stopped(result: Result) -> str:
+    """The reason of a result that did not run to its end, less what `next_step` says."""
+    reason = result.reason or ""
+    return (
+        "it needs values for variables" if reason.startswith(_NEEDS_VALUES) else _STUB_ADVICE.sub("", reason)
+    )

@@ -1,0 +1,114 @@
+"""What two results say about an upgrade."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+from tfmatrix.cells import Cell
+from tfmatrix.explore.check.evidence import read
+from tfmatrix.explore.check.folders import Folder, allowed
+from tfmatrix.explore.diff.changes import Change, compare
+from tfmatrix.results import Diagnostic, Observation, Result
+from tfmatrix.secrets import Secrets
+from tfmatrix.toolchain import Build, Toolchain
+from tfmatrix.workspace.configuration import Declaration
+
+Answer = Literal["same", "differs", "breaks", "mends", "unknown"]
+
+_SHORTEST_HIDDEN = 4
+
+
+@dataclass(frozen=True)
+class Comparison:
+    folder: Folder
+    target: Toolchain
+    before: Result
+    after: Result
+    has_state: bool
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        planned = self.before.outcome == self.after.outcome == "pass"
+        return compare(self.before, self.after, hide=self.has_state) if planned else []
+
+    @property
+    def answer(self) -> Answer:
+        if self.before.outcome == self.after.outcome == "pass":
+            return "differs" if self.changes else "same"
+        if read(self.after, self.before).state == "fails":
+            return "breaks"
+        return "mends" if read(self.before, self.after).state == "fails" else "unknown"
+
+    @property
+    def status(self) -> int:
+        return {"same": 0, "unknown": 3}.get(self.answer, 1)
+
+    @property
+    def new_warnings(self) -> list[Diagnostic]:
+        old = {
+            (warning.file, warning.line) if warning.file else warning.message
+            for warning in self.before.warnings
+        }
+        return [w for w in self.after.warnings if ((w.file, w.line) if w.file else w.message) not in old]
+
+    @property
+    def excluding(self) -> list[tuple[Build, Declaration]]:
+        """The declarations that would have to change for the upgrade."""
+        return [
+            (build, declared)
+            for build in self.target.builds
+            for declared in self.folder.in_force(build.name, build.version)
+            if build.version and not allowed([declared], build.version)
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "answer": self.answer,
+            "with_state": self.has_state,
+            "changes": [asdict(change) for change in self.changes],
+            "new_warnings": [
+                {"place": self.folder.place(w), "message": w.message} for w in self.new_warnings
+            ],
+            "excluded_by": [
+                {"name": build.name, "constraint": d.constraint.text, "place": self.folder.place(d)}
+                for build, d in self.excluding
+            ],
+        }
+
+
+def without_state_in_messages(result: Result, cell: Cell) -> Result:
+    """Engines quote values. Any text of the state is hidden, unless the configuration holds it too."""
+    if cell.inputs.state is None or not (result.diagnostics or result.reason):
+        return result
+    config = cell.main.config
+    written = b"\0".join(e.data for path, e in config.tree.items() if ".tf" in path or ".tofu" in path)
+    secrets = Secrets()
+    texts = set(_texts(json.loads(cell.inputs.state), within_values=False))
+    secrets.add(
+        [t for t in texts if len(t) >= _SHORTEST_HIDDEN and t.encode(errors="replace") not in written]
+    )
+    seen = secrets.observation(
+        Observation(result.outcome, reason=result.reason, diagnostics=result.diagnostics)
+    )
+    commands = tuple(replace(command, output=secrets.text(command.output)) for command in result.commands)
+    return replace(result, reason=seen.reason, diagnostics=seen.diagnostics, commands=commands)
+
+
+def storable(result: Result, *, has_state: bool) -> Result:
+    """Outputs and addresses of a plan against a state come from that state."""
+    return replace(result, outputs=None, actions=None, values=None) if has_state else result
+
+
+def _texts(node: Any, *, within_values: bool) -> Iterator[str]:
+    if isinstance(node, dict):
+        for key, item in node.items():
+            yield from _texts(
+                item, within_values=within_values or key in ("attributes", "attributes_flat", "value")
+            )
+    elif isinstance(node, list):
+        for item in node:
+            yield from _texts(item, within_values=within_values)
+    elif within_values and isinstance(node, str):
+        yield node
