@@ -1,0 +1,1 @@
+"""Starting a project, making a case, and writing down what it does."""

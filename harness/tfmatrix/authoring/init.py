@@ -1,0 +1,94 @@
+"""The files of a new project."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from tfmatrix.errors import Fatal
+from tfmatrix.nightly import workflow_text
+from tfmatrix.spec.json_schema import KINDS, schema_text
+from tfmatrix.spec.project import MATRIX_NAMES, find_root, spec_file
+
+WORKFLOW = ".github/workflows/tfmatrix.yml"
+EXAMPLE = "cases/example"
+
+_MATRIX = """\
+# The versions that every case runs on, unless it lists its own.
+# 1.5.7 is that release, 1.5 its newest patch, and 1.x the newest patch of each minor series.
+engines:
+  terraform: [latest]
+  # opentofu: [latest]
+# providers:
+#   random: [3.1.0, latest]
+"""
+_CASE = """\
+title: templatefile() panics when its variables are a sensitive map
+issue: https://github.com/hashicorp/terraform/issues/36123
+engines:
+  terraform: [1.10.0, 1.10.2]
+# The first rule whose `when` matches applies. A cell that matches none must pass.
+expect:
+  - when: {terraform: ">= 1.10, < 1.10.2"}
+    outcome: crash
+    step: validate
+    error: value is marked, so must be unmarked first
+"""
+_CONFIGURATION = """\
+output "greeting" {
+  value     = templatefile("${path.module}/greeting.tftpl", sensitive({ name = "world" }))
+  sensitive = true
+}
+"""
+
+
+def start_project(folder: Path, *, ci: bool) -> Iterator[tuple[Path, bool]]:
+    """Each file, and whether it was written. An existing project gets no example, and no file is replaced."""
+    if folder.exists() and not folder.is_dir():
+        raise Fatal(f"{folder} is not a folder.", "Name a folder, or one to make.")
+    files = {_schema_path(kind): schema_text(kind) for kind in KINDS}
+    if matrix := spec_file(folder, MATRIX_NAMES):
+        yield matrix, False
+        files = {} if ci else files
+    else:
+        if not os.path.lexists(folder / EXAMPLE):
+            files[f"{EXAMPLE}/main.tf"] = _CONFIGURATION
+            files[f"{EXAMPLE}/greeting.tftpl"] = "Hello, ${name}!\n"
+            files[f"{EXAMPLE}/case.yaml"] = _hint(folder, folder / EXAMPLE, "case") + _CASE
+        files["matrix.yaml"] = _hint(folder, folder, "matrix") + _MATRIX
+    if ci:
+        files[WORKFLOW] = workflow_text()
+    for name, text in files.items():
+        path = folder / name
+        if absent := not os.path.lexists(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(text.encode())
+        yield path, absent
+    yield folder / ".gitignore", _ignore_history(folder / ".gitignore")
+
+
+def project_folder(named: Path | None, *, ci: bool) -> Path:
+    """`--ci` alone, anywhere in a project, is meant for that project."""
+    return named or (find_root(Path.cwd()) if ci else None) or Path.cwd()
+
+
+def schema_hint(root: Path, folder: Path, kind: str) -> str:
+    """The comment that points an editor at the project's copy of the schema, if it has one."""
+    return _hint(root, folder, kind) if (root / _schema_path(kind)).is_file() else ""
+
+
+def _hint(root: Path, folder: Path, kind: str) -> str:
+    return f"# yaml-language-server: $schema={os.path.relpath(root / _schema_path(kind), folder)}\n"
+
+
+def _schema_path(kind: str) -> str:
+    return f".schemas/{kind}.schema.json"
+
+
+def _ignore_history(path: Path) -> bool:
+    present = path.read_bytes() if path.exists() else b""
+    if any(line.strip().strip(b"/") == b".tfmatrix" for line in present.splitlines()):
+        return False
+    newline = b"\r\n" if b"\r\n" in present else b"\n"
+    with path.open("ab") as file:
+        file.write((newline if present and not present.endswith(b"\n") else b"") + b".tfmatrix/" + newline)
+    return True

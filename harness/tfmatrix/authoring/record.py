@@ -1,0 +1,189 @@
+"""Runs a case without judging it, and gives back its file with rules that describe what happened."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from tfmatrix.authoring.case_text import with_lists, with_rules
+from tfmatrix.authoring.expectations import holds_for
+from tfmatrix.authoring.inference import Evidence, infer
+from tfmatrix.cells import Cell
+from tfmatrix.errors import Fatal
+from tfmatrix.explore.behaviour import Fact, Run, ended_alike, repeat, varying_facts
+from tfmatrix.history.words import observed
+from tfmatrix.results import SENSITIVE, Result
+from tfmatrix.spec.expand import CaseFile, Variant
+from tfmatrix.spec.rules import Rule, Versions, rule_for
+from tfmatrix.spec.toolchains import Lists, VersionLists
+from tfmatrix.spec.yaml_file import YamlFile
+from tfmatrix.text import counted
+
+_MOST_NAMED = 5
+_Runs = dict[str, list[Result]]  # by cell
+
+
+class NotRecorded(Fatal):
+    """Some cell gave no answer that could be written down."""
+
+    def __init__(self, problem: str, causes: list[str], next_step: str, results: list[Result]) -> None:
+        more = [f"and {len(causes) - _MOST_NAMED} more"] if len(causes) > _MOST_NAMED else []
+        lines = [f"Nothing was recorded: {problem}.", *(f"  {c}" for c in causes[:_MOST_NAMED] + more)]
+        super().__init__("\n".join(lines), next_step, status=3)
+        self.results = results
+
+
+@dataclass(frozen=True)
+class Recorded:
+    file: YamlFile
+    rules: dict[str, list[Rule]]  # by variant
+    results: list[Result]
+    remarks: list[str]
+
+
+def record(case: CaseFile, run: Run) -> Recorded:
+    """`case` is unjudged. Nothing is written to disk."""
+    cells = case.cells()
+    runs = _observed(case, cells, run)
+    results = [runs[cell.id][0] for cell in cells]
+    listed = cells
+    if case.expansion.flags:
+        with suppress(Fatal):  # the case may have no versions but those of the flags
+            listed = cells + _reread(case, case.file, flags=False, judged=False).cells()
+    rules, remarks = {}, []
+    for variant in case.variants:
+        own = list({cell.id: cell for cell in listed if cell.variant == variant.name}.values())
+        evidence = _evidence(own, runs)
+        varying = varying_facts(seen for _, seen in evidence.ran)
+        old = variant.spec.expect
+        new = infer(evidence, old, varying) if evidence.ran else old
+        if hidden := _hidden_outputs([cell for cell in own if cell.id in runs], new, runs, run):
+            new = infer(evidence, old, varying | hidden)
+        rules[variant.name] = new
+        remarks += _remarks(variant, evidence, new, varying)
+    file = with_rules(case.file, rules)
+    for cell in _reread(case, file).cells():
+        if runs[cell.id][0].ran and not (cell.rule and holds_for(cell.rule, runs[cell.id])):
+            cause = f"{cell.id}: {observed(runs[cell.id][0])}"
+            raise NotRecorded("the rules would not hold", [cause], "Write this one yourself.", results)
+    if case.expansion.flags:
+        for variant in case.variants:
+            if not _runs_as_listed(case, file, variant.name):
+                file = with_lists(file, variant.name, _with_flags(case, variant.name))
+                remarks.append(
+                    f"'{variant.name}' would reproduce nothing without these versions: now listed."
+                )
+        _reread(case, file, flags=False).cells()
+    return Recorded(file, rules, results, remarks)
+
+
+def _observed(case: CaseFile, cells: list[Cell], run: Run) -> _Runs:
+    """Each cell's runs: two, to see what varies. The session has already repeated a timeout."""
+    old = {variant.name: variant.spec.expect for variant in case.variants}
+    first = dict(zip((cell.id for cell in cells), run(cells), strict=True))
+    # Only its rule can tell that such a cell is an expected failure, or rests on a schema's guess.
+    asked = []
+    for cell in cells:
+        rule, result = rule_for(old[cell.variant], _versions(cell)), first[cell.id]
+        held_back = result.outcome in ("skipped", "blocked") and rule.outcome == "fail"
+        if held_back or (result.schema_only and result.ran and old[cell.variant]):
+            asked.append(replace(cell, rule=rule))
+    first |= {result.id: result for result in run(asked)}
+    _refuse_gaps(list(first.values()))
+    runs = {name: [result] for name, result in first.items()}
+    latest = {cell.id: cell for cell in cells + asked}
+    for result in repeat(
+        run, [c for c in latest.values() if first[c.id].outcome in ("pass", "fail", "crash")]
+    ):
+        runs[result.id].append(result)
+    _refuse_gaps([seen[-1] for seen in runs.values()])
+    unsteady = [
+        f"{i}: {', then '.join(map(observed, seen))}" for i, seen in runs.items() if not ended_alike(seen)
+    ]
+    if unsteady:
+        problem = f"{counted(len(unsteady), 'cell')} ended differently when run again"
+        raise NotRecorded(problem, unsteady, "Make the reproduction repeatable.", list(first.values()))
+    return runs
+
+
+def _refuse_gaps(results: list[Result]) -> None:
+    gaps = [result for result in results if result.incomplete]
+    if gaps or not any(result.ran for result in results):
+        causes = [f"{result.id}: {result.outcome}: {result.reason}" for result in gaps or results]
+        problem = f"{counted(len(causes), 'cell')} did not run" if causes else "`only` leaves no cell"
+        next_step = "Remove the cause, or choose other versions."
+        if any(result.outcome == "blocked" for result in gaps):
+            next_step = "Give it what it needs: a terraform.tfvars, or `vars` or `stubs` in case.yaml."
+        raise NotRecorded(problem, causes, next_step, results)
+
+
+def _evidence(cells: Sequence[Cell], runs: _Runs) -> Evidence:
+    evidence = Evidence()
+    for cell in cells:
+        seen = runs.get(cell.id)
+        if seen and seen[0].ran:
+            evidence.ran.append((_versions(cell), seen))
+        elif not any(build.wanted for build in cell.main.toolchain.builds):
+            skipped = seen and seen[0].outcome == "skipped"
+            (evidence.skipped if skipped else evidence.not_run).append(_versions(cell))
+    return evidence
+
+
+def _hidden_outputs(cells: list[Cell], rules: list[Rule], runs: _Runs, run: Run) -> set[Fact]:
+    """Outputs that only look sensitive: a result has its secrets removed, but a verdict sees them."""
+    judged = [replace(c, rule=rule_for(rules, _versions(c))) for c in cells if runs[c.id][0].outputs]
+    doubted = [cell for cell in judged if cell.rule and SENSITIVE in (cell.rule.outputs or {}).values()]
+    return {
+        ("output", name)
+        for result in run(doubted)
+        for name in result.outputs or {}
+        if any(mismatch.startswith(f"output {name} is") for mismatch in result.mismatches)
+    }
+
+
+def _remarks(variant: Variant, evidence: Evidence, new: list[Rule], varying: Collection[Fact]) -> list[str]:
+    old, remarks = variant.spec.expect, []
+    if old and evidence.not_run:
+        cells = counted(len(evidence.not_run), "cell")
+        remarks.append(f"'{variant.name}' expects what it did before of {cells} that did not run.")
+    if names := sorted(name for kind, name in varying if kind == "output"):
+        remarks.append(f"No rule holds the outputs that vary from run to run: {', '.join(names)}.")
+    kept = {rule.note for rule in new}
+    return remarks + [f"This note no longer applies: {r.note}" for r in old if r.note and r.note not in kept]
+
+
+def _runs_as_listed(case: CaseFile, file: YamlFile, name: str) -> bool:
+    try:
+        _variant(_reread(case, file, flags=False), name).cells()
+    except Fatal:
+        return False
+    return True
+
+
+def _with_flags(case: CaseFile, name: str) -> VersionLists:
+    """The variant's lists, with the versions of the flags added."""
+    variant, flags = _variant(_reread(case, case.file, flags=False), name), case.expansion.flags
+    own = VersionLists(providers=variant.spec.providers).relative_to(case.folder).providers
+    providers = {**own, **{package: variant.lists.of_provider(package) for package in flags.providers}}
+
+    def joined(listed: Lists, more: Lists) -> Lists:
+        return {n: list(dict.fromkeys([*listed.get(n, ()), *more.get(n, ())])) for n in {**listed, **more}}
+
+    return VersionLists(
+        joined(variant.lists.engines, flags.engines) if flags.engines else {},
+        joined(providers, flags.providers) if flags.providers else {},
+    )
+
+
+def _variant(case: CaseFile, name: str) -> Variant:
+    return next(variant for variant in case.variants if variant.name == name)
+
+
+def _reread(case: CaseFile, file: YamlFile, *, flags: bool = True, judged: bool = True) -> CaseFile:
+    expansion = case.expansion
+    return CaseFile(
+        file, replace(expansion, judged=judged, flags=expansion.flags if flags else VersionLists())
+    )
+
+
+def _versions(cell: Cell) -> Versions:
+    return {build.name: build.version and build.version.release for build in cell.main.toolchain.builds}
