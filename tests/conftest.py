@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -145,3 +146,21 @@ def project(tmp_path, monkeypatch, capsys):
         return Folder(root, capsys).write({**({"matrix.yaml": matrix} if matrix else {}), **dict(files)})
 
     return build
+
+
+@pytest.fixture
+def on_private_disk(tmp_path):
+    """Runs tfmatrix with its store on a file system of a given size, which no other process can see."""
+    private = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
+    need(shutil.which("unshare") and subprocess.run([*private, "true"]).returncode == 0, "unshare")
+    disk = tmp_path / "disk"
+    disk.mkdir()
+
+    def run(folder, size, *arguments):
+        script = f'mount -t tmpfs -o size={size} none "$TFMATRIX_CACHE" && exec "$@"'
+        command = [*private, "sh", "-c", script, "sh", sys.executable, "-m", "tfmatrix", *arguments]
+        env = os.environ | {"TFMATRIX_CACHE": str(disk)}
+        done = subprocess.run(command, cwd=folder.root, env=env, capture_output=True, text=True)
+        return Ran(done.returncode, done.stdout, done.stderr)
+
+    return run

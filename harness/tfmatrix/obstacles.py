@@ -1,5 +1,7 @@
 """What settles a cell before anything runs."""
 
+from functools import partial
+
 from tfmatrix.cells import Cell, Stage
 from tfmatrix.engine.eras import Era
 from tfmatrix.proxy.recorded import protocols_of
@@ -53,7 +55,8 @@ def exclusion(stage: Stage) -> str | None:
                 build.version.release
             )
         else:
-            fits = declared.constraint.allows(build.version, for_provider=era.has_provider_addresses)
+            allows = partial(declared.constraint.allows, for_provider=era.has_provider_addresses)
+            fits = allows(build.version) or allows(build.version.release)
         if not fits:
             return f"{declared.file}:{declared.line} asks for {declared.constraint}, which excludes {build}"
     return None

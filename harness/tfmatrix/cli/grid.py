@@ -27,7 +27,7 @@ _MARKS: dict[Status, tuple[str, str]] = {
     "optional": ("·", "dim"),
 }
 _SCHEMA_ONLY = "*"
-_LEAST_LABEL = 24
+_LEAST_LABEL = 20
 _PARTS = ("major", "minor", "patch", "")
 
 

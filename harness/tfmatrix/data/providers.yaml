@@ -21,7 +21,22 @@ conda_forge:
 # Providers that talk to no cloud.
 offline: [archive, cloudinit, external, ignition, local, "null", random, template, terraform, time, tls]
 
-# The releases that speak each plugin protocol, for choosing one that an old engine can use.
+# The releases that speak each plugin protocol, for choosing one that an old engine can use. Each edge
+# is a release whose conda-forge build answered the handshake, or the major release after the last that did.
 protocols:
-  hashicorp/null: {4: "< 3.0.0", 5: ">= 2.1.0"}
-  hashicorp/template: {4: any, 5: ">= 2.1.0"}
+  hashicorp/archive: {4: "< 2", 5: ">= 1.2"}
+  hashicorp/aws: {4: "< 3", 5: ">= 2.30"}
+  hashicorp/azurerm: {4: "<= 2.1", 5: ">= 1.35"}
+  hashicorp/cloudinit: {5: any}
+  hashicorp/dns: {4: "< 3", 5: ">= 2.1"}
+  hashicorp/external: {4: "< 2", 5: ">= 1.1"}
+  hashicorp/google: {4: "< 3", 5: ">= 2.18"}
+  hashicorp/helm: {4: "< 2", 5: ">= 1.2, < 3", 6: ">= 3"}
+  hashicorp/http: {4: "< 2", 5: ">= 1.1"}
+  hashicorp/kubernetes: {4: "< 2", 5: ">= 1.11"}
+  hashicorp/local: {4: "< 2", 5: ">= 1.2"}
+  hashicorp/null: {4: "< 3", 5: ">= 2"}
+  hashicorp/random: {4: "< 3", 5: ">= 2.1"}
+  hashicorp/template: {4: any, 5: ">= 2.2"}
+  hashicorp/time: {4: "<= 0.5", 5: any}
+  hashicorp/tls: {4: "< 3", 5: ">= 2"}

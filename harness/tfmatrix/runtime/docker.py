@@ -98,7 +98,7 @@ class Docker(Runtime):
         image = self.images.holding({build: path for build, path in programs.items() if build not in mounted})
         mounts = [Mount(isolated_path(b), str(programs[b]), type="bind", read_only=True) for b in mounted]
         host_tmp = None
-        if self.shares_sockets and mounted:
+        if self.shares_sockets:
             host_tmp = self._store.scratch.new_folder()
             host_tmp.chmod(0o777)  # its parent keeps other users of the host out
         return Container(self._api, image, mounts, host_tmp, self._owner)

@@ -95,7 +95,7 @@ class Container:
         self.api = api
         self.host_tmp = host_tmp
         self._lifeline: SocketChannel | None = None
-        in_memory = f"exec,mode=1777,size={limits.CELL_DISK_BYTES}"
+        in_memory = f"exec,uid={NOBODY},gid={NOBODY},size={limits.CELL_DISK_BYTES}"
         settings = api.create_host_config(
             network_mode="none",
             read_only=True,

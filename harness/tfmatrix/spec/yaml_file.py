@@ -82,7 +82,8 @@ M = TypeVar("M", bound=BaseModel)
 def entry(node: yaml.Node | None, key: str | int) -> tuple[yaml.Node, yaml.Node] | None:
     """The nodes of a key and its value, or twice the node of a list's item."""
     if isinstance(node, yaml.MappingNode):
-        return next(((k, v) for k, v in node.value if k.value.lower() == str(key).lower()), None)
+        named = [(k, v) for k, v in node.value if str(k.value).lower() == str(key).lower()]
+        return max(named, key=lambda pair: pair[0].value == key, default=None)
     if isinstance(node, yaml.SequenceNode) and isinstance(key, int) and key < len(node.value):
         return node.value[key], node.value[key]
     return None

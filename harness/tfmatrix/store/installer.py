@@ -87,7 +87,7 @@ class Installer:
     def _locate(self, build: Build) -> tuple[Source, Archive]:
         """Any source may supply the pinned bytes, so a mirror can stand in for the vendor."""
         assert build.version
-        silent = []
+        silent, unstated = [], []
         for source in sorted(self._sources, key=lambda source: source.name != build.source):
             try:
                 archives = source.archives(build.name, build.version, self.platform)
@@ -95,8 +95,12 @@ class Installer:
                 silent.append(f"{source.name} did not answer ({error})")
                 continue
             for archive in archives:
-                if archive.sha256 in (build.sha256, None):
+                if archive.sha256 == build.sha256:
                     return source, archive
+                if archive.sha256 is None:
+                    unstated.append((source, archive))
+        if unstated:
+            return unstated[0]
         if silent:
             raise NoAnswer(f"{build} is not in the store, and {'; '.join(silent)}")
         raise MachineError(

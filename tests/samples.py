@@ -1,0 +1,55 @@
+"""Small configurations, and ways to watch what runs."""
+
+import json
+import time
+
+import psutil
+
+PASSES = 'output "sum" {\n  value = "${1 + 1}"\n}\n'
+FAILS = 'output "gone" {\n  value = "${var.absent}"\n}\n'
+EXPECTS_FAILURE = "expect: {outcome: fail, error: absent}\n"
+WITH_EXTERNAL = "providers: {external: 2.3.5}\n"
+
+
+def case(name, main, spec=""):
+    return {f"cases/{name}/case.yaml": spec, f"cases/{name}/main.tf": main}
+
+
+def shell_case(name, script, spec=""):
+    """A case whose plan runs a shell script. What it prints is the output `said`."""
+    main = """
+        data "external" "script" {
+          program = ["/bin/sh", "${path.module}/wrapper.sh"]
+        }
+        output "said" {
+          value = data.external.script.result.said
+        }
+    """
+    wrapper = "printf '{\"said\": \"%s\"}' \"$(sh script.sh 2>/dev/null | tr -d '\"\\\\' | tr '\\n' ' ')\"\n"
+    files = {f"cases/{name}/wrapper.sh": wrapper, f"cases/{name}/script.sh": script}
+    return case(name, main, WITH_EXTERNAL + (spec or "expect: {outputs: {}}\n")) | files
+
+
+def own_engine(program, version="1.15.5"):
+    """A matrix with one engine of the user's own."""
+    return f"engines: {{terraform: [{{version: {version}, path: {json.dumps(str(program))}}}]}}\n"
+
+
+def processes_with(word):
+    return [p for p in psutil.process_iter(["cmdline"]) if word in (p.info["cmdline"] or ())]
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+
+
+def essence(cell):
+    """What must not depend on the runtime, the proxy or the interface."""
+    said = sorted(
+        (d["severity"], d["summary"], d["detail"], d["file"] or "", d["line"] or 0)
+        for d in cell["diagnostics"]
+    )
+    return cell["id"], cell["outcome"], cell["step"], said, cell["outputs"], cell["actions"]
