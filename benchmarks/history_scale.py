@@ -120,6 +120,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
+        (root / "matrix.yaml").touch()
         with History(root) as history:
             print(f"recording one result: {fill(history, options.cells, options.nights) * 1000:.2f} ms")
         print(f"database: {history.path.stat().st_size / 1e6:.0f} MB")

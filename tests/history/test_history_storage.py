@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -13,6 +14,7 @@ import pytest
 from tests.history.made_up import KNOWN, MACHINE_ERROR, REGRESSED, latest, record, result, statuses
 from tfmatrix.errors import Fatal
 from tfmatrix.history import History, database, prune, recording, runs
+from tfmatrix.history.merge import merge
 from tfmatrix.results import CommandLog, Diagnostic
 
 WRITER = """
@@ -105,9 +107,12 @@ def test_processes_that_start_together_lose_nothing(tmp_path):
 
 def test_a_killed_run_keeps_its_finished_cells_and_shows_the_rest_as_not_run(tmp_path):
     assert run_writers(tmp_path, "a", signal.SIGKILL) == [-signal.SIGKILL]
-    with History(tmp_path) as history:
-        assert latest(history).run.gaps == ["interrupted"]
-        assert latest(history).counts == {"pass": 20, "not-run": 1}
+    upload = shutil.copytree(tmp_path / ".tfmatrix", tmp_path / "upload")
+    with History(tmp_path) as own, History(tmp_path / "elsewhere") as merged:
+        merge(merged.database, upload / "history.db")
+        for history in (own, merged):
+            assert latest(history).run.gaps == ["interrupted"]
+            assert latest(history).counts == {"pass": 20, "not-run": 1}
 
 
 def test_a_full_disk_is_machine_trouble_and_keeps_earlier_results(tmp_path):

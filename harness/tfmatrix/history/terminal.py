@@ -1,10 +1,10 @@
 """History on the terminal. Everything printed is a `Text`, so that nobody's words are read as markup."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from rich.console import Console
-from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
@@ -21,11 +21,7 @@ _CELLS_SHOWN = 6
 
 
 def say(text: str, style: str = "", indent: int = 0) -> None:
-    words = Text(printable(text), style)
-    if indent:
-        Console().print(Padding.indent(words, indent))
-    else:
-        Console().print(words, soft_wrap=True)
+    Console().print(Text(textwrap.indent(printable(text), " " * indent), style), soft_wrap=True)
 
 
 def _table(headings: Sequence[str], rows: Iterable[tuple[Sequence[str], str]]) -> None:

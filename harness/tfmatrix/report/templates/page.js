@@ -83,7 +83,7 @@ function details(cell) {
       ["Mismatch", cell.mismatches?.join("\n")],
       ["Note", cell.note],
       ["Before", cell.was],
-      ["Since then", cell.causes?.join("\n")],
+      ["Context", cell.causes?.join("\n")],
       ["Stubbed", cell.stubs?.join("\n")],
     ]),
     section("Diagnostics", (cell.diagnostics ?? []).map(diagnostic)),
