@@ -19,8 +19,9 @@ from tfmatrix.explore.check.claims import errors_of
 from tfmatrix.explore.check.evidence import WORKS, failed, next_step, why_stopped
 from tfmatrix.explore.check.findings import Findings, depth_word
 from tfmatrix.explore.check.notes import Deprecation, Difference
-from tfmatrix.explore.check.survey import Target
+from tfmatrix.explore.check.survey import Target, Trial
 from tfmatrix.text import counted
+from tfmatrix.toolchain import ENGINES
 from tfmatrix.versions import Version
 
 _MOST = 5
@@ -60,16 +61,21 @@ def _show_differences(differences: Sequence[Difference]) -> None:
 
 
 def _show_undeclared_failures(found: Findings) -> None:
-    """Only those next to a version that works: they mark the real limits."""
-    limits = []
+    """Only those nearest to the versions that work, each cause once: they mark the real limits."""
+    limits: dict[object, Trial] = {}
     for claim in (claim for claim in found.claims if claim.folder is found.folder):
         working = claim.versions(*WORKS)
         failing = claim.versions("fails") if working else []
-        nearest = [v for v in failing if v < working[0]][-1:] + [v for v in failing if v > working[0]][:1]
-        limits += [claim.measured[version] for version in nearest if version not in claim.broken]
+        most = 1 if claim.package in ENGINES else 2
+        below = [version for version in reversed(failing) if version < working[0]][:most]
+        for version in below + [version for version in failing if version > working[0]][:most]:
+            trial = claim.measured[version]
+            places = map(trial.target.folder.place, errors_of(trial, found.folder)[:1])
+            if version not in claim.broken:
+                limits.setdefault((claim.package, *places), trial)
     if limits:
         heading("Fails outside what it declares")
-    for trial in limits:
+    for trial in limits.values():
         paragraph(f"{build_title(trial.build)}, at {trial.result.step}:", 2)
         show_errors(trial.target.folder, errors_of(trial, found.folder)[:1], 4)
 
@@ -111,6 +117,8 @@ def _show_depth(found: Findings) -> None:
     order = ("planned", "validated", "unchecked")
     for group in sorted(alike.values(), key=lambda group: order.index(depth_word(group[0]))):
         _show_group(group)
+    if not found.differences and any(map(_was_compared, found.targets)):
+        paragraph("The versions that plan agree on every action, and on the values they share.", 2)
     if stubs := sorted({stub for target in found.targets for stub in target.reference.stubs}):
         paragraph(f"Stubs answered {', '.join(stubs)}.", 2, "dim")
 
@@ -128,6 +136,11 @@ def _show_group(group: Sequence[Target]) -> None:
     else:
         paragraph(f"Cause: {why_stopped(result)}.", 4, most=4)
     paragraph(next_step(result), 4)
+
+
+def _was_compared(target: Target) -> bool:
+    results = [trial.result for line in target.trials.values() for trial in line.values()]
+    return len({result.id for result in results if result.values is not None}) > 1
 
 
 def _name(target: Target) -> str:

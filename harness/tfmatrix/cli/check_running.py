@@ -122,4 +122,3 @@ def _announce_downloads(running: Running, cells: Sequence[Cell]) -> None:
         warn(f"About to download {len(engines)} engines, about 100 MB each unpacked.")
     if large:
         warn(f"About to download {listed(map(str, large))}: up to about 1 GB each unpacked.")
-        warn(f"To choose the versions yourself, give --provider {short_name(large[0].name)}=VERSION.", "dim")

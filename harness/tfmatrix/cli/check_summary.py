@@ -36,6 +36,7 @@ def _show_answer(found: Findings) -> None:
     name, own = found.folder.path.name, [claim for claim in found.claims if claim.folder is found.folder]
     false = list(dict.fromkeys(title(claim.package) for claim in found.false))
     untested = [title(claim.package) for claim in own if claim.status == "untested"]
+    depths = Counter(map(depth_word, found.targets))
     if false:
         who = "it" if any(claim.folder is found.folder for claim in found.false) else "a folder of it"
         paragraph(f"{name}: what {who} declares for {listed(false)} is false.", style="red bold")
@@ -49,10 +50,10 @@ def _show_answer(found: Findings) -> None:
             style="yellow bold",
         )
     elif any(claim.status == "holding" for claim in own):
-        paragraph(f"{name}: what it declares holds on the versions tried.", style="green bold")
+        style = "bold" if depths["unchecked"] else "green bold"
+        paragraph(f"{name}: what it declares holds on the versions tried.", style=style)
     else:
         paragraph(f"{name}: it declares no versions.", style="bold")
-    depths = Counter(map(depth_word, found.targets))
     if len(found.targets) > 1:
         words = {"planned": "planned", "validated": "only validated", "unchecked": "could not be checked"}
         counts = [f"{depths[key]} {text}" for key, text in words.items() if depths[key]]
@@ -125,5 +126,5 @@ def _advice(claim: Claim, failing: Version) -> str:
         return ""
     between = [version for version in claim.choices.releases(claim.package) if low < version < high]
     if between and claim.package not in ENGINES:
-        text += f" Between {low} and {high}, {counted(len(between), 'release')} went untried."
+        text += f" Between {low} and {high}, {counted(len(between), 'release')} went untried: see `tfmatrix bisect`."
     return text

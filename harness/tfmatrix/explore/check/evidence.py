@@ -74,6 +74,10 @@ def next_step(result: Result) -> str:
     reason, messages = result.reason or "", " ".join(d.message for d in result.errors)
     if reason.startswith(_NEEDS_VALUES):
         return f"Give --var or --var-file for {reason.removeprefix(_NEEDS_VALUES)}."
+    if result.outcome == "unavailable" and " has no " in reason and "module" not in reason:
+        return "Name a source that has it in TFMATRIX_SOURCES: `official`, or a mirror."
+    if result.step is None and "did not answer for the module" in reason:
+        return "Run it where that host answers, or point the call's `source` at a copy."
     if types := re.findall(r"stubs: \{(\w+):", reason):
         return f"Give --stubs FILE, with a line like `{types[0]}: {{id: example}}`."
     if missing := _NO_FILE.search(messages):

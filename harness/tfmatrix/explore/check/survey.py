@@ -141,11 +141,14 @@ class Survey:
         for folder in {target.folder, target.folder.named}:
             claimed = [version for version in releases if folder.claims(package, version)]
             versions |= search.ends(releases, claimed, has_floor=bool(lowest_bound(folder.claimed(package))))
+        if target.folder.role == "child":  # it is there only to test the ends of its parent's range
+            claimed = [version for version in releases if target.folder.named.claims(package, version)]
+            versions &= {*claimed[:1], *claimed[-1:]}
         self._chosen[package] |= versions
         yield from (self.choices.resolver.build(package, version) for version in sorted(versions))
 
     def _further(self, target: Target, package: str) -> Iterator[Build]:
-        if self.choices.listed(package):
+        if self.choices.listed(package) or target.folder.role == "child":
             return
         folder, releases, chosen = target.folder, self.choices.releases(package), self._chosen[package]
         seen = {trial.build.version: _answer(trial) for trial in target.line(package) if trial.build.version}
