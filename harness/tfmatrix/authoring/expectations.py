@@ -6,10 +6,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from tfmatrix.errors import Fatal
-from tfmatrix.explore.behaviour import VARIES, Behaviour, Fact, Message, telling_diagnostics
+from tfmatrix.explore.behaviour import (
+    VARIES,
+    Behaviour,
+    Fact,
+    Message,
+    shared_words,
+    telling_diagnostics,
+    trimmed,
+)
 from tfmatrix.results import SENSITIVE, Observation, Result
 from tfmatrix.spec.rules import Rule, as_json, found
-from tfmatrix.verdict import judge
+from tfmatrix.verdict import judge, same_value
 
 _MOST_WORDS = 16
 
@@ -59,8 +67,12 @@ def _fragments(group: list[_Seen], rivals: list[_Seen]) -> list[str]:
     """The first error's title and gist, and whatever else it takes to rule out the rivals."""
     like = group[0].behaviour
 
+    texts = ["\n".join(d.message for d in telling_diagnostics(run)) for one in group for run in one.runs]
+
     def shared(clauses: Sequence[str]) -> list[str]:
-        return [clause for clause in clauses if all(all(one.says(clause)) for one in group)]
+        parts = {clause: trimmed(shared_words(clause, texts)) for clause in clauses}
+        whole = [part for clause, part in parts.items() if part == clause or part.count(" ") > 2]
+        return [part for part in whole if all(all(one.says(part)) for one in group)]
 
     spare = shared([clause for message in like.messages for clause in (*message.body, *message.title)])
     chosen: list[str] = []
@@ -95,37 +107,44 @@ def _shortened(clause: str) -> str:
     if len(words) <= _MOST_WORDS:
         return clause
     start = " ".join(words[:_MOST_WORDS])
-    return before if (before := start.rpartition(", ")[0]).count(" ") > 3 else start
+    before = start[: max(start.rfind(", "), start.rfind(" and "), 0)]
+    return trimmed(before if before.count(" ") > 3 else start)
 
 
 def _pass_rules(passes: list[_Seen]) -> list[Rule]:
-    warnings = _telling_warnings(passes)
-    plans = [one.behaviour.plan for one in passes if one.behaviour.plan is not None]
-    known = sorted({fact for plan in plans for fact in plan})
-    differing = [fact for fact in known if len({as_json(plan.get(fact)) for plan in plans}) > 1]
-    steady_actions = all(
-        value != VARIES and SENSITIVE not in name
-        for plan in plans
-        for (kind, name), value in plan.items()
-        if kind == "action"
-    )
+    fragments = _telling_warnings(passes)
+    warned = [[fragment for fragment in fragments if all(one.says(fragment))] for one in passes]
+    planned = _telling_plans([one.behaviour.plan for one in passes])
     rules = []
-    for one in passes:
-        fields: dict[str, Any] = {
-            "warning": [fragment for fragment in warnings if all(one.says(fragment))],
-            "no_warning": [fragment for fragment in warnings if not any(one.says(fragment))],
-        }
-        if (plan := one.behaviour.plan) is not None:
-            outputs = {fact[1]: plan[fact] for fact in differing if fact[0] == "output" and fact in plan}
-            fields["outputs"] = {name: value for name, value in outputs.items() if _quotable(value)} or None
-            if steady_actions and any(kind == "action" for kind, _ in differing):
-                fields["actions"] = {
-                    name: action
-                    for (kind, name), action in sorted(plan.items())
-                    if kind == "action" and ((kind, name) in differing or action not in ("no-op", "read"))
-                }
-        rules.append(Rule.model_construct(**fields))
+    for one, own, plan in zip(passes, warned, planned, strict=True):
+        # Only a pass with this plan, these warnings and more could be taken for this one.
+        alike = [
+            set(w) for w, other in zip(warned, planned, strict=True) if not plan or same_value(other, plan)
+        ]
+        absent = [f for f in fragments if f not in own and any({f, *own} <= warnings for warnings in alike)]
+        silent = len(absent) > 1 and not any(run.warnings for run in one.runs)
+        rules.append(Rule.model_construct(warning=own, no_warning=["/./"] if silent else absent, **plan))
     return rules
+
+
+def _telling_plans(plans: list[dict[Fact, Any] | None]) -> list[dict[str, Any]]:
+    """For each plan, a rule's `outputs` and `actions`, where the plans differ in them."""
+    read = [plan for plan in plans if plan is not None]
+    known = sorted({fact for plan in read for fact in plan})
+    differing = [fact for fact in known if len({as_json(plan.get(fact)) for plan in read}) > 1]
+    actions = [fact for fact in known if fact[0] == "action"]
+    with_actions = any(fact in differing for fact in actions) and not any(
+        plan.get(fact) == VARIES or SENSITIVE in fact[1] for plan in read for fact in actions
+    )
+
+    def fields(plan: dict[Fact, Any]) -> dict[str, Any]:
+        outputs = {f[1]: plan[f] for f in differing if f[0] == "output" and f in plan and _quotable(plan[f])}
+        named = [f for f in actions if f in plan and (f in differing or plan[f] not in ("no-op", "read"))]
+        return ({"outputs": outputs} if outputs else {}) | (
+            {"actions": {fact[1]: plan[fact] for fact in named}} if with_actions else {}
+        )
+
+    return [{} if plan is None else fields(plan) for plan in plans]
 
 
 def _quotable(value: Any) -> bool:
@@ -135,8 +154,15 @@ def _quotable(value: Any) -> bool:
 
 def _telling_warnings(passes: list[_Seen]) -> list[str]:
     """One fragment for each way in which warnings divide the passes."""
+    messages = dict.fromkeys(message for one in passes for message in one.behaviour.messages)
+    gists: list[str] = []
+    for message in sorted(messages, key=lambda message: len(message.body)):
+        if not any(gist in clause for gist in gists for clause in (*message.title, *message.body)):
+            # Half a sentence says less than a title of several words.
+            titled = message.gist[0].islower() and message.title and message.title[0].count(" ") > 2
+            gists.append(_shortened(message.title[0] if titled else message.gist))
     divisions: dict[tuple[bool, ...], str] = {}
-    for gist in dict.fromkeys(_shortened(m.gist) for one in passes for m in one.behaviour.messages):
+    for gist in gists:
         answers = [set(one.says(gist)) for one in passes]
         if {False} in answers and {False, True} not in answers:
             divisions.setdefault(tuple(True in answer for answer in answers), gist)

@@ -10,7 +10,7 @@ from tfmatrix.engine.eras import Era
 from tfmatrix.errors import Fatal
 from tfmatrix.explore.behaviour import Fact
 from tfmatrix.results import Result
-from tfmatrix.spec.rules import PASSES, Rule, Versions, as_json, first_unreachable, rule_for
+from tfmatrix.spec.rules import PASSES, Rule, Versions, as_json, first_unreachable, found, rule_for
 from tfmatrix.toolchain import ENGINES, Build, refers_to, short_name
 from tfmatrix.versions import Version
 
@@ -19,7 +19,7 @@ from tfmatrix.versions import Version
 class Evidence:
     ran: list[tuple[Versions, Sequence[Result]]] = field(default_factory=list)
     not_run: list[Versions] = field(default_factory=list)  # these keep what the old rules expect of them
-    skipped: list[Versions] = field(default_factory=list)
+    excused: list[Versions] = field(default_factory=list)  # these need no rule
 
 
 def rule_data(rule: Rule) -> dict[str, Any]:
@@ -50,7 +50,7 @@ def infer(evidence: Evidence, old: list[Rule], varying: Collection[Fact] = ()) -
         return old
     points += _kept(evidence, old)
     if any(rule.reads_plan for _, rule in points):
-        unplaced = [v for v in evidence.skipped + evidence.not_run if v not in [known for known, _ in points]]
+        unplaced = [v for v in evidence.excused if v not in [known for known, _ in points]]
         points += [(versions, PASSES) for versions in unplaced if not _shows_plans(versions)]
     return _placed(points, old)
 
@@ -63,9 +63,12 @@ def _with_old_words(inferred: Rule, runs: Sequence[Result], own: Rule, old: list
         return still_true or inferred.model_copy(update={"note": own.note if same_ending else None})
     if not holds_for(own, runs) or (own.reads_plan and runs[0].outputs is None):
         return inferred
+    unquoted = [
+        m for m in (d.message for d in runs[0].warnings) if not any(found(w, [m]) for w in own.warning)
+    ]
     return own.model_copy(
         update={
-            "warning": own.warning or inferred.warning,
+            "warning": own.warning + [fragment for fragment in inferred.warning if found(fragment, unquoted)],
             "no_warning": own.no_warning or inferred.no_warning,
             "outputs": {**(inferred.outputs or {}), **(own.outputs or {})} or own.outputs,
             "actions": inferred.actions if own.actions is None else own.actions,
@@ -87,12 +90,12 @@ def _with_steps(points: list[tuple[Versions, Rule]], results: list[Result]) -> l
 def _kept(evidence: Evidence, old: list[Rule]) -> Iterator[tuple[Versions, Rule]]:
     """What the old rules say of toolchains that did not run, listed or not."""
     ran = [versions for versions, _ in evidence.ran]
-    listed = [versions for versions in evidence.not_run if old and versions not in ran]
+    listed = [versions for versions in evidence.not_run if versions not in ran]
     yield from ((versions, rule_for(old, versions)) for versions in listed)
     reached = [rule_for(old, versions) for versions in ran + listed]
     for rule in old:
         if not any(rule is other for other in reached):
-            places = [v for v in (*evidence.skipped, *_near(ran + listed, old)) if rule_for(old, v) is rule]
+            places = [v for v in (*evidence.excused, *_near(ran + listed, old)) if rule_for(old, v) is rule]
             yield from ((v, rule) for v in {_engine(v): v for v in reversed(places)}.values())
 
 

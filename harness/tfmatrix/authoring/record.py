@@ -52,7 +52,7 @@ def record(case: CaseFile, run: Run) -> Recorded:
     rules, remarks = {}, []
     for variant in case.variants:
         own = list({cell.id: cell for cell in listed if cell.variant == variant.name}.values())
-        evidence = _evidence(own, runs)
+        evidence = _evidence(own, runs, has_rules=bool(variant.spec.expect))
         varying = varying_facts(seen for _, seen in evidence.ran)
         old = variant.spec.expect
         new = infer(evidence, old, varying) if evidence.ran else old
@@ -116,15 +116,15 @@ def _refuse_gaps(results: list[Result]) -> None:
         raise NotRecorded(problem, causes, next_step, results)
 
 
-def _evidence(cells: Sequence[Cell], runs: _Runs) -> Evidence:
+def _evidence(cells: Sequence[Cell], runs: _Runs, *, has_rules: bool) -> Evidence:
     evidence = Evidence()
     for cell in cells:
         seen = runs.get(cell.id)
         if seen and seen[0].ran:
             evidence.ran.append((_versions(cell), seen))
         elif not any(build.wanted for build in cell.main.toolchain.builds):
-            skipped = seen and seen[0].outcome == "skipped"
-            (evidence.skipped if skipped else evidence.not_run).append(_versions(cell))
+            excused = seen and (seen[0].outcome == "skipped" or not has_rules)
+            (evidence.excused if excused else evidence.not_run).append(_versions(cell))
     return evidence
 
 
@@ -142,7 +142,7 @@ def _hidden_outputs(cells: list[Cell], rules: list[Rule], runs: _Runs, run: Run)
 
 def _remarks(variant: Variant, evidence: Evidence, new: list[Rule], varying: Collection[Fact]) -> list[str]:
     old, remarks = variant.spec.expect, []
-    if old and evidence.not_run:
+    if evidence.not_run:
         cells = counted(len(evidence.not_run), "cell")
         remarks.append(f"'{variant.name}' expects what it did before of {cells} that did not run.")
     if names := sorted(name for kind, name in varying if kind == "output"):

@@ -149,8 +149,6 @@ def _recording(command: str, root: Path, settings: "Settings", as_json: bool) ->
 
 
 def _tell(recorded: "Recorded", ending: str, as_json: bool) -> None:
-    from collections import Counter
-
     from tfmatrix.authoring.case_text import rule_lines
     from tfmatrix.cli.summary import show_grid
     from tfmatrix.text import counted
@@ -164,10 +162,11 @@ def _tell(recorded: "Recorded", ending: str, as_json: bool) -> None:
             )
         say()
     tell = warn if as_json else say
-    for (outcome, reason), count in Counter(
-        (r.outcome, r.reason) for r in recorded.results if not r.ran
-    ).items():
-        tell(f"{counted(count, 'cell')} {outcome}, not recorded: {reason}")
+    for outcome in ("skipped", "unavailable"):
+        if reasons := [result.reason for result in recorded.results if result.outcome == outcome]:
+            others = len(set(reasons)) - 1
+            more = f" (and {counted(others, 'other reason')})" if others else ""
+            tell(f"{counted(len(reasons), 'cell')} {outcome}, not recorded: {reasons[0]}{more}")
     if count := sum(result.schema_only and result.ran for result in recorded.results):
         tell(f"{counted(count, 'cell')} ran on a recorded schema, without the provider's own logic.")
     for remark in recorded.remarks:

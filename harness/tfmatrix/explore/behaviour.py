@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from difflib import SequenceMatcher
+from itertools import takewhile
 from typing import Any
 
 from tfmatrix.cells import Cell
@@ -28,7 +29,8 @@ _NOISE = re.compile(
 )
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+(?=[A-Z])|\n\s*\n")
 _CLAUSE_END = re.compile(r"\0|[:;] ")
-_DANGLING = re.compile(r"(?:[ ,]+(?:a|an|the|at|in|on|of|to|for|from|by|with|and|or))+$")
+_DANGLING = re.compile(r"(?:[ ,]+(?:an?|the|at|in|inside|on|of|to|for|from|by|with|after|before|and|or))+$")
+_LEAST_STEM = 5  # words
 _QUOTED = re.compile(r'"[^" ]+"')
 
 
@@ -54,12 +56,16 @@ class Message:
     @property
     def gist(self) -> str:
         """Go wraps errors from the left, so the cause ends the first sentence."""
-        clauses = self.sentences[0] if self.sentences else self.title
+        whole = [c for sentence in self.sentences[:1] for c in sentence if not c.startswith(("and ", "or "))]
+        clauses = whole or self.title or self.body
         return next((c for c in reversed(clauses) if c.count(" ") > 1), max(clauses, key=len))
 
     def says_the_same(self, other: "Message") -> bool:
-        """Another title, or one more hint, makes no other message."""
-        return set(self.body) <= set(other.body) or set(other.body) <= set(self.body)
+        """Another title, one more hint or other last words make no other message."""
+        return any(
+            all(any(_same_stem(clause, counterpart) for counterpart in theirs) for clause in mine)
+            for mine, theirs in ((self.body, other.body), (other.body, self.body))
+        )
 
     def resembles(self, other: "Message") -> bool:
         mine, theirs = " ".join(self.body), " ".join(other.body)
@@ -87,9 +93,8 @@ class Behaviour:
         repeats = [[d.message for d in telling_diagnostics(run)] for run in others]
         messages = (Message.of(diagnostic, repeats) for diagnostic in telling_diagnostics(first))
         plan = facts(first)
-        for fact in plan.keys() & varying if plan else ():
-            if plan and plan[fact] != UNKNOWN:
-                plan[fact] = VARIES
+        if plan:
+            plan |= {fact: VARIES for fact in varying if plan.get(fact, UNKNOWN) != UNKNOWN}
         return Behaviour(first.outcome, first.step, tuple(dict.fromkeys(m for m in messages if m.body)), plan)
 
     @property
@@ -124,7 +129,7 @@ def telling_diagnostics(result: Result) -> list[Diagnostic]:
     if result.outcome == "crash":
         panics = [d for d in found if "panic" in d.message and "Plugin did not respond" not in d.message]
         # OpenTofu may exit before it has read what a dying provider printed.
-        lost_provider = result.engine.name == "opentofu" and any("lugin" in d.summary for d in found)
+        lost_provider = result.engine.name == "opentofu" and any("plugin" in d.message for d in found)
         found = [] if lost_provider else panics
     elif result.outcome == "timeout":
         found = []
@@ -167,14 +172,29 @@ def repeat(run: Run, cells: Sequence[Cell]) -> list[Result]:
     return run(cells)
 
 
+def trimmed(clause: str) -> str:
+    """Without the punctuation and the small words that cutting left at its end."""
+    return _DANGLING.sub("", clause.strip(" .,:;*-"))
+
+
+def _same_stem(left: str, right: str) -> bool:
+    """Whether two clauses part only near their end, and not over a name or a number."""
+    words = [left.split(), right.split()]
+    stem = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(*words, strict=False)))
+    tails = " ".join(word for clause in words for word in clause[stem:])
+    long_enough = stem >= max(_LEAST_STEM, 0.6 * max(map(len, words)))
+    return left == right or (long_enough and not re.search(r"[^a-z ,]", tails))
+
+
 def _clauses(sentence: str, others: Sequence[str]) -> tuple[str, ...]:
     pieces = _CLAUSE_END.split(_NOISE.sub("\0", " ".join(sentence.split())))
-    steady = (_DANGLING.sub("", _shared(piece.split(), others).strip(" .,:;*-")) for piece in pieces)
+    steady = (trimmed(shared_words(piece, others)) for piece in pieces)
     return tuple(clause for clause in steady if re.search(r"[^\W\d]{3}", clause))
 
 
-def _shared(words: list[str], texts: Sequence[str]) -> str:
-    """The longest run of these words that every text holds."""
+def shared_words(clause: str, texts: Sequence[str]) -> str:
+    """The longest run of its words that every text holds."""
+    words = clause.split()
     best: list[str] = []
     for start in range(len(words)):
         while (end := start + len(best) + 1) <= len(words) and all(

@@ -10,7 +10,7 @@ from tfmatrix.explore.behaviour import VARIES, Fact, Message, telling_diagnostic
 from tfmatrix.explore.bisect import Boundary, Search
 from tfmatrix.explore.bisect_line import Line
 from tfmatrix.history.words import ENGINE_TITLES
-from tfmatrix.results import document
+from tfmatrix.results import SENSITIVE, UNKNOWN, Diagnostic, document
 from tfmatrix.spec.rules import as_json
 from tfmatrix.text import counted, listed, printable
 from tfmatrix.versions import Version
@@ -104,13 +104,17 @@ class Findings:
         between = [str(version) for version in sorted(search.stepped_round) if sides[0] < version < sides[1]]
         doubt = f" (or at {listed(between)}, which gave no answer)" if between else ""
         yield f"- **{boundary.before} → {boundary.after}**{doubt}{endings}"
+        changed = before.changed_facts(after)
+        # A resource's new action explains all its new values.
+        acted = tuple(f"{name}." for kind, name in changed if kind == "action")
+        changed = [fact for fact in changed if not (fact[0] == "value" and fact[1].startswith(acted))]
         details = [
             f"{_code(_name(fact))}: {' → '.join(_code(_value(b.plan or {}, fact)) for b in (before, after))}"
-            for fact in sorted(before.changed_facts(after), key=lambda fact: fact[0] == "value")
+            for fact in sorted(changed, key=lambda fact: fact[0] == "value")
         ]
         for version, other in zip(sides, (after, before), strict=True):
             said = telling_diagnostics(search.runs[version][0])
-            fresh = dict.fromkeys(d.message for d in said if Message.of(d) not in other.messages)
+            fresh = dict.fromkeys(_said(d) for d in said if Message.of(d) not in other.messages)
             details += [f"{version}: {_code(message)}" for message in list(fresh)[:2]]
         yield from (f"  - {detail}" for detail in details[:_MOST_DETAILS])
         if len(details) > _MOST_DETAILS:
@@ -142,13 +146,17 @@ def _stretch(versions: list[Version]) -> str:
     return f"{versions[0]} to {versions[-1]}" if len(versions) > 1 else str(versions[0])
 
 
+def _said(diagnostic: Diagnostic) -> str:
+    return " ".join(": ".join(filter(None, [diagnostic.summary, diagnostic.detail])).split())
+
+
 def _name(fact: Fact) -> str:
     return f"output {fact[1]}" if fact[0] == "output" else fact[1]
 
 
 def _value(plan: dict[Fact, Any], fact: Fact) -> str:
     value = plan.get(fact)
-    is_mark = fact[0] == "action" or value in (VARIES, "(unknown)", "(sensitive)")
+    is_mark = fact[0] == "action" or value in (VARIES, UNKNOWN, SENSITIVE)
     return str(value) if value and is_mark else as_json(value)
 
 
