@@ -4,7 +4,11 @@
 # The base needs a shell, tar and glibc's loader. With busybox's nc, calls to a cloud also fail at once.
 ARG BASE=busybox:1.37-glibc
 FROM ${BASE}
-COPY programs/ /opt/tfmatrix/
 USER 65534:65534
-ENV PATH=/opt/tfmatrix/bin:/usr/local/bin:/usr/bin:/bin HOME=/tmp CHECKPOINT_DISABLE=1 TF_CLI_ARGS_init=-plugin-dir=/opt/tfmatrix/plugins
+# For running the image by hand. A cell gets an environment of its own.
+ENV PATH=/opt/tfmatrix/bin:/usr/local/bin:/usr/bin:/bin \
+    HOME=/tmp \
+    CHECKPOINT_DISABLE=1 \
+    TF_CLI_ARGS_init=-plugin-dir=/opt/tfmatrix/plugins
 WORKDIR /tmp
+COPY programs/ /opt/tfmatrix/

@@ -101,7 +101,8 @@ def test_an_engine_that_floods_cannot_start_or_is_killed(project, program):
 @pytest.mark.parametrize("room", ["while installing", "while planning"])
 def test_a_full_disk(project, on_private_disk, room):
     program = real_program("terraform", "1.15.5")
-    main = 'resource "terraform_data" "a" {\n input = [for n in range(1000) : [for m in range(30) : sha512("${n} ${m}")]]\n}'
+    large = '[for n in range(1000) : [for m in range(30) : sha512("${n} ${m}")]]'
+    main = f'resource "terraform_data" "a" {{\n input = {large}\n}}'
     folder = project(case("a", main, "expect: {outputs: {}}"), own_engine(program))
     size = 1 << 20 if room == "while installing" else program.stat().st_size + 400_000
     ran = on_private_disk(folder, size, "run", "--json")

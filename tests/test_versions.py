@@ -15,7 +15,7 @@ near_misses = st.text("0123456789.,<>=!~vx*-+ \t²a", max_size=14)
 
 def test_versions_sort_as_terraform_sorts_them():
     ordered = ["0.9.11", "0.10.0", "1.6.0-1", "1.6.0-beta1", "1.6.0-rc10", "1.6.0-rc2", "1.6.0", "1.10.0"]
-    assert sorted(ordered[::-1], key=V) == ordered
+    assert sorted(set(ordered), key=V) == ordered
     assert V("v1.2") == V("1.2.0+build") == V("1.2.0.0")
 
 

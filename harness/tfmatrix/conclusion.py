@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tfmatrix import limits
 from tfmatrix.cells import Cell
-from tfmatrix.results import BuildInfo, Observation, Result
+from tfmatrix.results import BuildInfo, Diagnostic, Observation, Result
 from tfmatrix.secrets import Secrets
 from tfmatrix.verdict import Judgement
 
@@ -51,12 +51,17 @@ def conclude(cell: Cell, judgement: Judgement, secrets: Secrets, runtime: str) -
 
 def _shortened(seen: Observation) -> Observation:
     most = limits.KEPT_OUTPUT_CHARS
-    errors_first = sorted(seen.diagnostics, key=lambda d: d.severity)[:_MOST_DIAGNOSTICS]
+    errors_first = sorted(seen.diagnostics, key=_in_file_order)[:_MOST_DIAGNOSTICS]
     kept = [
         replace(d, summary=d.summary[:most], detail=d.detail[:most], code=d.code and d.code[:most])
         for d in errors_first
     ]
     return replace(seen, diagnostics=tuple(kept))
+
+
+def _in_file_order(d: Diagnostic) -> tuple[object, ...]:
+    """Engines walk their graph in parallel, so their own order varies from run to run."""
+    return d.severity, d.file is None, d.file or "", d.line or 0, d.message
 
 
 def _transcript(seen: Observation) -> str:

@@ -15,14 +15,16 @@ from tfmatrix.engine.plans import state_outputs
 from tfmatrix.errors import MachineError
 from tfmatrix.obstacles import exclusion, obstacle
 from tfmatrix.results import Observation, Outcome
-from tfmatrix.runtime.base import Runtime
+from tfmatrix.runtime.base import Programs, Runtime
 from tfmatrix.runtime.shell import Exhausted
 from tfmatrix.secrets import Secrets
 from tfmatrix.store.installer import Installer
+from tfmatrix.toolchain import Build
 from tfmatrix.workbench import Workbench, shared_environment
 from tfmatrix.workspace.layout import GENERATED_VARIABLES, STATE_FILE
 
 if TYPE_CHECKING:
+    from tfmatrix.proxy.schemas import ProviderSchema
     from tfmatrix.proxy.service import ProxyService
 
 
@@ -107,14 +109,9 @@ class Runner:
         providers = [build for build in stage.toolchain.providers if build.mode != "builtin"]
         real = [build for build in stage.toolchain.builds if build.mode == "real"]
         programs = {build: self._installer.install(build) for build in real}
-        schemas = {}
         # An engine checks no constraint of a provider that it is handed, so an excluded one goes direct.
-        if providers and self._may_proxy and era.reattaches and not exclusion(stage):
-            state = b" ".join(_state_files(stage, inputs)).decode(errors="replace")
-            names = stage.config.words.union(state.split('"'))
-            env = shared_environment(stage, inputs)
-            offered = {b: self._proxy().schema(b, era, programs, env, names) for b in providers}
-            schemas = {build: schema for build, schema in offered.items() if schema}
+        proxied = providers if self._may_proxy and era.reattaches and not exclusion(stage) else []
+        schemas = {b: schema for b in proxied if (schema := self._schema(b, stage, inputs, programs))}
         with self._runtime.box(programs) as box, ExitStack() as cleanup:
             direct = [build for build in providers if build not in schemas]
             bench = Workbench(box, stage, inputs, self._installer.platform, direct, fast_gc=not alone)
@@ -126,6 +123,20 @@ class Runner:
                 )
                 bench.env |= bench.proxy.serve(era, schemas, inputs.stubs)
             yield bench
+
+    def _schema(
+        self, build: Build, stage: Stage, inputs: Inputs, programs: Programs
+    ) -> "ProviderSchema | None":
+        """None sends the provider direct, where the engine itself says what is wrong with it."""
+        state = b" ".join(_state_files(stage, inputs)).decode(errors="replace")
+        names = stage.config.words.union(state.split('"'))
+        env = {k: v for k, v in shared_environment(stage, inputs).items() if not k.startswith("TF_VAR_")}
+        try:
+            return self._proxy().schema(build, Era.of(stage.toolchain.engine), programs, env, names)
+        except MachineError:
+            if build.schema or inputs.stubs:
+                raise
+            return None
 
     def _proxy(self) -> "ProxyService":
         with self._starting:

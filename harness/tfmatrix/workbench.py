@@ -1,5 +1,6 @@
 """A stage set up in its box, and the engine's commands run there."""
 
+import codecs
 import io
 import re
 import shlex
@@ -48,6 +49,7 @@ class Workbench:
         self.env |= (commands.FAST_GC if fast_gc else {}) | shared_environment(stage, inputs)
         self._box = box
         self._inputs = inputs
+        self._config = stage.config
         self._top = f"{box.root}/{layout.top}"
         self._engine = stage.toolchain.engine
         self._era = Era.of(self._engine)
@@ -58,7 +60,8 @@ class Workbench:
         )
         box.put(layout.tree(self._era, platform, {build: box.program(build) for build in direct}))
         built_in = [build for build in stage.toolchain.providers if build.mode == "builtin"]
-        if not all(is_offline(build.name) for build in (*direct, *built_in)):
+        self._direct_cloud = not all(is_offline(build.name) for build in (*direct, *built_in))
+        if self._direct_cloud:
             self.env["HTTPS_PROXY"] = box.refuse_calls(box.shell)
 
     def steps(self, *, read_plan: bool) -> Observation:
@@ -101,7 +104,7 @@ class Workbench:
         if self.proxy:
             seen = self.proxy.explain(seen)
         if seen.outcome != "pass":
-            seen = replace(self._explained(seen), step=step)
+            seen = self._explained(replace(seen, step=step))
         diagnostics = [*self._seen.diagnostics, *map(self._without_paths, seen.diagnostics)]
         log = CommandLog(self._shown(arguments), status)
         self._seen = replace(
@@ -157,12 +160,28 @@ class Workbench:
         shell = self._box.new_shell() if seen.outcome == "timeout" else self._box.shell
         if self._box.was_starved(shell):
             raise Exhausted("a process was killed for memory, or could not be started")
-        if seen.outcome == "fail" and failures.lacks_download(seen):
+        if seen.outcome != "fail":
+            return seen
+        if failures.lacks_download(seen):
             reason = "the engine asked for a provider or a module that tfmatrix did not find in the files"
             return replace(seen, outcome="error", reason=reason)
-        if seen.outcome == "fail" and failures.may_be_cloud_call(seen) and self._tried_network(shell):
+        if failures.may_be_cloud_call(seen) and self._tried_network(shell):
             return replace(seen, outcome="blocked", reason="it calls a cloud or the network")
-        return seen
+        if self._direct_cloud and seen.step == "plan" and failures.is_about_provider_settings(seen):
+            return replace(seen, outcome="blocked", reason="a provider cannot be configured without a cloud")
+        return replace(seen, reason=self._encoding_hint(seen))
+
+    def _encoding_hint(self, seen: Observation) -> str | None:
+        """The copy is faithful, and an engine's complaint about an encoding does not name it."""
+        said = " ".join(f"{d.file} {d.message}" for d in seen.diagnostics if d.severity == "error")
+        for path, entry in self._config.tree.items():
+            refuses_mark = path.endswith(".json") or not self._era.has_json
+            marks = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, *[codecs.BOM_UTF8] * refuses_mark)
+            name = path.rpartition("/")[2]
+            # Old engines may skip a variable file that they cannot read, and never name it.
+            if entry.data.startswith(marks) and (name in said or ".tfvars" in name):
+                return f"{name} starts with a byte order mark; save it as plain UTF-8"
+        return None
 
     def _tried_network(self, shell: Shell) -> bool:
         """Calls through the proxy are judged there, one by one, and may share this count."""

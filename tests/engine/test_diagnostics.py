@@ -46,7 +46,7 @@ def parsed(diagnostics):
 @given(records, st.integers(20, 80))
 def test_text_and_json_give_the_same_records(given_records, width):
     text = "".join(
-        f'\n{severity.title()}: {summary}\n\n  on main.tf line {line}, in output "a":\n{line:4}:   value = 1\n'
+        f'\n{severity.title()}: {summary}\n\n  on main.tf line {line}, in output "a":\n{line:4}:   x = 1\n'
         f"    |----------------\n    | var.a is 1\n\n{textwrap.fill(detail, width)}\n\n"
         for severity, summary, detail, line in given_records
     )

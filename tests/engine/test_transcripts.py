@@ -75,7 +75,8 @@ def test_terraform_0_9_gets_its_own_arguments_and_built_in_providers(project):
         #!/bin/sh
         case "$*" in
           "init -no-color -input=false" | "validate -no-color") ;;
-          "plan -no-color -input=false") printf '1 error(s) occurred:\\n\\n* null_resource.a: bad\\n' >&2; exit 1 ;;
+          "plan -no-color -input=false")
+            printf '1 error(s) occurred:\\n\\n* null_resource.a: bad\\n' >&2; exit 1 ;;
           *) exit 99 ;;
         esac
     """

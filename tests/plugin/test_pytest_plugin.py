@@ -84,10 +84,10 @@ def test_the_exoscale_report(project):
 def test_remote_workers_with_their_own_stores_report_to_one_history(project, tmp_path):
     folder = project(CASES, "engines: {terraform: 1.15.5}")
     server = """if True:
-        import socket, execnet.script.socketserver as server
+        import socket, execnet, execnet.script.socketserver as server
         listener = socket.create_server(("127.0.0.1", 0))
         print(listener.getsockname()[1], flush=True)
-        server.execmodel = server.__dict__.get("execmodel")
+        server.execmodel = execnet.gateway_base.get_execmodel("main_thread_only")
         server.startserver(listener, loop=False)
     """
     with ExitStack() as servers:

@@ -58,16 +58,16 @@ def test_a_providers_crash(project, isolating_runtime):
     )
     proxied = folder.run()
     assert (proxied.status, folder.run("--direct").status) == (0, 0)
-    assert all("is nil, not string" in cell["diagnostics"][-1]["summary"] for cell in proxied.cells)
+    assert all("is nil, not string" in str(cell["diagnostics"]) for cell in proxied.cells)
 
 
 def test_pairs_that_cannot_work_together_are_skipped(project):
     constrained = 'terraform {\n required_providers {\n  null = "< 3"\n }\n}\n'
     files = case("old", 'resource "null_resource" "a" {}', "providers: {'null': 1.0.0}")
     files |= case("excluded", constrained, "providers: {'null': 3.2.4}")
-    folder = project(files)
-    assert [cell["outcome"] for cell in both_ways(folder)] == ["skipped"] * 2
-    assert folder.run().status == 3
+    folder = project(files, ERAS)
+    for ran in (folder.run(), folder.run("--direct")):
+        assert (ran.status, [cell["outcome"] for cell in ran.cells]) == (3, ["skipped"] * 10)
 
 
 def test_protocol_6(project):
@@ -117,7 +117,8 @@ def test_stubs_and_calls_to_a_cloud(project, isolating_runtime):
     files |= case("b-cloud", 'data "aws_sqs_queue" "a" {\n name = "a"\n}')
     files |= case(
         "c-wrong",
-        'data "aws_arn" "a" {\n arn = "arn:aws:s3:::a"\n}\noutput "a" {\n value = 1 + data.aws_arn.a.service\n}',
+        'data "aws_arn" "a" {\n arn = "arn:aws:s3:::a"\n}\n'
+        'output "a" {\n value = 1 + data.aws_arn.a.service\n}',
     )
     files |= case("d-bad-stub", 'data "aws_ami" "a" {}', "stubs: {aws_ami: {colour: red}}")
     files |= case("e-profile", 'provider "aws" {\n profile = "mine"\n}\nresource "aws_vpc" "a" {}')
@@ -132,6 +133,13 @@ def test_stubs_and_calls_to_a_cloud(project, isolating_runtime):
     assert profile["outcome"] == "blocked"
 
 
+def test_without_the_proxy_a_want_of_credentials_is_still_no_regression(project):
+    files = case("cloud", 'data "aws_sqs_queue" "a" {\n name = "a"\n}')
+    files |= case("profile", 'provider "aws" {\n profile = "mine"\n}\nresource "aws_vpc" "a" {}')
+    ran = project(files, "engines: {terraform: 1.15.5}\n" + AWS).run("--direct")
+    assert [cell["outcome"] for cell in ran.cells] == ["blocked"] * 2
+
+
 def test_without_the_proxy_a_cell_that_needs_a_stub_is_blocked(project):
     main = 'data "null_data_source" "a" {}'
     folder = project(case("a", main, "providers: {'null': 2.1.2}\nstubs: {null_data_source: {random: '4'}}"))
@@ -144,7 +152,8 @@ def test_without_the_proxy_a_cell_that_needs_a_stub_is_blocked(project):
 def recorded(project):
     """A case on a version that no source has, with the schema of one that exists."""
     spec = "providers: {tls: 99.0.0}\nschemas: {tls: {99.0.0: tls.json}}\n" + READ_PLAN
-    main = 'resource "tls_private_key" "a" {\n algorithm = "RSA"\n}\noutput "a" {\n value = tls_private_key.a.id\n}'
+    main = 'resource "tls_private_key" "a" {\n algorithm = "RSA"\n}\n'
+    main += 'output "a" {\n value = tls_private_key.a.id\n}'
     folder = project(case("a", main, spec), ERAS)
     assert folder.cli("schema", "tls=4.0.4", "--for", "cases/a", "--out", "cases/a/tls.json").status == 0
     return folder

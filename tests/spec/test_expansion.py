@@ -15,7 +15,8 @@ def ids(folder, *arguments):
 
 def test_cells_come_by_variant_engine_and_provider(project):
     matrix = "engines: {opentofu: 1.11, terraform: [1.10, 1.5.7, 1.5]}\nproviders: {null: [3.2.4, 3.1.0]}"
-    spec = "only: [{terraform: 1.10}, {opentofu: any, null: 3.1}]\nvariants: {z: {dir: .}, b: {dir: ., only: []}}"
+    spec = "only: [{terraform: 1.10}, {opentofu: any, null: 3.1}]\n"
+    spec += "variants: {z: {dir: .}, b: {dir: ., only: []}}"
     assert ids(project(case("a", NULL, spec), matrix))[:5] == [
         "a/z/terraform-1.10.3+null-3.1.0",
         "a/z/terraform-1.10.3+null-3.2.4",
@@ -85,6 +86,28 @@ resource "null_resource" "a" {}
     ran = project(files, matrix=None).run()
     assert ran.status == 0, ran.text
     assert [cell["outputs"]["size"] for cell in ran.cells] == ["25_000"] * 4
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "encoding"),
+    [
+        ("more.tf.json", '{"locals": {"a": 1}}', "utf-8-sig"),
+        ("a.auto.tfvars.json", '{"a": 1}', "utf-8-sig"),
+        ("more.tf", "locals {}", "utf-16"),
+        ("terraform.tfvars", "a = 1", "utf-16"),
+    ],
+)
+def test_an_encoding_that_the_engine_refuses_is_named(project, name, text, encoding):
+    files = case("a", 'variable "a" {\n default = 0\n}') | {f"cases/a/{name}": text.encode(encoding)}
+    for cell in project(files, "engines: {terraform: [0.11.14, 1.15.5]}").run().cells:
+        assert cell["outcome"] == "pass" or f"{name} starts with a byte order mark" in cell["reason"]
+
+
+def test_a_named_variable_file_may_start_with_a_byte_order_mark(project):
+    files = case("a", 'variable "a" {}', "var_files: in.json") | {
+        "cases/a/in.json": '{"a": 1}'.encode("utf-8-sig")
+    }
+    assert project(files, "engines: {terraform: [0.11.14, 1.15.5]}").run().status == 0
 
 
 def test_only_opentofu_reads_tofu_files(project):

@@ -26,6 +26,7 @@ _MARKS: dict[Status, tuple[str, str]] = {
     "skipped": ("-", "dim"),
     "optional": ("·", "dim"),
 }
+_SHORT_TITLES = {"terraform": "TF", "opentofu": "Tofu"}
 _SCHEMA_ONLY = "*"
 _LEAST_LABEL = 20
 _PARTS = ("major", "minor", "patch", "")
@@ -47,7 +48,7 @@ def grid(results: Sequence[Result], width: int) -> Iterator[str]:
     headers = whole if _width(whole) + min(longest, width // 2) <= width else stacked
     for band in _bands(headers, width - min(longest, _LEAST_LABEL)):
         label = max(min(longest, width - _width(band)), len(_PARTS[0]) + 1)
-        yield from _band(rows, band, label)
+        yield from _band(rows, band, label, width)
         yield ""
     yield from _legend(results, width)
 
@@ -89,12 +90,14 @@ def _bands(headers: dict[Release, list[str]], room: int) -> Iterator[dict[Releas
         yield {engine: headers[engine] for engine in engines[start : start + size]}
 
 
-def _band(rows: list[_Row], headers: dict[Release, list[str]], label: int) -> Iterator[str]:
+def _band(rows: list[_Row], headers: dict[Release, list[str]], label: int, width: int) -> Iterator[str]:
     names = " " * label
     for name, engines in groupby(headers, lambda engine: engine.name):
         room = sum(_column(headers[engine]) for engine in engines)
-        titles = (ENGINE_TITLES[name], {"terraform": "TF", "opentofu": "Tofu"}[name])
-        names += f" {titles[len(titles[0]) > room + 1]}".ljust(room)
+        title = ENGINE_TITLES[name]
+        # The last title may reach past its columns, if the line has room.
+        fits = len(title) < room or (name == list(headers)[-1].name and len(names) + len(title) < width)
+        names += f" {title if fits else _SHORT_TITLES[name]}".ljust(room)
     yield styled(names.rstrip(), "bold")
     depth = max(map(len, headers.values()))
     for level in range(depth):

@@ -62,7 +62,7 @@ def run(
             running.session  # noqa: B018 - a runtime that cannot start leaves no run in history
         running.begin(cells, share, whole=not (paths or keywords or cell or flags or changed))
         results = running.run(cells)
-        status = exit_status(results, may_be_idle=bool(share or unchanged))
+        status = exit_status(results, may_be_idle=bool(unchanged) or not cells)
         running.finish(status)
         if as_json:
             print_json(document(results, **({"left_out": len(unchanged)} if changed else {})))

@@ -15,11 +15,11 @@ _CRASH_REPORT = re.compile(
     r"(?m)^(?:!{10,} |Stack trace from|(?:.*plugin\S*: )?(?:panic:|fatal error:|goroutine [0-9]))"
 )
 _TRACE_LINES = 40
+# Releases differ in the letter case of one and the same message.
 _PROVIDER_DIED = re.compile(
-    r"Plugin did not respond|request was cancelled|transport is closing|connection is shut down"
+    r"(?i)Plugin did not respond|request was cancelled|transport is closing|connection is shut down"
     r"|code = Unavailable desc"
 )
-# Go spells system errors in lower case; shells and C programs start them with a capital.
 _MACHINE = re.compile(
     r"(?i)no space left on device|disk quota exceeded|file too large|too many open files|input/output error"
     r"|cannot allocate memory|(?:runtime|fatal error): out of memory|resource temporarily unavailable"
@@ -27,16 +27,16 @@ _MACHINE = re.compile(
     r"|exec format error|timeout while waiting for plugin to start|Couldn't (?:start|setup)"
 )
 _PROVIDER_DID_NOT_START = re.compile(
-    r"Unrecognized remote plugin message|plugin exited before we could connect|Failed to instantiate "
-    r"provider.*fork/exec|failed to instantiate provider.*fork/exec"
+    r"(?i)Unrecognized remote plugin message|plugin exited before we could connect"
+    r"|failed to instantiate provider.*(?:fork/exec|unavailable provider|unknown provider)"
 )
 _NOT_SUPPLIED = re.compile(
-    r"Missing required providers|Failed to query available provider packages|Failed to install provider"
+    r"(?i)Missing required providers|Failed to query available provider packages|Failed to install provider"
     r"|Failed to download module|Error downloading modules|Error accessing remote module registry"
     r"|Failed to resolve provider packages"
 )
-_INCOMPATIBLE = re.compile(r"Incompatible API version with plugin[^\]]*\]?")
-_MISSING_INPUT = re.compile(r"No value for required variable|Required variable not set")
+_INCOMPATIBLE = re.compile(r"(?i)Incompatible API version with plugin[^\]]*\]?")
+_MISSING_INPUT = re.compile(r"(?i)No value for required variable|Required variable not set")
 _NETWORK_WORDS = re.compile(r"(?i)proxyconnect|dial tcp|Forbidden|no such host|unreachable|request send")
 
 
@@ -103,6 +103,15 @@ def _from_trace(text: str) -> str:
 def lacks_download(seen: Observation) -> bool:
     """The engine looked for a provider or a module that the harness did not bring."""
     return any(map(_NOT_SUPPLIED.match, seen.messages("error")))
+
+
+def is_about_provider_settings(seen: Observation) -> bool:
+    """At plan, this is how a provider says that it lacks credentials."""
+    return all(
+        (d.context or "").startswith("provider ") or (not d.line and "provider" in d.message.lower())
+        for d in seen.diagnostics
+        if d.severity == "error"
+    )
 
 
 def may_be_cloud_call(seen: Observation) -> bool:

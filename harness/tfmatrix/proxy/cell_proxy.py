@@ -30,12 +30,13 @@ class CellProxy(ExitStack):
         self._env = dict(env)
         self._findings = Findings()
         self._pools: list[Processes] = []
-        # The engine's shell is busy while providers are wanted, so they have their own.
-        self._shell = box.new_shell()
+        self._shell = box.shell
 
     def serve(self, era: Era, schemas: Mapping[Build, ProviderSchema], stubs: Answers) -> dict[str, str]:
         """Start answering for these providers. Returns what tells the engine so."""
         assert self._box.host_tmp
+        if not all(build.schema for build in schemas):
+            self._shell = self._box.new_shell()  # the engine's is busy just when providers are wanted
         if not all(is_offline(build.name) or build.schema for build in schemas):
             self._env["HTTPS_PROXY"] = self._box.refuse_calls(self._shell)
         # An engine that cannot connect kills this process, so it must be one of the cell's own.

@@ -11,6 +11,7 @@ from tfmatrix.cells import Cell
 from tfmatrix.errors import Fatal
 from tfmatrix.history import History, Recording
 from tfmatrix.results import Result, exit_status
+from tfmatrix.spec.project import find_cases
 from tfmatrix.text import counted
 
 
@@ -86,5 +87,13 @@ class Ledger:
         if root not in self._runs:
             history = self._open.enter_context(History(root))
             planned = [name for name in self._selected if self._owners[name][0] == root]
-            self._runs[root] = _Run(history, history.start_run("pytest", planned))
+            recording = history.start_run("pytest", planned, whole=self._is_whole(root, planned))
+            self._runs[root] = _Run(history, recording)
         return self._runs[root]
+
+    def _is_whole(self, root: Path, planned: list[str]) -> bool:
+        option = self._config.option
+        if option.tfmatrix_terraform or option.tfmatrix_opentofu or option.tfmatrix_provider:
+            return False
+        cases = [case.resolve() for owner, case in self._owners.values() if owner == root]
+        return len(planned) == len(cases) and set(cases) == set(find_cases([root]))

@@ -5,7 +5,6 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from functools import cached_property
 from pathlib import Path
 
 from tfmatrix.errors import MachineError
@@ -38,9 +37,9 @@ class Box(ABC):
     def __init__(self) -> None:
         self.shells: list[Shell] = []
 
-    @cached_property
+    @property
     def shell(self) -> Shell:
-        return self.new_shell()
+        return self.shells[0] if self.shells else self.new_shell()
 
     def new_shell(self) -> Shell:
         """Another shell on the same files."""

@@ -35,11 +35,7 @@ def history_root(start: Path) -> Path:
 
     from platformdirs import user_state_path
 
-    place = (
-        user_state_path("tfmatrix") / f"{start.name}-{sha256(os.fsencode(start.resolve())).hexdigest()[:12]}"
-    )
-    place.mkdir(parents=True, exist_ok=True)
-    return place
+    return user_state_path("tfmatrix") / sha256(os.fsencode(start.resolve())).hexdigest()[:12] / start.name
 
 
 def find_cases(paths: Iterable[Path]) -> list[Path]:

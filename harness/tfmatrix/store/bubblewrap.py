@@ -15,24 +15,26 @@ def bubblewrap_program(store: Store) -> Path:
     with store.lock("bubblewrap"):
         if not (prefix / "bin" / "bwrap").exists():
             with store.temporary_folder() as folder:
-                _install(folder / "prefix", store.root / "conda", folder / "packages")
+                install_from_conda_forge(
+                    "bubblewrap", folder / "prefix", store.root / "conda", folder / "packages"
+                )
                 store.discard(prefix)
                 prefix.parent.mkdir(exist_ok=True)
                 (folder / "prefix").rename(prefix)  # it finds its libraries by a relative path
     return prefix / "bin" / "bwrap"
 
 
-def _install(prefix: Path, index_cache: Path, package_cache: Path) -> None:
+def install_from_conda_forge(tool: str, prefix: Path, index_cache: Path, package_cache: Path) -> None:
     import asyncio
 
     from rattler import Gateway, VirtualPackage, install, solve
 
     async def solve_and_install() -> None:
         gateway = Gateway(cache_dir=index_cache)
-        records = await solve([CHANNEL], ["bubblewrap"], gateway, virtual_packages=VirtualPackage.detect())
+        records = await solve([CHANNEL], [tool], gateway, virtual_packages=VirtualPackage.detect())
         await install(records, prefix, cache_dir=package_cache, show_progress=False)
 
     try:
         asyncio.run(solve_and_install())
     except Exception as error:  # rattler's errors share no base class
-        raise MachineError(f"bubblewrap is not installed, and {CHANNEL} did not give it ({error})") from error
+        raise MachineError(f"{tool} is not installed, and {CHANNEL} did not give it ({error})") from error

@@ -1,5 +1,6 @@
 """Where everything lies inside a cell."""
 
+import codecs
 import json
 import os
 from collections.abc import Mapping
@@ -73,7 +74,8 @@ class Layout:
 
     def _variable_files(self) -> dict[str, bytes]:
         """In order of precedence, the weakest first."""
-        files = {f"inputs/{index}/{name}": data for index, (name, data) in enumerate(self.inputs.var_files)}
+        named = enumerate(self.inputs.var_files)
+        files = {f"inputs/{n}/{name}": data.removeprefix(codecs.BOM_UTF8) for n, (name, data) in named}
         if self.inputs.vars:
             files["inputs/vars.tfvars.json"] = json.dumps(self.inputs.vars, indent=1).encode()
         return files
