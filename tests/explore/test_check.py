@@ -209,11 +209,18 @@ def test_a_module_that_the_newest_provider_breaks_gets_an_older_baseline(module)
     assert "main.tf:4" in ran.out
 
 
+def test_a_module_from_before_0_12_is_tried_where_it_says_it_works(module):
+    source = 'resource "null_resource" "a" {\n  triggers {\n    a = "b"\n  }\n}\n'
+    ran = module({"main.tf": requires("~> 0.11.0") + source}).cli("check", "--json")
+    terraform = claim(ran, "terraform")
+    assert (ran.status, terraform["status"], terraform["planned"]) == (0, "holding", ["0.11.14"])
+
+
 def test_a_deprecation_names_the_version_that_brings_it(module):
     source = 'resource "random_string" "a" {\n  length = 4\n  number = false\n}\n'
     versions = ("--provider", "random=3.1.0", "--provider", "random=3.4.3", "--provider", "random=3.6.0")
     ran = module({"main.tf": source}).cli("check", *NEW, *versions)
-    assert "main.tf:3 warns from random 3.4.3" in ran.out
+    assert "main.tf:3: a warning from random 3.4.3" in ran.out
 
 
 def test_a_protocol_that_the_engine_cannot_speak_is_not_false(module):

@@ -42,6 +42,28 @@ def test_eras_alone_make_no_difference(module):
     assert "only a first plan" in ran.out
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["diff", "--from", "terraform=0.13.7,local=2.1.0", "--to", "terraform=1.15.5"],
+        ["check", "--terraform", "0.13.7", "--terraform", "1.15.5", "--provider", "local=2.1.0"],
+    ],
+)
+def test_an_output_that_only_a_later_engine_knows_to_be_secret_is_not_shown(module, arguments):
+    source = """
+        variable "text" {}
+        resource "local_file" "a" {
+          filename          = "a"
+          sensitive_content = var.text
+        }
+        output "text" { value = local_file.a.sensitive_content }
+    """
+    ran = module({"main.tf": source}).cli(*arguments, "--json", "--var", "text=marked-only-later")
+    assert {cell["engine"]["version"]: cell["outcome"] for cell in ran.cells}["0.13.7"] == "pass"
+    assert "Output refers to sensitive values" in ran.out
+    assert "marked-only-later" not in ran.text
+
+
 def test_a_new_attribute_is_said_once(module):
     source = 'provider "random" {\n  version = "~> 3.1.0"\n}\n'
     source += 'resource "random_string" "a" {\n  count = 5\n  length = 4\n}'

@@ -88,11 +88,11 @@ def _show_deprecations(deprecations: Sequence[Deprecation]) -> None:
         heading("Deprecated")
     for group in first(list(alike.values()), _MOST, "deprecation"):
         found = group[0]
-        when = f"warns from {build_title(found.since)}" if found.since else "warns on every version tried"
+        when = f"a warning from {build_title(found.since)}" if found.since else "a warning on all tried"
         if found.fails_on:
-            when += f", fails on {build_title(found.fails_on)}"
+            when += f", an error on {build_title(found.fails_on)}"
         places = some([other.place for other in group if other.place], 1)
-        paragraph(f"{places} {when}:", 2, hang=4)
+        paragraph(f"{places}: {when}" if places else when, 2, hang=4)
         paragraph(sentence(found.warning), 4, most=2)
 
 

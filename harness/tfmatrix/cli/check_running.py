@@ -16,7 +16,7 @@ from tfmatrix.explore.check.findings import exit_status, findings_of
 from tfmatrix.explore.check.folders import Folder, find_folders, module_folder
 from tfmatrix.explore.check.inputs import InputFlags
 from tfmatrix.explore.check.survey import Survey
-from tfmatrix.explore.diff.comparison import Comparison, storable, without_state_in_messages
+from tfmatrix.explore.diff.comparison import Comparison, without_state_in_messages
 from tfmatrix.explore.diff.sides import Named, cells_of
 from tfmatrix.results import Result, document
 from tfmatrix.settings import Settings
@@ -85,13 +85,12 @@ def run_diff(
         # Not `running.run`, which would store each result as it comes.
         recording, ran = running.begin(cells), {result.id: result for result in running.session.run(cells)}
         before, after = (without_state_in_messages(ran[cell.id], cell) for cell in cells)
-        stored = [storable(result, has_state=has_state) for result in (before, after)]
-        for result in stored:
-            recording.add(result)
         found = Comparison(folder, cells[1].main.toolchain, before, after, has_state)
+        for result in found.storable:
+            recording.add(result)
         running.finish(found.status)
     if as_json:
-        print_json(document(stored, **found.to_json()))
+        print_json(document(found.storable, **found.to_json()))
     else:
         show_comparison(found)
     return found.status

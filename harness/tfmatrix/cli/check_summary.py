@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from pathlib import Path
 
 import typer
 
@@ -12,6 +13,7 @@ from tfmatrix.cli.output import say, styled
 from tfmatrix.explore.check.claims import Claim, errors_of
 from tfmatrix.explore.check.evidence import WORKS
 from tfmatrix.explore.check.findings import Findings, depth_word
+from tfmatrix.explore.check.inputs import as_argument
 from tfmatrix.text import counted, listed
 from tfmatrix.toolchain import ENGINES
 from tfmatrix.versions import Version
@@ -33,7 +35,8 @@ def show_findings(found: Findings) -> None:
 
 
 def _show_answer(found: Findings) -> None:
-    name, own = found.folder.path.name, [claim for claim in found.claims if claim.folder is found.folder]
+    name = found.folder.path.name if found.folder.path == Path.cwd() else as_argument(found.folder.path)
+    own = [claim for claim in found.claims if claim.folder is found.folder]
     false = list(dict.fromkeys(title(claim.package) for claim in found.false))
     untested = [title(claim.package) for claim in own if claim.status == "untested"]
     depths = Counter(map(depth_word, found.targets))
@@ -126,5 +129,6 @@ def _advice(claim: Claim, failing: Version) -> str:
         return ""
     between = [version for version in claim.choices.releases(claim.package) if low < version < high]
     if between and claim.package not in ENGINES:
-        text += f" Between {low} and {high}, {counted(len(between), 'release')} went untried: see `tfmatrix bisect`."
+        untried = counted(len(between), "release")
+        text += f" Between {low} and {high}, {untried} went untried; `tfmatrix bisect` tries them."
     return text

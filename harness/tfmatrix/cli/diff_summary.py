@@ -28,6 +28,7 @@ _HEADINGS = {
     "added": "Newly set",
     "unknown": "Known on one side only",
 }
+_NOUNS = {"output": "changed output", "added": "new attribute", "removed": "dropped attribute"}
 _MOST = 12
 
 
@@ -40,8 +41,12 @@ def show_comparison(found: Comparison) -> None:
     for (destroys, kind), group in groupby(found.changes, lambda change: (change.destroys, change.kind)):
         heading(*(("Replaced or deleted", "red bold") if destroys else (_HEADINGS[kind],)))
         changes = list(group)
+        slight = [c for c in changes if kind in ("added", "removed") and UNKNOWN in (c.before, c.after)]
+        changes = [change for change in changes if change not in slight]
         for change in first(changes, len(changes) if kind == "action" else _MOST, "change"):
             _show_change(change)
+        if slight:
+            paragraph(f"Known only after apply: {some([change.path for change in slight])}", 2, "dim", hang=4)
     _show_stop(found)
     if warnings := found.new_warnings if found.after.outcome == "pass" else []:
         heading("New warnings")
@@ -52,7 +57,11 @@ def show_comparison(found: Comparison) -> None:
         place = found.folder.place(declared)
         paragraph(f'{place} asks for "{declared.constraint}", which excludes {build_title(build)}.')
     if stubs := sorted({*found.before.stubs, *found.after.stubs}):
-        paragraph(f"Stubs answered {', '.join(stubs)}.", style="dim")
+        text = f"Stubs answered {', '.join(stubs)}."
+        if found.has_state:
+            text += " What uses them may change on both sides and hide a difference: give the real values"
+            text += " with --stubs FILE."
+        paragraph(text, style="yellow" if found.has_state else "dim")
     if found.has_state:
         paragraph("Planned against a copy of the state, without refreshing. Values are hidden.", style="dim")
     else:
@@ -81,9 +90,7 @@ def _answer(found: Comparison) -> str:
                 change.addresses
             )
         else:
-            counts[
-                {"output": "changed output", "added": "new attribute"}.get(change.kind, "changed value")
-            ] += 1
+            counts[_NOUNS.get(change.kind, "changed value")] += 1
     return f"The plan differs: {listed(counted(count, noun) for noun, count in counts.items())}."
 
 

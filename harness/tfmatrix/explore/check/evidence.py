@@ -58,6 +58,8 @@ def read(result: Result, reference: Result) -> Reading:
 
 def _is_its_own(result: Result, reference: Result) -> bool:
     """Engines meet one fault at different steps, so stopping earlier is not enough."""
+    if _lacks_credentials(result):
+        return False
     if reference.outcome == "pass":
         return True
     shared = {(d.file, d.line) for d in reference.errors if d.file}
@@ -66,7 +68,19 @@ def _is_its_own(result: Result, reference: Result) -> bool:
 
 
 def lacks_input(result: Result) -> bool:
-    return bool(result.errors) and all(_NO_FILE.search(d.message) for d in result.errors)
+    lacks_files = bool(result.errors) and all(_NO_FILE.search(d.message) for d in result.errors)
+    return lacks_files or _lacks_credentials(result)
+
+
+def _lacks_credentials(result: Result) -> bool:
+    """Without the proxy, a provider that rejects the placeholders is known only by where its error lies."""
+    in_provider = [(d.context or "").startswith("provider ") for d in result.errors]
+    return result.outcome == "fail" and result.step == "plan" and bool(in_provider) and all(in_provider)
+
+
+def exposes_secret(result: Result) -> bool:
+    """Engines before 0.15 accept such an output, and show its value."""
+    return any(d.summary == "Output refers to sensitive values" for d in result.errors)
 
 
 def next_step(result: Result) -> str:
@@ -78,6 +92,8 @@ def next_step(result: Result) -> str:
         return "Name a source that has it in TFMATRIX_SOURCES: `official`, or a mirror."
     if result.step is None and "did not answer for the module" in reason:
         return "Run it where that host answers, or point the call's `source` at a copy."
+    if "cannot be configured" in reason or _lacks_credentials(result):
+        return "No input or stub takes it further: the provider signs in before it plans."
     if types := re.findall(r"stubs: \{(\w+):", reason):
         return f"Give --stubs FILE, with a line like `{types[0]}: {{id: example}}`."
     if missing := _NO_FILE.search(messages):
@@ -85,7 +101,7 @@ def next_step(result: Result) -> str:
         return f"Give --file '{path.removeprefix('./')}=FILE'."
     if _BAD_VALUE.search(messages):
         return "Give the variable another value with --var or --var-file."
-    if result.stubs and failed(result):
+    if result.stubs and failed(result) and "cannot be determined until apply" not in messages:
         return (
             f"If a stub's answer is the cause ({', '.join(result.stubs)}), give your own with --stubs FILE."
         )

@@ -8,9 +8,19 @@ from pathlib import Path
 
 from tfmatrix.cells import Cell, Stage
 from tfmatrix.data import is_offline
+from tfmatrix.engine.eras import Era
 from tfmatrix.explore.check import search
 from tfmatrix.explore.check.choices import Choices, Providers
-from tfmatrix.explore.check.evidence import VALIDATED, WORKS, Reading, depth, failed, lacks_input, read
+from tfmatrix.explore.check.evidence import (
+    VALIDATED,
+    WORKS,
+    Reading,
+    depth,
+    exposes_secret,
+    failed,
+    lacks_input,
+    read,
+)
 from tfmatrix.explore.check.folders import Folder, children_of, lowest_bound
 from tfmatrix.explore.check.inputs import InputSet
 from tfmatrix.results import Result
@@ -151,11 +161,15 @@ class Survey:
         if self.choices.listed(package) or target.folder.role == "child":
             return
         folder, releases, chosen = target.folder, self.choices.releases(package), self._chosen[package]
-        seen = {trial.build.version: _answer(trial) for trial in target.line(package) if trial.build.version}
         floor = lowest_bound(folder.claimed(package))
+        seen = {trial.build.version: _answer(trial) for trial in target.line(package) if trial.build.version}
+        for version in [
+            v for v in seen if seen[v] == "skipped" and not (floor and folder.claims(package, v))
+        ]:
+            seen[version] = ""  # where the engine's protocol begins matters only within a declared range
         is_false = any(answer == "fails" and folder.named.claims(package, v) for v, answer in seen.items())
         spare = _SPARE_RELEASES_WHEN_FALSE if floor and is_false else _SPARE_RELEASES
-        lowest_major = search.major(floor) - 1 if floor and not is_offline(package) else 0
+        lowest_major = search.major(floor) - 1 if floor else search.major(max(seen)) if folder.parent else 0
         likely = chosen | {*self.choices.accepted(folder, package)[:1]}
         for version in search.further(releases, seen, likely, lowest_major):
             if version not in chosen and not is_offline(package):
@@ -188,12 +202,13 @@ class Survey:
 
     def _cell(self, target: Target, toolchain: Toolchain) -> Cell:
         case = target.folder.case(self._base)
+        exposed = any(result.case == case.name and exposes_secret(result) for result in self.results.values())
         return Cell(
             case=case,
             variant=target.given.name or "check",
             main=Stage(target.folder.config(toolchain.engine), toolchain),
             inputs=target.given.inputs,
-            read_plan=True,
+            read_plan=Era.of(toolchain.engine).plan_has_json or not exposed,
             repeat=target.given.command("check", case.path, "--no-examples", *toolchain.flags()),
         )
 

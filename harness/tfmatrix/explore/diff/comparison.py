@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from tfmatrix.cells import Cell
-from tfmatrix.explore.check.evidence import read
+from tfmatrix.explore.check.evidence import exposes_secret, read
 from tfmatrix.explore.check.folders import Folder, allowed
 from tfmatrix.explore.diff.changes import Change, compare
 from tfmatrix.results import Diagnostic, Observation, Result
@@ -63,6 +63,14 @@ class Comparison:
             if build.version and not allowed([declared], build.version)
         ]
 
+    @property
+    def storable(self) -> list[Result]:
+        """Both results, less their plans where those come from a state or show a secret."""
+        results = [self.before, self.after]
+        if self.has_state or any(map(exposes_secret, results)):
+            return [replace(result, outputs=None, actions=None, values=None) for result in results]
+        return results
+
     def to_json(self) -> dict[str, Any]:
         return {
             "answer": self.answer,
@@ -94,11 +102,6 @@ def without_state_in_messages(result: Result, cell: Cell) -> Result:
     )
     commands = tuple(replace(command, output=secrets.text(command.output)) for command in result.commands)
     return replace(result, reason=seen.reason, diagnostics=seen.diagnostics, commands=commands)
-
-
-def storable(result: Result, *, has_state: bool) -> Result:
-    """Outputs and addresses of a plan against a state come from that state."""
-    return replace(result, outputs=None, actions=None, values=None) if has_state else result
 
 
 def _texts(node: Any, *, within_values: bool) -> Iterator[str]:
