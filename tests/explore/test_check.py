@@ -121,6 +121,7 @@ def test_what_cannot_be_planned_is_still_validated(module):
     ran = folder.cli("check", *OLD_AND_NEW)
     assert ran.status == 1
     assert "validates on 1.15.5" in ran.out
+    assert "The floor lies between 1.3.9 and 1.15.5" in words(ran)
     assert "Give --var or --var-file for zone." in ran.out
 
 

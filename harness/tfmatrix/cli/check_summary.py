@@ -117,18 +117,20 @@ def _show_false(claim: Claim, others: Sequence[Claim]) -> None:
 
 def _advice(claim: Claim, failing: Version) -> str:
     """Where the boundary lies, and how exactly that is known."""
-    working = claim.versions(*WORKS)
-    if claim.floor and failing < claim.floor:
-        low, high = failing, claim.floor
-        series = ".".join(map(str, high.series))
-        text = f"The measured floor is {f'{series} (tried as {high})' if claim.package in ENGINES else high}."
-    elif earlier := [version for version in working if version < failing]:
-        low, high = earlier[-1], failing
-        text = f"It works up to {low}."
-    else:
+    is_floor = claim.floor is not None and failing < claim.floor
+    earlier = [version for version in claim.versions(*WORKS) if version < failing]
+    if not (is_floor or earlier):
         return ""
+    low, high = (failing, claim.floor) if claim.floor and is_floor else (earlier[-1], failing)
     between = [version for version in claim.choices.releases(claim.package) if low < version < high]
-    if between and claim.package not in ENGINES:
+    floor = str(high)
+    if claim.package in ENGINES:  # they are measured by series
+        between = [version for version in between if version.series not in (low.series, high.series)]
+        floor = f"{'.'.join(map(str, high.series))} (tried as {high})"
+    if between:
         untried = counted(len(between), "release")
-        text += f" Between {low} and {high}, {untried} went untried; `tfmatrix bisect` tries them."
-    return text
+        return (
+            f"It works on {high if is_floor else low}. The {'floor' if is_floor else 'break'} lies between "
+            f"{low} and {high}; `tfmatrix bisect` tries the {untried} there."
+        )
+    return f"The measured floor is {floor}." if is_floor else f"It works up to {low}."
