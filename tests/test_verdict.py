@@ -64,3 +64,5 @@ def test_a_named_error_beats_skipped_and_blocked_but_never_machine_trouble(outco
 def test_made_up_values_cannot_surprise():
     judgement = judge(Observation("pass", guessed=("ignition_config",)), Rule.model_validate(FAILS))
     assert (judgement.seen.outcome, judgement.verdict) == ("unavailable", None)
+    unjudged = judge(Observation("fail", "plan", diagnostics=BOOM, guessed=("ignition_config",)), None)
+    assert unjudged.seen.outcome == "unavailable"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tfmatrix.results import RAN, Observation, Verdict
-from tfmatrix.spec.rules import Rule, as_json, found
+from tfmatrix.spec.rules import PASSES, Rule, as_json, found
 
 
 @dataclass(frozen=True)
@@ -18,8 +18,9 @@ class Judgement:
 def judge(seen: Observation, rule: Rule | None) -> Judgement:
     if rule and seen.outcome in ("skipped", "blocked") and _names_the_error(rule, seen):
         seen = replace(seen, outcome="fail", reason=None)
-    if rule is None or seen.outcome not in RAN:
+    if seen.outcome not in RAN or (rule is None and (seen.outcome == "pass" or not seen.guessed)):
         return Judgement(seen, None)
+    rule = rule or PASSES
     if not (mismatches := tuple(_mismatches(seen, rule))):
         return Judgement(seen, "expected")
     if seen.guessed:

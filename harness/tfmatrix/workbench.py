@@ -24,6 +24,7 @@ from tfmatrix.runtime.shell import Exhausted, Shell, TimedOut, command_line
 from tfmatrix.store.scratch import remove_tree
 from tfmatrix.toolchain import Build, program_name, short_name
 from tfmatrix.workspace.layout import STATE_FILE, Layout
+from tfmatrix.workspace.tree import joined
 
 if TYPE_CHECKING:
     from tfmatrix.proxy.cell_proxy import CellProxy
@@ -105,7 +106,7 @@ class Workbench:
             seen = self.proxy.explain(seen)
         if seen.outcome != "pass":
             seen = self._explained(replace(seen, step=step))
-        diagnostics = [*self._seen.diagnostics, *map(self._without_paths, seen.diagnostics)]
+        diagnostics = [*self._seen.diagnostics, *map(self._as_in_original, seen.diagnostics)]
         log = CommandLog(self._shown(arguments), status)
         self._seen = replace(
             seen, diagnostics=tuple(distinct(diagnostics)), commands=(*self._seen.commands, log)
@@ -187,13 +188,12 @@ class Workbench:
         """Calls through the proxy are judged there, one by one, and may share this count."""
         return (self.proxy is None or self._has_direct) and self._box.network_attempts(shell) > 0
 
-    def _without_paths(self, diagnostic: Diagnostic) -> Diagnostic:
-        return replace(
-            diagnostic,
-            summary=self._portable(diagnostic.summary),
-            detail=self._portable(diagnostic.detail),
-            file=diagnostic.file and self._portable(diagnostic.file),
-        )
+    def _as_in_original(self, diagnostic: Diagnostic) -> Diagnostic:
+        file, line = diagnostic.file and self._portable(diagnostic.file), diagnostic.line
+        if file and line:
+            line = self._config.moved_lines.get((joined(self._config.root, file), line), line)
+        summary, detail = self._portable(diagnostic.summary), self._portable(diagnostic.detail)
+        return replace(diagnostic, summary=summary, detail=detail, file=file, line=line)
 
     def _portable(self, text: str) -> str:
         """The same text on every runtime and machine."""

@@ -164,3 +164,11 @@ def test_a_secret_enters_no_rule(project):
     assert folder.cli("record", "a").status == 0
     assert "25_000" not in (folder.root / "a/case.yaml").read_text()
     assert folder.run().status == 0
+
+
+def test_new_copies_the_files_as_they_were_written(project):
+    main = 'provider "aws" {\n  colour = 1\n}\n\nterraform {\n  backend "s3" {}\n}\n'
+    folder = project({"repro/main.tf": main + 'resource "aws_vpc" "a" {}\n'})
+    assert folder.cli("new", "a", "--from", "repro", "--provider", "aws=5.100.0").status == 0
+    assert sorted(path.name for path in (folder.root / "cases/a").iterdir()) == ["case.yaml", "main.tf"]
+    assert (folder.root / "cases/a/main.tf").read_text().startswith(main)

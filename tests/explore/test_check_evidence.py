@@ -7,13 +7,13 @@ from tfmatrix.explore.check.evidence import read
 from tfmatrix.explore.check.folders import Folder
 from tfmatrix.results import BuildInfo, Diagnostic, Result
 from tfmatrix.versions import Version
-from tfmatrix.workspace.edits import OVERRIDE_FILE
+from tfmatrix.workspace.offline import OVERRIDE_FILE
 
 RELEASES = [Version((major, minor, 0)) for major in (4, 5, 6) for minor in range(60)]
 
 
-def result(outcome, step=None, file="main.tf", line=1, context=None):
-    errors = (Diagnostic("error", "Wrong", file=file, line=line, context=context),) if step else ()
+def result(outcome, step=None, file="main.tf", line=1):
+    errors = (Diagnostic("error", "Wrong", file=file, line=line),) if step else ()
     engine = BuildInfo("terraform", "1.5.7", None, None)
     return Result(
         id="", case="", variant="", engine=engine, runtime="", outcome=outcome, step=step, diagnostics=errors
@@ -31,7 +31,6 @@ def result(outcome, step=None, file="main.tf", line=1, context=None):
         (result("fail", "validate"), result("fail", "plan"), "untried"),
         (result("fail", "init", line=2), result("fail", "validate"), "untried"),
         (result("fail", "validate", OVERRIDE_FILE), result("pass"), "untried"),
-        (result("fail", "plan", context='provider "azurerm"'), result("pass"), "validated"),
         (result("blocked", "init"), result("pass"), "untried"),
         (result("skipped", "validate"), result("pass"), "untried"),
         (result("error", "plan"), result("pass"), "untried"),

@@ -13,7 +13,6 @@ from tfmatrix.spec.project import CASE_NAMES, MATRIX_NAMES
 from tfmatrix.spec.yaml_file import shown
 from tfmatrix.toolchain import ENGINES, package_name
 from tfmatrix.workspace.configuration import Loader
-from tfmatrix.workspace.edits import OVERRIDE_FILE
 from tfmatrix.workspace.module import config_names
 from tfmatrix.workspace.tree import Entry, joined
 
@@ -72,8 +71,7 @@ class Copy:
         top = reach_of(folder)
         entries: dict[str, Entry] = {}
         for with_tofu in (False, True):
-            entries |= Loader(top, lambda *_: None, self._leave_out).load(folder, with_tofu=with_tofu).tree
-        entries = {path: entry for path, entry in entries.items() if not path.endswith(OVERRIDE_FILE)}
+            entries |= Loader(top, lambda *_: None, self._leave_out).originals(folder, with_tofu=with_tofu)
         origin = top / posixpath.commonpath(entries)
         outside = {top / path for path in entries if not (top / path).is_relative_to(folder)}
         self.brought |= {path for path in outside if path.parent not in outside}

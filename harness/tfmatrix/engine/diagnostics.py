@@ -14,11 +14,12 @@ _HEADING = re.compile(r"(?m)^(Error|Warning): ?")
 _PLACE = re.compile(r"  on (.+?) line ([0-9]{1,9})(?:, in (.+))?:")
 _QUOTED_SOURCE = re.compile(r" *([0-9]+): ?(.*)")
 _ITEM = re.compile(r"(?m)^[ \t]*\* ")
-_COUNT = re.compile(r"(?:\S+: )?(?:[0-9]+ errors?(?:\(s\))? occurred:\s*)+")
+_COUNT = re.compile(r"[0-9] errors?(?:\(s\))? occurred:")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m|\[(?:reset|bold|red|green|yellow)\]")
 _PREAMBLE = re.compile(
-    r"(Error: )?(\w+ encountered problems during initiali|There are some problems with the configuration)"
-    r".*?need to be installed\.",
+    r"(Error: )?((Terraform|OpenTofu) encountered problems during initiali"
+    r"|There are some problems with the configuration)"
+    r".{0,400}?need to be installed\.",
     re.DOTALL,
 )
 # What follows a warning on standard output, and is not part of it.

@@ -41,6 +41,11 @@ class Era:
         return self._from(0, 13)
 
     @property
+    def marks_sensitive(self) -> bool:
+        """In a plan's JSON, what a provider calls sensitive."""
+        return self._from(0, 15, 2)
+
+    @property
     def plan_has_json(self) -> bool:
         return self._from(0, 15, 3)
 

@@ -26,7 +26,5 @@ def summarise(counts: Counter[Status]) -> str:
 def observed(result: Result) -> str:
     """What happened, in one line."""
     outcome = f"{result.outcome} at {result.step}" if result.step else result.outcome
-    # Engines report errors in no fixed order.
-    first = min(result.errors, key=lambda error: (error.file or "", error.line or 0), default=None)
-    cause = first.summary if result.ran and first else result.reason
+    cause = result.errors[0].summary if result.ran and result.errors else result.reason
     return f"{outcome}: {' '.join(cause.split())}" if cause else outcome

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +14,7 @@ from tfmatrix.errors import Fatal, MachineError
 from tfmatrix.store.modules import RemoteModule
 from tfmatrix.store.source import NoAnswer, Rejected
 from tfmatrix.versions import Constraint
-from tfmatrix.workspace import edits
+from tfmatrix.workspace import edits, offline
 from tfmatrix.workspace.module import Module, Placed, config_names
 from tfmatrix.workspace.tree import Entry, Snapshot, Tree, digest, escapes, joined
 
@@ -38,6 +38,7 @@ class Declaration:
 @dataclass(frozen=True)
 class Configuration:
     tree: Tree
+    moved_lines: Mapping[tuple[str, int], int]  # by file and line of the copy: the line of the original
     top: str  # the name of the folder that the tree was taken from, which `abspath` can see
     root: str
     modules: tuple[str, ...]  # the folders of the root and of all that it calls
@@ -74,11 +75,15 @@ class Loader:
     leave_out: Callable[[Path], bool] = lambda _path: False
     lift: bool = False
 
+    def originals(self, root: Path, *, with_tofu: bool) -> Tree:
+        """The files that a configuration needs, as their author wrote them."""
+        walk = _Walk(self, with_tofu)
+        walk.visit(walk.start(root))
+        return walk.snapshot.entries
+
     def load(self, root: Path, *, with_tofu: bool) -> Configuration:
         walk = _Walk(self, with_tofu)
-        folder = walk.snapshot.include(posixpath.relpath(root, self.top))
-        if folder is None or walk.snapshot.entries[folder].kind != "folder":
-            raise Fatal(f"{root} is not a folder within {self.top}.", "Check the path.")
+        folder = walk.start(root)
         sensitive = walk.visit(folder)
         modules = walk.modules.values()
         providers = tuple(sorted({package for module in modules for package in module.providers.values()}))
@@ -86,6 +91,7 @@ class Loader:
         data = [block for module in modules for _, block in module.blocks("data") if block.labels]
         return Configuration(
             tree=walk.finished_tree(folder, providers),
+            moved_lines=walk.moved_lines,
             top=self.top.name or "root",
             root=folder,
             modules=tuple(walk.modules),
@@ -111,11 +117,18 @@ class _Walk:
         self.modules: dict[str, Module] = {}
         self.declarations: list[Declaration] = []
         self.sensitive_literals: set[str] = set()
+        self.moved_lines: dict[tuple[str, int], int] = {}
         self.failure: MachineError | None = None
         self._loader = loader
         self._with_tofu = with_tofu
         self._edits: dict[str, list[edits.Edit]] = defaultdict(list)
         self._sensitive: dict[str, set[str]] = {}
+
+    def start(self, root: Path) -> str:
+        folder = self.snapshot.include(posixpath.relpath(root, self._loader.top))
+        if folder is None or self.snapshot.entries[folder].kind != "folder":
+            raise Fatal(f"{root} is not a folder within {self._loader.top}.", "Check the path.")
+        return folder
 
     def visit(self, folder: str, depth: int = 0) -> set[str]:
         """Returns the module's variables whose values are sensitive, there or further down."""
@@ -140,10 +153,14 @@ class _Walk:
     def finished_tree(self, root: str, providers: tuple[str, ...]) -> Tree:
         tree = dict(self.snapshot.entries)
         for module in self.modules.values():
-            for file in module.files.keys() & self._edits.keys():
-                tree[file] = Entry(edits.edited(module.files[file], self._edits[file]))
-            if text := edits.override_text(module, providers, is_root=module.folder == root):
-                tree[module.path(edits.OVERRIDE_FILE)] = Entry(text.encode())
+            settings = offline.missing_settings(module, providers, is_root=module.folder == root)
+            for file, source in module.files.items():
+                copy, origins = offline.with_settings(file, edits.edited(source, self._edits[file]), settings)
+                self.moved_lines |= {(file, line): origin for line, origin in origins.items()}
+                if copy != source:
+                    tree[file] = Entry(copy)
+            if text := offline.override_text(module, settings, is_root=module.folder == root):
+                tree[module.path(offline.OVERRIDE_FILE)] = Entry(text.encode())
         return tree
 
     def _read(self, folder: str) -> Module:

@@ -41,6 +41,9 @@ class Block:
     labels: tuple[str, ...] = ()
     attributes: dict[str, Value] = field(default_factory=dict)
     blocks: tuple["Block", ...] = ()
+    span: tuple[int, int, int] | None = (
+        None  # its start, just past its brace, and its end; None if it is broken
+    )
 
     def literal(self, name: str) -> str | None:
         value = self.attributes.get(name)
@@ -102,7 +105,8 @@ def _json_blocks(kind: str, value: Value, labels: tuple[str, ...], more_labels: 
     else:
         inner = value.items.items() if kind == "terraform" else ()
         nested = [block for name, item in inner for block in _json_blocks(name, item, (), 0)]
-        yield Block(kind, labels, {k: v for k, v in value.items.items() if k != "//"}, tuple(nested))
+        span = (value.start, value.start + 1, value.end) if value.text.startswith("{") else None
+        yield Block(kind, labels, {k: v for k, v in value.items.items() if k != "//"}, tuple(nested), span)
 
 
 @dataclass(frozen=True)
@@ -112,10 +116,16 @@ class _Reader:
     lines: int = 0
 
     def block(self, node: Node, depth: int) -> Block:
-        header, attributes, blocks = [], {}, []
+        header, attributes, blocks, span = [], {}, [], None
         for child in node.named_children:
             if child.type in ("identifier", "string_lit"):
                 header.append(self._written(child).strip('"'))
+            elif child.type == "block_start" and not node.has_error:
+                span = (
+                    self.offset + node.start_byte,
+                    self.offset + child.end_byte,
+                    self.offset + node.end_byte,
+                )
             elif child.type == "body" and depth < _MOST_DEPTH:
                 for item in child.named_children:
                     if item.type == "block":
@@ -123,7 +133,7 @@ class _Reader:
                     elif item.type == "attribute":
                         key, expression = item.named_children[0], item.named_children[-1]
                         attributes[self._written(key).strip('"')] = self._value(expression, key, depth)
-        return Block(header[0] if header else "", tuple(header[1:]), attributes, tuple(blocks))
+        return Block(header[0] if header else "", tuple(header[1:]), attributes, tuple(blocks), span)
 
     def _value(self, node: Node, key: Node, depth: int) -> Value:
         while node.type in _WRAPPERS and node.named_child_count == 1:

@@ -29,6 +29,15 @@ def is_override(path: str) -> bool:
     return bool(re.search(r"(^|[/_])override\.(tf|tofu)(\.json)?$", path))
 
 
+def read_file(path: str, source: bytes) -> Block:
+    return read_json(source) if path.endswith(".json") else read_hcl(source)
+
+
+def provider_key(block: Block) -> tuple[str, ...]:
+    """A provider block's name, and its alias if it has one."""
+    return (*block.labels[:1], *filter(None, [block.literal("alias")]))
+
+
 @dataclass(frozen=True)
 class Placed:
     """A value, and the file that holds it."""
@@ -55,8 +64,9 @@ class Module:
         merged: dict[tuple[str, ...], dict[str, Placed]] = {}
         for file, block in self.blocks(kind):
             if block.labels:
-                alias = block.literal("alias") if kind == "provider" else None
-                attributes = merged.setdefault((block.labels[0], *filter(None, [alias])), {})
+                attributes = merged.setdefault(
+                    provider_key(block) if kind == "provider" else block.labels[:1], {}
+                )
                 attributes.update({name: Placed(file, value) for name, value in block.attributes.items()})
         return merged
 
@@ -104,10 +114,7 @@ class Module:
 
     @cached_property
     def _blocks(self) -> list[tuple[str, Block]]:
-        read = {
-            file: (read_json if file.endswith(".json") else read_hcl)(d) for file, d in self.files.items()
-        }
-        return [(file, block) for file, whole in read.items() for block in whole.blocks]
+        return [(file, block) for file, data in self.files.items() for block in read_file(file, data).blocks]
 
     @cached_property
     def _required(self) -> dict[str, Placed]:

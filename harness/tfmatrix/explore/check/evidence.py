@@ -6,8 +6,8 @@ from typing import Literal
 
 from tfmatrix.results import Result
 from tfmatrix.runtime.base import Box
-from tfmatrix.workspace.edits import OVERRIDE_FILE
 from tfmatrix.workspace.layout import Layout
+from tfmatrix.workspace.offline import OVERRIDE_FILE
 
 State = Literal["planned", "validated", "fails", "untried"]
 WORKS = ("planned", "validated")
@@ -43,11 +43,7 @@ def read(result: Result, reference: Result) -> Reading:
     """`reference` is the result that got furthest with these inputs."""
     if result.outcome == "pass":
         return Reading("planned")
-    if (
-        failed(result)
-        and all((d.file or "").endswith(OVERRIDE_FILE) for d in result.errors or ())
-        and result.errors
-    ):
+    if failed(result) and result.errors and all(OVERRIDE_FILE in (d.file or "") for d in result.errors):
         return Reading("untried", "it rejects the settings that keep a provider from calling its cloud")
     if failed(result) and depth(reference) >= VALIDATED and _is_its_own(result, reference):
         return Reading("fails")
@@ -58,8 +54,6 @@ def read(result: Result, reference: Result) -> Reading:
 
 def _is_its_own(result: Result, reference: Result) -> bool:
     """Engines meet one fault at different steps, so stopping earlier is not enough."""
-    if _lacks_credentials(result):
-        return False
     if reference.outcome == "pass":
         return True
     shared = {(d.file, d.line) for d in reference.errors if d.file}
@@ -68,14 +62,7 @@ def _is_its_own(result: Result, reference: Result) -> bool:
 
 
 def lacks_input(result: Result) -> bool:
-    lacks_files = bool(result.errors) and all(_NO_FILE.search(d.message) for d in result.errors)
-    return lacks_files or _lacks_credentials(result)
-
-
-def _lacks_credentials(result: Result) -> bool:
-    """Without the proxy, a provider that rejects the placeholders is known only by where its error lies."""
-    in_provider = [(d.context or "").startswith("provider ") for d in result.errors]
-    return result.outcome == "fail" and result.step == "plan" and bool(in_provider) and all(in_provider)
+    return bool(result.errors) and all(_NO_FILE.search(d.message) for d in result.errors)
 
 
 def exposes_secret(result: Result) -> bool:
@@ -92,7 +79,7 @@ def next_step(result: Result) -> str:
         return "Name a source that has it in TFMATRIX_SOURCES: `official`, or a mirror."
     if result.step is None and "did not answer for the module" in reason:
         return "Run it where that host answers, or point the call's `source` at a copy."
-    if "cannot be configured" in reason or _lacks_credentials(result):
+    if "cannot be configured" in reason:
         return "No input or stub takes it further: the provider signs in before it plans."
     if types := re.findall(r"stubs: \{(\w+):", reason):
         return f"Give --stubs FILE, with a line like `{types[0]}: {{id: example}}`."

@@ -208,7 +208,7 @@ class Survey:
             variant=target.given.name or "check",
             main=Stage(target.folder.config(toolchain.engine), toolchain),
             inputs=target.given.inputs,
-            read_plan=Era.of(toolchain.engine).plan_has_json or not exposed,
+            read_plan=Era.of(toolchain.engine).marks_sensitive or not exposed,
             repeat=target.given.command("check", case.path, "--no-examples", *toolchain.flags()),
         )
 

@@ -86,8 +86,7 @@ def _merged(changes: Iterable[Change]) -> Iterator[Change]:
 
 
 def _marks_secrets(result: Result) -> bool:
-    """Plans mark what a provider calls sensitive from about when they gained their JSON log."""
-    return Era(result.engine.name, Version.parse(result.engine.version or "0").numbers).plan_has_json
+    return Era(result.engine.name, Version.parse(result.engine.version or "0").numbers).marks_sensitive
 
 
 @dataclass(frozen=True)
