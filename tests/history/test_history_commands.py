@@ -106,8 +106,8 @@ def test_pruning_deletes_only_when_told(command, history):
 
 def test_the_report_points_at_a_newer_probe(command, history, tmp_path):
     record(history, result())
-    record(history, result(verdict=None), command="check")
-    assert "For the newer `check` run, add --run 2." in command("report --out site")
+    record(history, result(verdict=None), command="bisect")
+    assert "For the newer `bisect` run, add --run 2." in command("report --out site")
     assert "Run 2: 1 passed" in command("report --out site --run 2")
     assert (tmp_path / "site" / "index.html").exists()
 

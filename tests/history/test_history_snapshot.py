@@ -112,6 +112,17 @@ def test_long_unplanned_cells_go_unless_a_whole_run_vouches_for_them(history, mo
     assert set(statuses(history)) == shown
 
 
+def test_each_modules_latest_check_joins_the_matrix(history):
+    record(history, result("a/main/terraform-1.5.7"))
+    for cell in ("vpc/check/terraform-1.3.9", "dns/check/terraform-1.3.9", "vpc/check/terraform-1.5.7"):
+        record(history, result(cell, verdict=None), command="check")
+    assert sorted(cell.id for cell in take(history.database).cells) == [
+        "a/main/terraform-1.5.7",
+        "dns/check/terraform-1.3.9",
+        "vpc/check/terraform-1.5.7",
+    ]
+
+
 def test_probes_stay_out_of_the_matrix_but_have_their_own_report(history):
     record(history, result(A))
     probe = record(history, result("a/main/terraform-1.2.0", verdict=None, **KNOWN), command="bisect")

@@ -23,6 +23,6 @@ def report(
     terminal.say(f"Run {snapshot.run.number}: {news.headline(snapshot)}")
     for line in news.alarms(snapshot) + news.notes(snapshot):
         terminal.say(line)
-    if run is None and newest != snapshot.run:
+    if run is None and newest != snapshot.run and newest.command != "check":
         terminal.say(f"For the newer `{newest.command}` run, add --run {newest.number}.")
     terminal.say(f"Wrote {out / 'index.html'}")

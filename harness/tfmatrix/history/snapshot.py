@@ -65,7 +65,21 @@ def take(database: Database, number: int | None = None) -> Snapshot:
         cells.append(_own_cell(past, cell, None) if run.missing_shards else _older_cell(past, cell))
     if not earlier:
         cells = [replace(c, change=None) if c.change and c.change.kind == "added" else c for c in cells]
+    if number is None:
+        cells += _checked(database, runs[runs.index(run) + 1 :])
     return Snapshot(run, earlier, cells)
+
+
+def _checked(database: Database, later: list[Run]) -> list[Cell]:
+    """Each module's latest `check` among these runs."""
+    cells: list[Cell] = []
+    for run in (run for run in reversed(later) if run.command == "check"):
+        modules = {cell.name.case for cell in cells}
+        for cell, entry in entries_of(database, run).items():
+            if (name := parse_cell(cell)).case not in modules:
+                result = entries.result_of(database, entry)
+                cells.append(Cell(cell, name, entry.status, result, run.number, older=False, last=result))
+    return cells
 
 
 class _Past:
