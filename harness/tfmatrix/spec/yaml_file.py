@@ -27,6 +27,12 @@ _PROBLEMS = {
     "list_type": "expected a list",
     "string_type": "expected text; quote it if it starts with a bracket or holds ': '",
 }
+_ADVICE = {
+    r"(?m)^ *\t": "It is indented with a tab. Use spaces.",
+    "\u00a0": "It holds a no-break space, as text copied from a web page does. Type a plain one.",
+    "```": "Remove the Markdown fence.",
+    "": "Check the indentation, and quote values that start with > ! * or hold ': '.",
+}
 
 
 class Unquoted(str):
@@ -114,10 +120,10 @@ class YamlFile:
             return YamlFile(path, text, yaml.compose(text, yaml.CSafeLoader))
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise Fatal(
-                f"{shown(path)}:{line}: not valid YAML: {error.problem} {error.context or ''}".strip(),
-                "Indent with spaces, and quote values that start with > ! * or hold ': '.",
-            ) from error
+            problem = f"{shown(path)}:{line}: not valid YAML: {error.problem} {error.context or ''}".strip()
+            near = "\n".join(text.splitlines()[max(line - 2, 0) : line])
+            advice = next(advice for sign, advice in _ADVICE.items() if re.search(sign, near))
+            raise Fatal(problem, advice) from error
         except yaml.YAMLError as error:
             raise Fatal(f"{shown(path)}: holds control characters.", "Save it as UTF-8 text.") from error
 
@@ -131,6 +137,8 @@ class YamlFile:
             if isinstance(cause, BadKey):
                 raise self.error([*location, cause.key], str(cause)) from None
             problem = str(cause or _PROBLEMS.get(first["type"], first["msg"]))
+            if first["type"] == "literal_error":
+                problem += f", not '{first['input']}'"
             key = next((f"{part}: " for part in reversed(location) if isinstance(part, str)), "")
             raise self.error(location, key + problem) from None
 
