@@ -3,13 +3,18 @@
 import json
 import os
 import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.conftest import real_program
 from tests.samples import PASSES, WITH_EXTERNAL, case, own_engine, processes_with, shell_case, wait_until
 from tfmatrix import limits
+from tfmatrix.project import Project
 from tfmatrix.runner import Runner
+from tfmatrix.store.installer import quietly
+from tfmatrix.versions import Version
 
 NULL = 'resource "null_resource" "a" {}\n'
 
@@ -131,6 +136,21 @@ def test_eight_runs_share_one_empty_store(project, own_store):
     assert errors.count("Downloading terraform") == 1
     assert len(folder.cli("history", "--json").json["runs"]) == 8
     assert list((own_store / "tmp").iterdir()) == []
+
+
+def test_installs_that_start_together_download_once(project, own_store):
+    root, together, downloads = project().root, threading.Barrier(4), []
+
+    def install():
+        with Project(root) as opened:
+            build = opened.resolver.build("hashicorp/null", Version.parse("3.2.4"))
+            opened.installer.show_download = lambda title: downloads.append(title) or quietly(title)
+            together.wait()
+            return opened.installer.install(build)
+
+    with ThreadPoolExecutor(4) as pool:
+        programs = {future.result() for future in [pool.submit(install) for _ in range(4)]}
+    assert (len(programs), downloads) == (1, ["null-3.2.4"])
 
 
 def test_a_damaged_history_is_told_and_left_as_it_is(project):

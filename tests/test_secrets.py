@@ -72,6 +72,9 @@ def test_no_quoted_line_of_a_variable_file(project):
     files |= case("syntax", 'variable "token" {}') | {
         "cases/syntax/terraform.tfvars": f'token = "{SECRET}" oops ='
     }
+    files |= case("list", 'variable "ids" {}') | {
+        "cases/list/terraform.tfvars": f'ids = [\n "{SECRET}" 1,\n]'
+    }
     cells, shown = everything_shown(project(files, ERAS))
     assert sum(d["file"] == "a.auto.tfvars.json" for cell in cells for d in cell["diagnostics"]) >= 3
     assert SECRET not in shown

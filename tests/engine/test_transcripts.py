@@ -70,6 +70,12 @@ def test_each_message_of_an_old_layout_becomes_one_record(layout, errors, warnin
             assert "occurred" not in message
 
 
+def test_a_provider_that_0_9_lacks_is_no_failure_of_the_configuration():
+    assert (
+        replay(TRANSCRIPTS / "layouts/missing-provider/terraform-0.9.11.txt", "0.9.11").outcome == "skipped"
+    )
+
+
 def test_terraform_0_9_gets_its_own_arguments_and_built_in_providers(project):
     stand_in = """\
         #!/bin/sh

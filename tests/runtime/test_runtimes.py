@@ -101,10 +101,18 @@ def test_a_cell_reaches_nothing_of_the_users(project, isolating_runtime, monkeyp
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
-    assert reader["outputs"]["said"].split() == ["65534", "0" * 16]
+    user, capabilities = reader["outputs"]["said"].split()
+    assert (int(user) > 0, int(capabilities, 16)) == (True, 0)
     assert calling["outcome"] == "blocked"
     assert file_sha256(program) == before
     assert "changed" not in (folder.root / "cases/a/main.tf").read_text()
+
+
+@pytest.mark.parametrize("direct", [[], ["--direct"]], ids=["proxy", "direct"])
+def test_a_call_over_https_is_refused_inside_the_cell(project, isolating_runtime, direct):
+    main = 'data "http" "a" {\n  url = "https://cloud.invalid"\n}'
+    cell = project(case("a", main, "providers: {http: 3.5.0}")).run(*direct).cell
+    assert (cell["outcome"], "Forbidden" in cell["diagnostics"][0]["detail"]) == ("blocked", True)
 
 
 def test_the_isolating_runtimes_agree_on_the_reports(project, docker_runtime):

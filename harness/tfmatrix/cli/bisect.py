@@ -59,7 +59,7 @@ def bisect(
     from tfmatrix.explore.bisect_line import line_of, moving_package, variant_at
     from tfmatrix.explore.bisect_text import Findings
     from tfmatrix.settings import Settings
-    from tfmatrix.spec.project import find_root, history_root
+    from tfmatrix.spec.project import find_root
     from tfmatrix.spec.toolchains import VersionLists
     from tfmatrix.versions import Version
 
@@ -67,9 +67,7 @@ def bisect(
     moving_package(flags)
     if not path.exists():
         raise Fatal(f"{path} does not exist.", "Name a case, or a folder of .tf files.")
-    root = find_root(path)
-    settings = Settings(runtime, jobs, direct)
-    with Running("bisect", root or path, settings, history_root=root or history_root(Path.cwd())) as running:
+    with Running("bisect", find_root(path) or path, Settings(runtime, jobs, direct)) as running:
         line = line_of(variant_at(running.project, path, variant, flags, prior or []), flags)
         words = ["tfmatrix", "bisect", str(path), *line.flags()]
         words += [word for flag in prior or [] for word in ("--prior", flag)]

@@ -20,7 +20,7 @@ from tfmatrix.explore.diff.comparison import Comparison, without_state_in_messag
 from tfmatrix.explore.diff.sides import Named, cells_of
 from tfmatrix.results import Result, document
 from tfmatrix.settings import Settings
-from tfmatrix.spec.project import find_root, history_root
+from tfmatrix.spec.project import working_root
 from tfmatrix.spec.toolchains import VersionLists
 from tfmatrix.text import counted, listed
 from tfmatrix.toolchain import ENGINES, refers_to, short_name
@@ -98,8 +98,7 @@ def run_diff(
 
 def _running(command: str, settings: Settings) -> Running:
     """Within a project its sources and pins hold, but no pin is added."""
-    here = Path.cwd()
-    return Running(command, find_root(here) or here, settings, history_root=history_root(here))
+    return Running(command, working_root(), settings)
 
 
 def _check_providers(flags: VersionLists, folders: Sequence[Folder]) -> None:

@@ -1,7 +1,5 @@
 """`tfmatrix doctor`: what works on this machine."""
 
-from pathlib import Path
-
 import typer
 
 from tfmatrix.cli import options
@@ -17,10 +15,10 @@ def doctor(as_json: options.Json = False) -> None:
     from tfmatrix.project import Project
     from tfmatrix.results import JSON_FORMAT
     from tfmatrix.runtime import start_runtime
-    from tfmatrix.spec.project import history_root
+    from tfmatrix.spec.project import working_root
 
     checks: list[tuple[str, str, bool, str]] = []
-    with Project(history_root(Path.cwd())) as project:
+    with Project(working_root()) as project:
         free = shutil.disk_usage(project.store.scratch.path).free
         checks.append(("store", project.installer.platform, True, f"{project.store.root}, {size(free)} free"))
         for name in ("docker", "sandbox"):

@@ -12,6 +12,7 @@ from tfmatrix.history import History, Recording
 from tfmatrix.project import Project
 from tfmatrix.results import Result
 from tfmatrix.settings import Settings
+from tfmatrix.spec.project import history_root
 
 if TYPE_CHECKING:
     from tfmatrix.session import Session
@@ -20,21 +21,19 @@ if TYPE_CHECKING:
 class Running(ExitStack):
     """One command's project, history and session. The last two open only when they are needed."""
 
-    def __init__(
-        self, command: str, root: Path, settings: Settings, *, history_root: Path | None = None
-    ) -> None:
+    def __init__(self, command: str, root: Path, settings: Settings) -> None:
         super().__init__()
         self.project = self.enter_context(Project(root, runtime=settings.runtime))
         self._command = command
         self._settings = settings
-        self._history_root = history_root or root
         self._progress = Progress()
         self._recording: Recording | None = None
         self.project.installer.show_download = self._progress.download
 
     @cached_property
     def history(self) -> History:
-        return self.enter_context(History(self._history_root))
+        start = self.project.root if self.project.matrix_path else Path.cwd()
+        return self.enter_context(History(history_root(start)))
 
     @cached_property
     def session(self) -> "Session":

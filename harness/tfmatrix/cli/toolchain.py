@@ -23,14 +23,14 @@ def image(
     from tfmatrix.errors import Fatal
     from tfmatrix.project import Project
     from tfmatrix.runtime.docker import Docker, daemon_errors
-    from tfmatrix.spec.project import history_root
+    from tfmatrix.spec.project import working_root
     from tfmatrix.spec.toolchains import VersionLists, one_build
     from tfmatrix.toolchain import program_name
 
     flags = VersionLists.from_flags(terraform, opentofu, provider)
     if len(flags.engines) != 1:
         raise Fatal("An image holds one engine.", "Name it with --terraform or --opentofu.")
-    with Project(history_root(Path.cwd())) as project, closing(Docker(project.store)) as docker:
+    with Project(working_root()) as project, closing(Docker(project.store)) as docker:
         project.installer.show_download = Progress().download
         lists = {**flags.engines, **flags.providers}
         builds = [one_build(project.resolver, name, selectors) for name, selectors in lists.items()]
@@ -58,11 +58,11 @@ def schema(
     from tfmatrix.cli.running import Running
     from tfmatrix.explore.schema import record_schema
     from tfmatrix.settings import Settings
-    from tfmatrix.spec.project import history_root
+    from tfmatrix.spec.project import working_root
     from tfmatrix.spec.toolchains import VersionLists, one_build
 
     [(name, selectors)] = VersionLists.from_flags(None, None, [provider]).providers.items()
-    with Running("schema", history_root(Path.cwd()), Settings(runtime, direct=True)) as running:
+    with Running("schema", working_root(), Settings(runtime, direct=True)) as running:
         build = one_build(running.project.resolver, name, selectors)
         text = record_schema(running.project, running.session, build, used_by)
     if out:

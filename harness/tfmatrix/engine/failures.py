@@ -36,6 +36,7 @@ _NOT_SUPPLIED = re.compile(
     r"|Failed to resolve provider packages"
 )
 _INCOMPATIBLE = re.compile(r"(?i)Incompatible API version with plugin[^\]]*\]?")
+_NOT_BUILT_IN = re.compile(r": provider (\S+) couldn't be found")
 _MISSING_INPUT = re.compile(r"(?i)No value for required variable|Required variable not set")
 _NETWORK_WORDS = re.compile(r"(?i)proxyconnect|dial tcp|Forbidden|no such host|unreachable|request send")
 
@@ -73,6 +74,8 @@ def read_command(era: Era, status: int, stdout: str, stderr: str) -> Observation
         return replace(failed, outcome="error", reason=f"the engine exited with status {status}{said}")
     if incompatible := _INCOMPATIBLE.search(text):
         return replace(failed, outcome="skipped", reason=incompatible[0])
+    if absent := _NOT_BUILT_IN.search(text):
+        return replace(failed, outcome="skipped", reason=f"this engine has no built-in provider {absent[1]}")
     if _PROVIDER_DID_NOT_START.search(text):
         return replace(failed, outcome="error", reason="a provider could not start", doubtful=True)
     if _PROVIDER_DIED.search(text):

@@ -32,6 +32,8 @@ OWNER_LABEL = "tfmatrix.owner"
 # It has a user of its own, which cells cannot signal.
 _KEEPER = ["/bin/sh", "-c", "cat >/dev/null; exit"]
 _KEEPER_USER = f"{NOBODY - 1}:{NOBODY - 1}"
+# What a cell leaves in a folder shared with the host must be ours to remove.
+_CELL_UID = os.getuid() or NOBODY
 _STARVATIONS = (
     "{ cd /sys/fs/cgroup && cat pids.events pids/pids.events memory/memory.oom_control;"
     " grep oom_kill memory.events; cd /; } 2>/dev/null"
@@ -95,7 +97,7 @@ class Container:
         self.api = api
         self.host_tmp = host_tmp
         self._lifeline: SocketChannel | None = None
-        in_memory = f"exec,uid={NOBODY},gid={NOBODY},size={limits.CELL_DISK_BYTES}"
+        in_memory = f"exec,uid={_CELL_UID},gid={NOBODY},size={limits.CELL_DISK_BYTES}"
         settings = api.create_host_config(
             network_mode="none",
             read_only=True,
@@ -187,5 +189,5 @@ class DockerBox(Box):
 
     def _start_shell(self) -> Shell:
         api = self.container.api
-        started = api.exec_create(self.container.id, ["/bin/sh"], stdin=True, user=f"{NOBODY}:{NOBODY}")
+        started = api.exec_create(self.container.id, ["/bin/sh"], stdin=True, user=f"{_CELL_UID}:{NOBODY}")
         return Shell(SocketChannel(api.exec_start(started["Id"], socket=True)))

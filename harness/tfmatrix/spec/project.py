@@ -27,6 +27,11 @@ def find_root(start: Path) -> Path | None:
     return next((folder for folder in (start, *start.parents) if spec_file(folder, MATRIX_NAMES)), None)
 
 
+def working_root() -> Path:
+    """For commands that need no project, but follow its sources and pins where there is one."""
+    return find_root(Path.cwd()) or Path.cwd()
+
+
 def history_root(start: Path) -> Path:
     """Outside a project each working folder has a place in the user's state folder, and stays untouched."""
     if root := find_root(start):
