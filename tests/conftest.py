@@ -21,6 +21,7 @@ from tfmatrix.runtime import start_runtime
 from tfmatrix.selectors import Selector
 from tfmatrix.spec.toolchains import one_build
 from tfmatrix.store.cache import Store
+from tfmatrix.store.sources.conda_forge import CondaForge
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
@@ -28,6 +29,13 @@ settings.load_profile("seeded")
 REPOSITORY = Path(__file__).parent.parent
 SHARED_STORE = Store().root
 MATRIX = "engines:\n  terraform: [1.15.5]\n"
+# The releases that ranges resolve over in this process, so that a new one changes no test.
+KNOWN_RELEASES = {
+    "terraform": "0.11.14 0.12.31 0.13.7 1.3.9 1.5.7 1.7.5 1.8.5 1.9.1 1.9.2 1.9.6 1.9.8 1.10.0 1.10.2 1.10.3"
+    " 1.11.2 1.13.5 1.14.3 1.14.5 1.14.7 1.14.9 1.15.5",
+    "opentofu": "1.9.1 1.11.5",
+    "hashicorp/null": "1.0.0 2.0.0 2.1.0 2.1.1 2.1.2 3.0.0 3.1.0 3.2.0 3.2.1 3.2.3 3.2.4 3.3.0",
+}
 
 
 def need(present, what):
@@ -61,6 +69,16 @@ def _environment(monkeypatch, tmp_path):
     monkeypatch.setenv("TFMATRIX_SOURCES", "conda-forge")
     monkeypatch.setenv("TFMATRIX_RUNTIME", "sandbox" if sys.platform == "linux" else "auto")
     monkeypatch.setenv("COLUMNS", "80")
+
+
+@pytest.fixture(autouse=True)
+def _known_releases(monkeypatch):
+    def known(source, package, platform, releases=CondaForge.releases):
+        listed = KNOWN_RELEASES.get(package, "").split()
+        return [r for r in releases(source, package, platform) if not listed or str(r.version) in listed]
+
+    monkeypatch.setattr(CondaForge, "releases", known)
+    monkeypatch.setattr(CondaForge, "identity", "conda-forge, as the tests know it")
 
 
 @pytest.fixture(params=["sandbox", "docker"])

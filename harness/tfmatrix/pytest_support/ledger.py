@@ -55,6 +55,15 @@ class Ledger:
                 pytest.exit(str(error), error.status)
             run.results.append(result)
 
+    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
+        if (
+            report.when == "call"
+            and report.passed
+            and dict(report.user_properties).get("mode") == "schema-only"
+        ):
+            return "passed", ".", "PASSED (schema-only)"
+        return None
+
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         results = [result for run in self._runs.values() for result in run.results]
         if count := sum(result.ran and result.schema_only for result in results):
