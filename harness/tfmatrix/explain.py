@@ -15,7 +15,7 @@ def headline(result: Result) -> str:
     )
 
 
-def explanation(result: Result, *, with_diagnostics: bool = True) -> str:
+def explanation(result: Result, *, with_diagnostics: bool = True, width: int = 10_000) -> str:
     """What was expected, what happened, and the command that repeats it."""
     happened = f"{result.outcome} at {result.step}" if result.step else result.outcome
     rows = [
@@ -27,7 +27,8 @@ def explanation(result: Result, *, with_diagnostics: bool = True) -> str:
     about_warnings = any("warning holds" in mismatch for mismatch in result.mismatches)
     shown = result.errors + (result.warnings if about_warnings else []) if with_diagnostics else []
     for diagnostic in shown[:_MOST_DIAGNOSTICS]:
-        rows.append(("", "\n".join(diagnostic.as_text().splitlines()[:_MOST_LINES])))
+        lines = [textwrap.fill(line, width - 12) for line in diagnostic.as_text().splitlines()[:_MOST_LINES]]
+        rows.append(("", "\n".join(lines)))
     if len(shown) > _MOST_DIAGNOSTICS:
         rows.append(("", f"and {counted(len(shown) - _MOST_DIAGNOSTICS, 'more diagnostic')}"))
     rows += [("stubs", ", ".join(result.stubs)), ("files", result.kept or ""), ("repeat", result.repeat)]

@@ -1,6 +1,7 @@
 """What a run ends with: the grid, each surprise, what did not run, and the count."""
 
 import shutil
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -18,7 +19,7 @@ _MOST_ALIKE = 8
 
 
 def show_grid(results: Sequence[Result]) -> None:
-    typer.echo("\n".join(grid(results, max(shutil.get_terminal_size().columns, 40))))
+    typer.echo("\n".join(grid(results, _width())))
 
 
 def show_results(results: Sequence[Result], seconds: float) -> None:
@@ -26,7 +27,7 @@ def show_results(results: Sequence[Result], seconds: float) -> None:
     for first, *others in _alike([result for result in results if result.surprise or result.incomplete]):
         say()
         say(headline(first), "red bold" if first.surprise else "yellow bold")
-        say(explanation(first))
+        say(explanation(first, width=_width()) if sys.stdout.isatty() else explanation(first))
         for number, other in enumerate(others[:_MOST_ALIKE]):
             say(f"  {'' if number else 'likewise':<10}{other.id}")
         if len(others) > _MOST_ALIKE:
@@ -40,6 +41,10 @@ def show_results(results: Sequence[Result], seconds: float) -> None:
     say(f"{summarise(counts)} in {seconds:.1f} s ({results[0].runtime})", "bold")
     if not any(result.ran for result in results):
         say(f"No cell ran: {results[0].reason}", "yellow")
+
+
+def _width() -> int:
+    return max(shutil.get_terminal_size().columns, 40)
 
 
 def _alike(results: list[Result]) -> list[list[Result]]:
