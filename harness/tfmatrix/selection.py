@@ -4,6 +4,9 @@ from collections.abc import Sequence
 
 from tfmatrix.cells import Cell
 from tfmatrix.errors import Fatal, suggestion
+from tfmatrix.history import History
+from tfmatrix.history.status import EXCUSED, EXPECTED
+from tfmatrix.obstacles import obstacle
 from tfmatrix.spec.keywords import keyword_matcher
 from tfmatrix.spec.toolchains import VersionLists
 from tfmatrix.toolchain import refers_to, short_name
@@ -29,3 +32,19 @@ def select(
         narrowing = f"-k '{keywords}' selects" if cells else "These versions leave"
         raise Fatal(f"{narrowing} no cell.", "`tfmatrix list` shows the cells.", status=3)
     return chosen
+
+
+def settled(cells: Sequence[Cell], history: History, *, strict: bool) -> set[str]:
+    """What `--changed` leaves out: cells that last gave no cause for concern, on the very same inputs."""
+    played = {cell.id: cell for cell in cells if any(b.schema for b in cell.main.toolchain.providers)}
+    fingerprints = {cell.id: cell.fingerprint for cell in cells}
+    if strict:
+        return history.unchanged(fingerprints, (*EXPECTED, "skipped")) - played.keys()
+    # A schema that could not be played then, say under --direct, may be playable now.
+    retry = {
+        name
+        for name in history.unchanged({name: fingerprints[name] for name in played}, ("optional",))
+        if not obstacle(played[name], may_proxy=True, strict=False)
+        and not ((latest := history.latest(name)) and latest.commands)
+    }
+    return history.unchanged(fingerprints, (*EXPECTED, *EXCUSED)) - retry

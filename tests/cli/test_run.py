@@ -107,6 +107,14 @@ def test_changed_reruns_only_what_changed_or_surprised(project):
     assert (rerun(), rerun()) == (["a", "b"], ["a"])
 
 
+def test_changed_leaves_out_an_optional_build_unless_it_is_strict(project):
+    folder = project(case("a", PASSES), "engines: {terraform: [1.15.5, {version: 1.99.0, optional: true}]}")
+    folder.run()
+    assert folder.run("--changed").cells == []
+    strict = folder.run("--changed", "--strict")
+    assert (strict.cell["outcome"], strict.status) == ("unavailable", 3)
+
+
 def test_keep_copies_the_cells_files_but_no_link_out_of_them(project, isolating_runtime):
     folder = project(shell_case("a", "echo made >made; ln -s /etc/hostname out"))
     cell = folder.run("--keep").cell

@@ -191,6 +191,13 @@ def test_a_recorded_schema_stands_in_and_is_marked(recorded):
     assert recorded.run("--provider", "tls=4.0.4").cells[0]["providers"][0]["mode"] == "real"
 
 
+def test_changed_plays_a_schema_that_a_direct_run_could_not(recorded):
+    spec = recorded.root / "cases/a/case.yaml"
+    spec.write_text(spec.read_text().replace("tls: 99.0.0}", "tls: {version: 99.0.0, optional: true}}"))
+    assert {cell["optional"] for cell in recorded.run("--direct").cells} == {True}
+    assert [len(recorded.run("--changed", *flags).cells) for flags in ([], [], ["--strict"])] == [5, 0, 5]
+
+
 @pytest.mark.parametrize("flag", ["--strict", "--direct"])
 def test_a_recorded_schema_can_be_refused(recorded, flag):
     ran = recorded.run(flag)

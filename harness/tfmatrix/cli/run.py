@@ -39,7 +39,7 @@ def run(
     from tfmatrix.cli.summary import show_results
     from tfmatrix.project import Project
     from tfmatrix.results import document, exit_status
-    from tfmatrix.selection import select
+    from tfmatrix.selection import select, settled
     from tfmatrix.settings import Settings
     from tfmatrix.spec.toolchains import VersionLists
 
@@ -52,12 +52,8 @@ def run(
         cells = select(running.project.cells(paths or [], flags), keywords, cell or [], flags)
         if share:
             cells = schedule.shard(cells, *share)
-        unchanged = set()
-        if changed:
-            # Under --strict, what a recorded schema passed does not count.
-            fit = [c for c in cells if not (strict and any(b.schema for b in c.main.toolchain.providers))]
-            unchanged = running.history.unchanged({c.id: c.fingerprint for c in fit})
-            cells = [c for c in cells if c.id not in unchanged]
+        unchanged = settled(cells, running.history, strict=strict) if changed else set()
+        cells = [c for c in cells if c.id not in unchanged]
         if cells:
             running.session  # noqa: B018 - a runtime that cannot start leaves no run in history
         running.begin(cells, share, whole=not (paths or keywords or cell or flags or changed))

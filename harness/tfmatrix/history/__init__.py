@@ -1,13 +1,13 @@
 """Every run's results, in `.tfmatrix/history.db` under the project root."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 from typing import Self
 
 from tfmatrix.history import entries
 from tfmatrix.history.database import Database, unusable
 from tfmatrix.history.recording import Recording
-from tfmatrix.history.status import EXPECTED
+from tfmatrix.history.status import EXPECTED, Status
 from tfmatrix.results import Result
 
 __all__ = ["History", "Recording"]
@@ -49,11 +49,11 @@ class History:
         self.recorded = recording.number
         return recording
 
-    def unchanged(self, fingerprints: Mapping[str, str]) -> set[str]:
-        """The cells whose latest result was as expected, with this fingerprint."""
+    def unchanged(self, fingerprints: Mapping[str, str], statuses: Container[Status] = EXPECTED) -> set[str]:
+        """The cells whose latest result has this fingerprint, and one of these statuses."""
         latest = (entries.newest(self.database, cell) for cell in fingerprints)
         return {
-            e.cell for e in latest if e and e.status in EXPECTED and e.fingerprint == fingerprints[e.cell]
+            e.cell for e in latest if e and e.status in statuses and e.fingerprint == fingerprints[e.cell]
         }
 
     def latest(self, cell_id: str) -> Result | None:
