@@ -3,7 +3,7 @@
 import textwrap
 
 from tfmatrix.results import Result
-from tfmatrix.text import counted
+from tfmatrix.text import counted, ending
 
 _MOST_DIAGNOSTICS = 3
 _MOST_LINES = 12
@@ -17,7 +17,7 @@ def headline(result: Result) -> str:
 
 def explanation(result: Result, *, with_diagnostics: bool = True, width: int = 10_000) -> str:
     """What was expected, what happened, and the command that repeats it."""
-    happened = f"{result.outcome} at {result.step}" if result.step else result.outcome
+    happened = ending(result.outcome, result.step)
     rows = [
         ("expected", result.expected),
         ("note", result.note or ""),

@@ -18,3 +18,7 @@ def counted(count: int, noun: str) -> str:
 def listed(items: Iterable[str]) -> str:
     *most, last = list(items) or [""]
     return f"{', '.join(most)} and {last}" if most else last
+
+
+def ending(outcome: str, step: str | None) -> str:
+    return f"{outcome} at {step}" if step else outcome

@@ -14,6 +14,7 @@ from tfmatrix.spec.yaml_file import shown
 from tfmatrix.toolchain import ENGINES, package_name
 from tfmatrix.workspace.configuration import Loader
 from tfmatrix.workspace.module import config_names
+from tfmatrix.workspace.repository import checkout_of
 from tfmatrix.workspace.tree import Entry, joined
 
 _STATE = re.compile(r"\.tfstate(\.|$)")
@@ -30,7 +31,7 @@ def config_folder(path: Path) -> Path:
 
 def reach_of(folder: Path) -> Path:
     """How far a configuration may refer outside its folder: its git repository, or else one level up."""
-    return next((top for top in (folder, *folder.parents) if (top / ".git").exists()), folder.parent)
+    return checkout_of(folder) or folder.parent
 
 
 def parse_prior(flags: Iterable[str], folder: Path) -> tuple[dict[str, Any], Path | None]:

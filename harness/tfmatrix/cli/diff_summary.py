@@ -18,7 +18,7 @@ from tfmatrix.explore.check.evidence import failed, next_step, why_stopped
 from tfmatrix.explore.diff.changes import Change
 from tfmatrix.explore.diff.comparison import Comparison
 from tfmatrix.results import UNKNOWN, Result
-from tfmatrix.text import counted, listed
+from tfmatrix.text import counted, ending, listed
 
 _HEADINGS = {
     "action": "Other actions",
@@ -96,7 +96,7 @@ def _answer(found: Comparison) -> str:
 
 def _outcome(result: Result) -> str:
     if result.outcome != "pass":
-        return f"{result.outcome} at {result.step}" if result.step else result.outcome
+        return ending(result.outcome, result.step)
     actions = Counter(action for action in (result.actions or {}).values() if action not in ("no-op", "read"))
     return ", ".join(f"{count} to {action}" for action, count in sorted(actions.items())) or "no changes"
 

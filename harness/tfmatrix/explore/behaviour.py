@@ -11,6 +11,7 @@ from typing import Any
 
 from tfmatrix.cells import Cell
 from tfmatrix.results import SENSITIVE, UNKNOWN, Diagnostic, Outcome, Result, Step
+from tfmatrix.text import ending
 from tfmatrix.verdict import same_value
 
 Run = Callable[[Sequence[Cell]], list[Result]]
@@ -99,7 +100,7 @@ class Behaviour:
 
     @property
     def ending(self) -> str:
-        return f"{self.outcome} at {self.step}" if self.step else self.outcome
+        return ending(self.outcome, self.step)
 
     def changed_facts(self, other: "Behaviour") -> list[Fact]:
         """Old engines show no plan, and do not mark sensitive attributes: neither is a change."""

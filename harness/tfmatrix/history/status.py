@@ -3,6 +3,7 @@
 from typing import Literal
 
 from tfmatrix.results import Result
+from tfmatrix.text import ending
 
 Status = Literal[
     "regressed", "fixed", "changed",
@@ -51,4 +52,4 @@ def behaviour_of(result: Result) -> str | None:
     """What the engine did, coarsely enough that a reworded or reordered message is no change."""
     if not result.ran:
         return None
-    return f"{result.outcome} at {result.step}" if result.step else result.outcome
+    return ending(result.outcome, result.step)

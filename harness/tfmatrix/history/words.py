@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from tfmatrix.history.status import EXCUSED, EXPECTED, INCOMPLETE, SURPRISES, WORDS, Status
 from tfmatrix.results import Result
+from tfmatrix.text import ending
 
 ENGINE_TITLES = {"terraform": "Terraform", "opentofu": "OpenTofu"}
 
@@ -25,6 +26,6 @@ def summarise(counts: Counter[Status]) -> str:
 
 def observed(result: Result) -> str:
     """What happened, in one line."""
-    outcome = f"{result.outcome} at {result.step}" if result.step else result.outcome
+    outcome = ending(result.outcome, result.step)
     cause = result.errors[0].summary if result.ran and result.errors else result.reason
     return f"{outcome}: {' '.join(cause.split())}" if cause else outcome

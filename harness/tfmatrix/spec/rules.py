@@ -12,6 +12,7 @@ from tfmatrix.results import Action, Step
 from tfmatrix.selectors import Range
 from tfmatrix.spec.fields import Lowered, Many, keys_named_by, text
 from tfmatrix.spec.yaml_file import Json, Model
+from tfmatrix.text import ending
 from tfmatrix.toolchain import ENGINES, package_name, refers_to
 from tfmatrix.versions import Version
 
@@ -98,7 +99,7 @@ class Rule(Model):
         return self.outputs is not None or self.actions is not None
 
     def in_words(self) -> str:
-        parts = [f"{self.outcome} at {self.step}" if self.step else self.outcome]
+        parts = [ending(self.outcome, self.step)]
         parts += [f"error: {message}" for message in self.error]
         parts += [f"warning: {message}" for message in self.warning]
         parts += [f"no warning: {message}" for message in self.no_warning]

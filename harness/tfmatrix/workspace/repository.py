@@ -18,10 +18,14 @@ def repository_loader(folder: Path, fetch_module: FetchModule, *, lift: bool) ->
     return Loader(top, fetch_module, lambda path: is_left_out(path, top), lift)
 
 
+def checkout_of(folder: Path) -> Path | None:
+    return next((top for top in (folder, *folder.parents) if (top / ".git").exists()), None)
+
+
 def top_of(folder: Path) -> Path:
     """The top of the checkout. In an unpacked archive, the lowest folder that holds all that is called."""
     folder = folder.resolve()
-    if top := next((f for f in (folder, *folder.parents) if (f / ".git").exists()), None):
+    if top := checkout_of(folder):
         return top
     reached, waiting = set(), [folder]
     while waiting:
