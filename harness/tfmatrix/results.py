@@ -73,6 +73,11 @@ class Observation:
     doubtful: bool = False  # a busy machine could have caused it
     guessed: tuple[str, ...] = ()  # the data sources whose values a recorded schema made up
 
+    @property
+    def cause(self) -> str:
+        """Why it did not pass, in one message."""
+        return self.reason or next(iter(self.messages("error")), self.outcome)
+
     def messages(self, severity: str) -> list[str]:
         return [d.message for d in self.diagnostics if d.severity == severity]
 

@@ -97,10 +97,9 @@ class Runner:
                 state = bench.state()
                 secrets.learn_state(state)
                 return state
-        why = seen.reason or next(iter(seen.messages("error")), seen.outcome)
         outcome: Outcome = "skipped" if seen.outcome == "skipped" else "error"
         # Its diagnostics are left out, or a rule could take them for the cell's own.
-        reason = f"`{key}` could not be applied on {stage.toolchain}: {why}"
+        reason = f"`{key}` could not be applied on {stage.toolchain}: {seen.cause}"
         raise _Stopped(Observation(outcome, reason=reason, commands=seen.commands, doubtful=seen.doubtful))
 
     @contextmanager

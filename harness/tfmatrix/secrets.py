@@ -14,7 +14,7 @@ from tfmatrix.results import SENSITIVE, Diagnostic, Observation
 from tfmatrix.workspace.configuration import Configuration
 from tfmatrix.workspace.hcl import read_hcl, read_json_values
 
-_VARIABLE_FILE = re.compile(r"\.tfvars(\.json)?$|^<value for var\.")
+_VARIABLE_FILE = re.compile(r"\.tfvars(\.json)?$")
 _QUOTED_LINE = "(a line of a variable file)"
 # A shorter secret is replaced only as a whole word, or it would riddle every message.
 _SHORT = 6

@@ -86,8 +86,7 @@ class Workbench:
         """What a command prints that must succeed."""
         stdout = self.run("plan", arguments)
         if self._seen.outcome != "pass":
-            why = self._seen.reason or next(iter(self._seen.messages("error")), self._seen.outcome)
-            raise MachineError(f"`{arguments[0]}` failed: {why}")
+            raise MachineError(f"`{arguments[0]}` failed: {self._seen.cause}")
         return stdout
 
     def run(self, step: Step, arguments: list[str]) -> str:

@@ -13,8 +13,7 @@ from tfmatrix.spec.project import CASE_NAMES, MATRIX_NAMES
 from tfmatrix.spec.yaml_file import shown
 from tfmatrix.toolchain import ENGINES, package_name
 from tfmatrix.workspace.configuration import Loader
-from tfmatrix.workspace.module import config_names
-from tfmatrix.workspace.repository import checkout_of
+from tfmatrix.workspace.repository import checkout_of, config_files
 from tfmatrix.workspace.tree import Entry, joined
 
 _STATE = re.compile(r"\.tfstate(\.|$)")
@@ -24,7 +23,7 @@ _PRIOR_FORM = "Write it like --prior terraform=1.5.7,random=3.1.0,dir=before."
 def config_folder(path: Path) -> Path:
     if not path.is_dir():
         raise Fatal(f"{path} is not a folder.", "Name the folder that holds the .tf files.")
-    if not config_names([child.name for child in path.iterdir()], with_tofu=True):
+    if not config_files(path):
         raise Fatal(f"{path} holds no .tf file.", "Name the root module's own folder.")
     return path.resolve()
 

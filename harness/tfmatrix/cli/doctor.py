@@ -13,7 +13,6 @@ def doctor(as_json: options.Json = False) -> None:
 
     from tfmatrix.errors import MachineError
     from tfmatrix.project import Project
-    from tfmatrix.results import JSON_FORMAT
     from tfmatrix.runtime import start_runtime
     from tfmatrix.spec.project import working_root
 
@@ -41,7 +40,7 @@ def doctor(as_json: options.Json = False) -> None:
     }
     if as_json:
         rows = [dict(zip(("kind", "name", "ok", "detail"), check, strict=True)) for check in checks]
-        print_json({"format": JSON_FORMAT, "checks": rows})
+        print_json({"checks": rows})
     else:
         for kind, name, works, detail in checks:
             say(f"{'ok' if works else 'NO':<4}{kind + ' ' + name:<22}{detail}", "" if works else "yellow")

@@ -23,9 +23,7 @@ def open_history(*, create: bool = False) -> "History":
 
 
 def _print_json(**fields: object) -> None:
-    from tfmatrix.results import JSON_FORMAT
-
-    print_json({"format": JSON_FORMAT, **fields})
+    print_json(fields)
 
 
 @app.callback(invoke_without_command=True)

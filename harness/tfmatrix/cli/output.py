@@ -29,7 +29,10 @@ def warn(text: str, style: str = "") -> None:
     typer.echo(styled(text, style), err=True)
 
 
-def print_json(document: dict[str, Any]) -> None:
+def print_json(fields: dict[str, Any]) -> None:
+    from tfmatrix.results import JSON_FORMAT
+
+    document = {"format": JSON_FORMAT, **fields}
     print(json.dumps(document, indent=1))
 
 

@@ -91,7 +91,7 @@ def list_cells(
 
     from tfmatrix import schedule
     from tfmatrix.project import Project
-    from tfmatrix.results import BuildInfo, document
+    from tfmatrix.results import BuildInfo
     from tfmatrix.selection import select
     from tfmatrix.spec.toolchains import VersionLists
 
@@ -112,4 +112,4 @@ def list_cells(
             }
             say(f"{cell.id}  {expected.partition(';')[0]}" + (f" ({max(marks)})" if marks else ""))
     if as_json:
-        print_json({**document([]), "cells": rows})
+        print_json({"cells": rows})

@@ -18,7 +18,6 @@ def lock(
 ) -> None:
     """Pin every selector and build in matrix.lock."""
     from tfmatrix.project import Project
-    from tfmatrix.results import JSON_FORMAT
     from tfmatrix.store.lock import LOCK_NAME, Lock
     from tfmatrix.store.lock_changes import changes, upgraded
 
@@ -32,7 +31,7 @@ def lock(
         moved = list(changes(before, Lock.read(path)))
     reasons = sorted({build.missing + " (optional)" * build.optional for build in missing if build.missing})
     if as_json:
-        print_json({"format": JSON_FORMAT, "changes": moved, "missing": reasons})
+        print_json({"changes": moved, "missing": reasons})
     else:
         say("\n".join(moved) or f"{LOCK_NAME} is up to date.")
     for reason in [*project.resolver.silent.values(), *(f"Not pinned: {reason}" for reason in reasons)]:
@@ -58,7 +57,7 @@ def fetch(
     from tfmatrix.cli.progress import Progress
     from tfmatrix.errors import MachineError
     from tfmatrix.project import Project
-    from tfmatrix.results import JSON_FORMAT, BuildInfo
+    from tfmatrix.results import BuildInfo
     from tfmatrix.selection import select
     from tfmatrix.spec.toolchains import VersionLists
     from tfmatrix.store.bubblewrap import bubblewrap_program
@@ -77,7 +76,7 @@ def fetch(
     problems |= {s.config.missing_module for cell in cells for s in cell.stages if s.config.missing_module}
     if as_json:
         rows = [asdict(BuildInfo.of(build)) for build in held]
-        print_json({"format": JSON_FORMAT, "builds": rows, "missing": sorted(problems)})
+        print_json({"builds": rows, "missing": sorted(problems)})
     else:
         say(f"The store at {project.store.root} holds {counted(len(held), 'build')} for these cells.")
     for problem in sorted(problems):
@@ -100,7 +99,6 @@ def cache(
     from dataclasses import asdict
 
     from tfmatrix.project import Project
-    from tfmatrix.results import JSON_FORMAT
     from tfmatrix.store import upkeep
     from tfmatrix.store.cache import Store
     from tfmatrix.store.lock import LOCK_NAME, Lock
@@ -117,7 +115,7 @@ def cache(
         total = upkeep.disk_use(store.root)
     if as_json:
         rows = [{**asdict(entry), "bytes": count} for entry, count in sizes]
-        print_json({"format": JSON_FORMAT, "path": str(store.root), "bytes": total, "builds": rows})
+        print_json({"path": str(store.root), "bytes": total, "builds": rows})
         return
     for entry, count in sizes:
         say(f"{entry.name + ' ' + entry.version:<40}{entry.platform:<14}{entry.source:<12}{size(count):>8}")

@@ -19,7 +19,7 @@ from tfmatrix.store.resolver import Resolver
 from tfmatrix.toolchain import ENGINES, Build, Toolchain, refers_to, short_name
 from tfmatrix.workspace.configuration import Configuration, Loader
 from tfmatrix.workspace.layout import fixture_path
-from tfmatrix.workspace.module import config_names
+from tfmatrix.workspace.repository import config_files
 
 
 @dataclass(frozen=True)
@@ -234,7 +234,7 @@ class Variant:
 
     def _config_folder(self, key: str, path: str) -> Path:
         folder = self._path(key, path)
-        if not folder.is_dir() or not config_names([p.name for p in folder.iterdir()], with_tofu=True):
+        if not config_files(folder):
             raise self._error(key, f"the folder '{path}' holds no .tf file.", "Put the reproduction there.")
         return folder
 

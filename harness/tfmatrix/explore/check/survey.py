@@ -2,13 +2,14 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tfmatrix.cells import Cell, Stage
 from tfmatrix.data import is_offline
 from tfmatrix.engine.eras import Era
+from tfmatrix.explore.behaviour import Run
 from tfmatrix.explore.check import search
 from tfmatrix.explore.check.choices import Choices, Providers
 from tfmatrix.explore.check.evidence import (
@@ -26,8 +27,6 @@ from tfmatrix.explore.check.inputs import InputSet
 from tfmatrix.results import Result
 from tfmatrix.toolchain import Build, Toolchain
 from tfmatrix.versions import Version
-
-RunCells = Callable[[Sequence[Cell]], list[Result]]
 
 # How many releases of a cloud's provider a check may try beyond the ends of the declared ranges.
 _SPARE_RELEASES = 2
@@ -75,7 +74,7 @@ class Target:
 
 class Survey:
     def __init__(
-        self, folders: Sequence[Folder], sets: Sequence[InputSet], choices: Choices, run: RunCells
+        self, folders: Sequence[Folder], sets: Sequence[InputSet], choices: Choices, run: Run
     ) -> None:
         self.choices = choices
         self.folders = list(folders)
