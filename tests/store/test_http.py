@@ -137,10 +137,11 @@ def test_which_addresses_get_a_token(monkeypatch, url, sent):
 
 @pytest.mark.parametrize("token", ["hidden", "hidden\nmore", "hidden\u00e9"])
 @pytest.mark.parametrize("fault", [status(401), status(500), status(302, Location="/file?sig=hidden")])
-def test_no_message_holds_a_secret(http, server, monkeypatch, fault, token):
+@pytest.mark.parametrize("login", ["me:hidden@", ""])  # a login takes the place of the token
+def test_no_message_holds_a_secret(http, server, monkeypatch, fault, token, login):
     monkeypatch.setenv("TF_TOKEN_127_0_0_1", token)
     server.routes["/file"] = fault
-    url = f"http://me:hidden@{server.host}/file?sig=hidden"
+    url = f"http://{login}{server.host}/file?sig=hidden"
     with pytest.raises(NoAnswer) as caught:
         http.get(url)
     assert "hidden" not in "".join(traceback.format_exception(caught.value))
