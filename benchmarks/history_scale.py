@@ -18,7 +18,7 @@ from unittest.mock import patch
 from playwright.sync_api import sync_playwright
 
 from tfmatrix.history import History, recording
-from tfmatrix.results import BuildInfo, CommandLog, Diagnostic, Result
+from tfmatrix.model.results import BuildInfo, CommandLog, Diagnostic, Result
 
 DAY = 86400 * 10**6
 

@@ -16,10 +16,10 @@ from hypothesis import settings
 
 from tfmatrix.cli import execute
 from tfmatrix.errors import MachineError
-from tfmatrix.project import Project
+from tfmatrix.matrix.project import Project
+from tfmatrix.matrix.toolchains import one_build
+from tfmatrix.model.selectors import Selector
 from tfmatrix.runtime import start_runtime
-from tfmatrix.selectors import Selector
-from tfmatrix.spec.toolchains import one_build
 from tfmatrix.store.cache import Store
 from tfmatrix.store.sources.conda_forge import CondaForge
 

@@ -11,10 +11,10 @@ import pytest
 from tests.conftest import real_program
 from tests.samples import PASSES, WITH_EXTERNAL, case, own_engine, processes_with, shell_case, wait_until
 from tfmatrix import limits
-from tfmatrix.project import Project
-from tfmatrix.runner import Runner
+from tfmatrix.execution.runner import Runner
+from tfmatrix.matrix.project import Project
+from tfmatrix.model.versions import Version
 from tfmatrix.store.installer import quietly
-from tfmatrix.versions import Version
 
 NULL = 'resource "null_resource" "a" {}\n'
 

@@ -1,8 +1,8 @@
 import pytest
 
-from tfmatrix.results import Diagnostic, Observation
+from tfmatrix.compare.verdict import judge
+from tfmatrix.model.results import Diagnostic, Observation
 from tfmatrix.spec.rules import Rule
-from tfmatrix.verdict import judge
 
 BOOM = (Diagnostic("error", "Invalid value", "It must be\n  a list.", code="secret = quoted_source"),)
 OLD = (Diagnostic("warning", "Deprecated", "Use the other one."),)

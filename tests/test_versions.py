@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.samples import case
-from tfmatrix.selectors import Range, Selector
-from tfmatrix.versions import Constraint, Version
+from tfmatrix.model.selectors import Range, Selector
+from tfmatrix.model.versions import Constraint, Version
 
 V = Version.parse
 numbers = st.tuples(*[st.integers(0, 12)] * 3)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tfmatrix.nightly import workflow_text
+from tfmatrix.authoring.init import workflow_text
 
 NUMBER = 'output "limit" { value = yamldecode("limit: 25_000").limit }\n'
 BOTH = ("--terraform", "1.9.8", "--terraform", "1.10.0")

@@ -11,11 +11,11 @@ from tfmatrix.authoring.case_text import rule_lines, with_rules
 from tfmatrix.authoring.expectations import holds_for
 from tfmatrix.authoring.inference import Evidence, infer
 from tfmatrix.errors import Fatal
-from tfmatrix.results import BuildInfo, Diagnostic, Result
+from tfmatrix.model.results import BuildInfo, Diagnostic, Result
+from tfmatrix.model.versions import Version
 from tfmatrix.spec.models import CaseSpec
 from tfmatrix.spec.rules import first_unreachable, rule_for
 from tfmatrix.spec.yaml_file import YamlFile
-from tfmatrix.versions import Version
 
 RANDOM, TLS = "hashicorp/random", "hashicorp/tls"
 

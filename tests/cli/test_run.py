@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from tests.samples import EXPECTS_FAILURE, FAILS, PASSES, case, shell_case
-from tfmatrix.cli.grid import grid
-from tfmatrix.results import BuildInfo, Result
+from tfmatrix.model.results import BuildInfo, Result
+from tfmatrix.render.terminal_grid import grid
 
 
 @pytest.mark.parametrize(

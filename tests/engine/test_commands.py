@@ -2,7 +2,7 @@ import pytest
 
 from tfmatrix.engine.commands import Commands
 from tfmatrix.engine.eras import Era
-from tfmatrix.versions import Version
+from tfmatrix.model.versions import Version
 
 PLAIN = "-no-color -input=false"
 INIT = f"init {PLAIN} -plugin-dir=/p"

@@ -9,7 +9,7 @@ from tests.samples import FAILS, case
 from tfmatrix.engine.diagnostics import parse_diagnostics
 from tfmatrix.engine.eras import Era
 from tfmatrix.engine.failures import read_command
-from tfmatrix.results import RAN
+from tfmatrix.model.results import RAN
 
 OLD, TEXT, NEW = (Era("terraform", numbers) for numbers in ((0, 11, 14), (0, 13, 7), (1, 15, 5)))
 words = st.lists(st.text("abcdefg.\"'", min_size=1, max_size=9), min_size=1, max_size=30).map(" ".join)

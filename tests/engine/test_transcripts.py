@@ -9,12 +9,12 @@ import pytest
 
 from tests.conftest import REPOSITORY
 from tests.samples import case, own_engine
+from tfmatrix.compare.verdict import judge
 from tfmatrix.engine.eras import Era
 from tfmatrix.engine.failures import read_command
-from tfmatrix.project import Project
-from tfmatrix.results import Observation
-from tfmatrix.verdict import judge
-from tfmatrix.versions import Version
+from tfmatrix.matrix.project import Project
+from tfmatrix.model.results import Observation
+from tfmatrix.model.versions import Version
 
 TRANSCRIPTS = Path(__file__).with_name("transcripts")
 COMMAND = re.compile(

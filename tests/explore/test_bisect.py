@@ -3,8 +3,8 @@
 import pytest
 
 from tfmatrix.explore.bisect import Search
-from tfmatrix.results import BuildInfo, Diagnostic, Result
-from tfmatrix.versions import Version
+from tfmatrix.model.results import BuildInfo, Diagnostic, Result
+from tfmatrix.model.versions import Version
 
 RELEASES = [f"1.{minor}.{patch}" for minor in (1, 2, 3) for patch in range(9)]
 

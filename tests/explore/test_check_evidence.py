@@ -5,8 +5,8 @@ import pytest
 from tfmatrix.explore.check import search
 from tfmatrix.explore.check.evidence import read
 from tfmatrix.explore.check.folders import Folder
-from tfmatrix.results import BuildInfo, Diagnostic, Result
-from tfmatrix.versions import Version
+from tfmatrix.model.results import BuildInfo, Diagnostic, Result
+from tfmatrix.model.versions import Version
 from tfmatrix.workspace.offline import OVERRIDE_FILE
 
 RELEASES = [Version((major, minor, 0)) for major in (4, 5, 6) for minor in range(60)]

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tfmatrix.explore.diff.changes import HIDDEN, Change, compare
-from tfmatrix.results import SENSITIVE, UNKNOWN, BuildInfo, Result
+from tfmatrix.compare.changes import HIDDEN, Change, compare
+from tfmatrix.model.results import SENSITIVE, UNKNOWN, BuildInfo, Result
 
 ENGINES = ("--from", "terraform=1.3.9", "--to", "terraform=1.15.5")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from tfmatrix.history import History
 from tfmatrix.history.snapshot import Snapshot, take
-from tfmatrix.results import BuildInfo, Diagnostic, Result
+from tfmatrix.model.results import BuildInfo, Diagnostic, Result
 
 FAILURE: dict[str, Any] = {
     "outcome": "fail",

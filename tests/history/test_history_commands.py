@@ -139,6 +139,6 @@ def test_markup_and_control_characters_stay_text_on_the_terminal(command, histor
 
 
 def test_history_imports_nothing_heavy():
-    code = "import sys, tfmatrix.history, tfmatrix.report; print(*sys.modules)"
+    code = "import sys, tfmatrix.history, tfmatrix.render.report; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"jinja2", "pydantic", "rich", "tenacity"} & set(loaded.split())

@@ -3,8 +3,9 @@ from itertools import permutations
 import pytest
 
 from tests.history.made_up import KNOWN, REGRESSED, latest, record, result, statuses
-from tfmatrix.history import History, news, recording, runs
+from tfmatrix.history import History, recording, runs
 from tfmatrix.history.merge import expect_shards, merge
+from tfmatrix.render import news
 
 RESULTS = [
     result("a/main/terraform-1.5.7"),

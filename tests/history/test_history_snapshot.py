@@ -1,11 +1,12 @@
 import pytest
 
 from tests.history.made_up import KNOWN, MACHINE_ERROR, REGRESSED, SKIPPED, latest, record, result, statuses
-from tfmatrix.history import news, recording, timeline
+from tfmatrix.history import recording, timeline
 from tfmatrix.history.changes import SAME_INPUTS
-from tfmatrix.history.names import Release, parse_cell
 from tfmatrix.history.snapshot import take
-from tfmatrix.results import BuildInfo
+from tfmatrix.model.names import Release, parse_cell
+from tfmatrix.model.results import BuildInfo
+from tfmatrix.render import news
 
 A, B = "a/main/terraform-1.5.7", "b/main/terraform-1.5.7"
 FIXED = {"verdict": "fixed"}

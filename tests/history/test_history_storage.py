@@ -15,7 +15,7 @@ from tests.history.made_up import KNOWN, MACHINE_ERROR, REGRESSED, latest, recor
 from tfmatrix.errors import Fatal
 from tfmatrix.history import History, database, prune, recording, runs
 from tfmatrix.history.merge import merge
-from tfmatrix.results import CommandLog, Diagnostic
+from tfmatrix.model.results import CommandLog, Diagnostic
 
 WRITER = """
 import os, pathlib, sys

@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from tests.conftest import REPOSITORY, need
-from tfmatrix.nightly import workflow_text
+from tfmatrix.authoring.init import workflow_text
 
 OWN = REPOSITORY / ".github" / "workflows"
 WORKFLOWS = {"users": workflow_text(), "own": (OWN / "nightly.yml").read_text()}

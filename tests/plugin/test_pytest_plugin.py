@@ -61,7 +61,7 @@ def test_a_bad_case_is_a_collection_error(project, workers):
 
 
 def test_a_project_without_a_matrix_is_left_alone(project):
-    test = "import sys\ndef test_idle():\n    assert 'tfmatrix.project' not in sys.modules\n"
+    test = "import sys\ndef test_idle():\n    assert 'tfmatrix.matrix.project' not in sys.modules\n"
     folder = project({"test_own.py": test, "data/case.yaml": "something: else"}, matrix=None)
     assert tally(folder.process("pytest")) == "1 passed"
     assert not (folder.root / ".tfmatrix").exists()

@@ -1,7 +1,7 @@
 """Two histories: one with every kind of cell, and one with markup in every field."""
 
 from tests.history.made_up import KNOWN, MACHINE_ERROR, REGRESSED, SKIPPED, record, result
-from tfmatrix.results import BuildInfo, CommandLog, Diagnostic
+from tfmatrix.model.results import BuildInfo, CommandLog, Diagnostic
 
 MARKUP = "<b id=x>\"'&amp;</script><img src=x> [red]hi[/] [l](javascript:x) `c` | *s* ]]> \x1b[31m\x00\u202e"
 ABOUT = {"title": "Sets lose their order", "issue": "https://example.com/issues/1", "tags": ("sets",)}

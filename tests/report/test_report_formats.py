@@ -8,10 +8,10 @@ from markdown_it import MarkdownIt
 from tests.history.made_up import KNOWN, MACHINE_ERROR, REGRESSED, latest, record, result
 from tests.report.samples import MARKUP, marked_up, varied
 from tfmatrix.errors import Fatal
-from tfmatrix.report import write_report
-from tfmatrix.report.grid import lay_out
-from tfmatrix.report.ranges import affected
-from tfmatrix.results import Result
+from tfmatrix.model.results import Result
+from tfmatrix.render.report import write_report
+from tfmatrix.render.report.grid import lay_out
+from tfmatrix.render.report.ranges import affected
 from tfmatrix.text import printable
 
 FILES = ["badge.svg", "index.html", "junit.xml", "matrix.md", "report.json", "summary.md"]

@@ -5,7 +5,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.conftest import need
 from tests.report.samples import MARKUP, marked_up, varied
-from tfmatrix.report import write_report
+from tfmatrix.render.report import write_report
 from tfmatrix.text import printable
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]

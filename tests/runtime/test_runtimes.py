@@ -11,11 +11,11 @@ from tests.conftest import REPOSITORY, need, real_program, works
 from tests.samples import PASSES, case, essence, own_engine, processes_with, shell_case, wait_until
 from tfmatrix import limits
 from tfmatrix.errors import MachineError
+from tfmatrix.model.toolchain import Build
+from tfmatrix.model.versions import Version
 from tfmatrix.runtime import start_runtime
 from tfmatrix.runtime.shell import TimedOut, command_line
 from tfmatrix.store.cache import Store, file_sha256
-from tfmatrix.toolchain import Build
-from tfmatrix.versions import Version
 from tfmatrix.workspace.tree import Entry
 
 

@@ -8,14 +8,14 @@ import pytest
 import trustme
 
 from tests.servers import PLATFORM, Server, Vendors
+from tfmatrix.model.toolchain import Build
+from tfmatrix.model.versions import Version
 from tfmatrix.store import retries
 from tfmatrix.store.cache import Store
 from tfmatrix.store.http import Http
 from tfmatrix.store.installer import Installer
 from tfmatrix.store.source import Source
 from tfmatrix.store.sources import open_sources
-from tfmatrix.toolchain import Build
-from tfmatrix.versions import Version
 
 
 @pytest.fixture(autouse=True)

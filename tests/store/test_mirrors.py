@@ -4,8 +4,8 @@ import pytest
 
 from tests.servers import PLATFORM, sha256, zipped
 from tfmatrix.errors import Fatal
+from tfmatrix.model.versions import Version
 from tfmatrix.store.source import NoAnswer, Rejected, Release
-from tfmatrix.versions import Version
 
 V = Version.parse
 ZIP = zipped({"terraform-provider-x": "hello\n"})

@@ -6,9 +6,9 @@ import pytest
 from tests.servers import PLATFORM, checksum_list, status, zipped
 from tests.store.pgp import Key
 from tfmatrix.errors import Fatal
+from tfmatrix.model.versions import Version
 from tfmatrix.store.source import NoAnswer, Rejected, Release
 from tfmatrix.store.sources import hashicorp
-from tfmatrix.versions import Version
 
 V = Version.parse
 SUMS = "/releases/terraform/1.2.3/terraform_1.2.3_SHA256SUMS"

@@ -9,13 +9,13 @@ from typing import Any
 
 from tfmatrix.authoring.inference import claim, rule_data
 from tfmatrix.authoring.splice import Comments, with_value
-from tfmatrix.authoring.yaml_text import indented, list_item
 from tfmatrix.errors import Fatal
-from tfmatrix.selectors import Selector
+from tfmatrix.matrix.toolchains import Lists, VersionLists
+from tfmatrix.model.selectors import Selector
 from tfmatrix.spec.models import CaseSpec
 from tfmatrix.spec.rules import Rule, as_json
-from tfmatrix.spec.toolchains import Lists, VersionLists
 from tfmatrix.spec.yaml_file import YamlFile, shown
+from tfmatrix.spec.yaml_text import indented, list_item
 
 
 def with_rules(file: YamlFile, wanted: Mapping[str, list[Rule]]) -> YamlFile:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
-from tfmatrix.selectors import Range
+from tfmatrix.model.selectors import Range
+from tfmatrix.model.toolchain import ENGINES, refers_to
+from tfmatrix.model.versions import Version
 from tfmatrix.spec.rules import Versions
-from tfmatrix.toolchain import ENGINES, refers_to
-from tfmatrix.versions import Version
 
 # For each package that it names, a box has the first and the last of its known versions that are inside.
 # It holds an engine only by naming it, and any version of a provider by not naming it.

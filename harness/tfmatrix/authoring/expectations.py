@@ -5,8 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tfmatrix.errors import Fatal
-from tfmatrix.explore.behaviour import (
+from tfmatrix.compare.behaviour import (
     VARIES,
     Behaviour,
     Fact,
@@ -15,9 +14,10 @@ from tfmatrix.explore.behaviour import (
     telling_diagnostics,
     trimmed,
 )
-from tfmatrix.results import SENSITIVE, Observation, Result
+from tfmatrix.compare.verdict import judge, same_value
+from tfmatrix.errors import Fatal
+from tfmatrix.model.results import SENSITIVE, Observation, Result
 from tfmatrix.spec.rules import Rule, as_json, found
-from tfmatrix.verdict import judge, same_value
 
 _MOST_WORDS = 16
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from tfmatrix.authoring.conditions import Space
 from tfmatrix.authoring.expectations import expectations, holds_for
+from tfmatrix.compare.behaviour import Fact
 from tfmatrix.engine.eras import Era
 from tfmatrix.errors import Fatal
-from tfmatrix.explore.behaviour import Fact
-from tfmatrix.results import Result
+from tfmatrix.model.results import Result
+from tfmatrix.model.toolchain import ENGINES, Build, refers_to, short_name
+from tfmatrix.model.versions import Version
 from tfmatrix.spec.rules import PASSES, Rule, Versions, as_json, first_unreachable, found, rule_for
-from tfmatrix.toolchain import ENGINES, Build, refers_to, short_name
-from tfmatrix.versions import Version
 
 
 @dataclass(frozen=True)

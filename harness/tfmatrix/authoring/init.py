@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tfmatrix.errors import Fatal
-from tfmatrix.nightly import workflow_text
+from tfmatrix.matrix.discovery import MATRIX_NAMES, find_root, spec_file
 from tfmatrix.spec.json_schema import KINDS, schema_text
-from tfmatrix.spec.project import MATRIX_NAMES, find_root, spec_file
 
 WORKFLOW = ".github/workflows/tfmatrix.yml"
 EXAMPLE = "cases/example"
@@ -64,6 +63,11 @@ def start_project(folder: Path, *, ci: bool) -> Iterator[tuple[Path, bool]]:
             path.write_bytes(text.encode())
         yield path, absent
     yield folder / ".gitignore", _ignore_history(folder / ".gitignore")
+
+
+def workflow_text() -> str:
+    """The nightly GitHub Actions workflow that `init --ci` writes."""
+    return Path(__file__).with_name("nightly.yml").read_text(encoding="utf-8")
 
 
 def project_folder(named: Path | None, *, ci: bool) -> Path:

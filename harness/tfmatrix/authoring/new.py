@@ -11,13 +11,13 @@ from tfmatrix.authoring.case_text import lists_data
 from tfmatrix.authoring.init import schema_hint
 from tfmatrix.authoring.record import NotRecorded, Recorded, record
 from tfmatrix.authoring.reproduction import Copy, config_folder, parse_prior
-from tfmatrix.authoring.yaml_text import block
+from tfmatrix.compare.behaviour import Run
 from tfmatrix.errors import Fatal
-from tfmatrix.explore.behaviour import Run
-from tfmatrix.project import Project
-from tfmatrix.spec.project import find_cases
-from tfmatrix.spec.toolchains import VersionLists
+from tfmatrix.matrix.discovery import find_cases
+from tfmatrix.matrix.project import Project
+from tfmatrix.matrix.toolchains import VersionLists
 from tfmatrix.spec.yaml_file import shown
+from tfmatrix.spec.yaml_text import block
 from tfmatrix.workspace.tree import write_tree
 
 

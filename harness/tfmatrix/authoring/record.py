@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from tfmatrix.authoring.case_text import with_lists, with_rules
 from tfmatrix.authoring.expectations import holds_for
 from tfmatrix.authoring.inference import Evidence, infer
-from tfmatrix.cells import Cell
+from tfmatrix.compare.behaviour import Fact, Run, ended_alike, repeat, varying_facts
 from tfmatrix.errors import Fatal
-from tfmatrix.explore.behaviour import Fact, Run, ended_alike, repeat, varying_facts
-from tfmatrix.history.words import observed
-from tfmatrix.results import SENSITIVE, Result
-from tfmatrix.spec.expand import CaseFile, Variant
+from tfmatrix.matrix.cells import Cell
+from tfmatrix.matrix.expand import CaseFile, Variant
+from tfmatrix.matrix.toolchains import Lists, VersionLists
+from tfmatrix.model.results import SENSITIVE, Result
+from tfmatrix.model.words import observed
 from tfmatrix.spec.rules import Rule, Versions, rule_for
-from tfmatrix.spec.toolchains import Lists, VersionLists
 from tfmatrix.spec.yaml_file import YamlFile
 from tfmatrix.text import counted
 

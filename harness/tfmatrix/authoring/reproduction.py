@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from tfmatrix.errors import Fatal
-from tfmatrix.selectors import Selector
-from tfmatrix.spec.project import CASE_NAMES, MATRIX_NAMES
+from tfmatrix.matrix.discovery import CASE_NAMES, MATRIX_NAMES
+from tfmatrix.model.selectors import Selector
+from tfmatrix.model.toolchain import ENGINES, package_name
 from tfmatrix.spec.yaml_file import shown
-from tfmatrix.toolchain import ENGINES, package_name
 from tfmatrix.workspace.configuration import Loader
 from tfmatrix.workspace.repository import checkout_of, config_files
 from tfmatrix.workspace.tree import Entry, joined

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from tfmatrix.authoring.yaml_text import block, flow, indented
+from tfmatrix.spec.yaml_text import block, flow, indented
 
 Comments = dict[int, list[str]]  # those in the old value, by the item of its list that they go with
 Render = Callable[[Comments], list[str]]

@@ -50,7 +50,7 @@ def _options(
 
 def execute(arguments: list[str]) -> int:
     """Run one command and return its exit status. Errors are caught here, once."""
-    from tfmatrix.cli.output import warn
+    from tfmatrix.render.console import warn
 
     try:
         app(arguments, prog_name="tfmatrix")

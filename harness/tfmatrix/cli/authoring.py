@@ -9,12 +9,12 @@ import typer
 
 from tfmatrix.cli import options
 from tfmatrix.cli.bisect import Prior, Timeout, bisect
-from tfmatrix.cli.output import print_json, say, warn
+from tfmatrix.render.console import print_json, say, warn
 
 if TYPE_CHECKING:
     from tfmatrix.authoring.record import Recorded
     from tfmatrix.cli.running import Running
-    from tfmatrix.settings import Settings
+    from tfmatrix.execution.settings import Settings
 
 app = typer.Typer()
 
@@ -65,10 +65,10 @@ def new(
 ) -> None:
     """Make a case from a folder, and record what it does."""
     from tfmatrix.authoring.new import Request, new_case
-    from tfmatrix.project import Project
-    from tfmatrix.results import document
-    from tfmatrix.settings import Settings
-    from tfmatrix.spec.toolchains import VersionLists
+    from tfmatrix.execution.settings import Settings
+    from tfmatrix.matrix.project import Project
+    from tfmatrix.matrix.toolchains import VersionLists
+    from tfmatrix.model.results import document
     from tfmatrix.spec.yaml_file import shown
 
     lists = VersionLists.from_flags(terraform, opentofu, provider)
@@ -96,10 +96,10 @@ def record(
     """Run a case, and write what it does into its rules."""
     from tfmatrix.authoring.case_text import save
     from tfmatrix.authoring.record import record as record_case
-    from tfmatrix.project import Project
-    from tfmatrix.results import document
-    from tfmatrix.settings import Settings
-    from tfmatrix.spec.toolchains import VersionLists
+    from tfmatrix.execution.settings import Settings
+    from tfmatrix.matrix.project import Project
+    from tfmatrix.matrix.toolchains import VersionLists
+    from tfmatrix.model.results import document
     from tfmatrix.spec.yaml_file import shown
 
     flags = VersionLists.from_flags(terraform, opentofu, provider)
@@ -135,7 +135,7 @@ def _recording(command: str, root: Path, settings: "Settings", as_json: bool) ->
     from tfmatrix.authoring.record import NotRecorded
     from tfmatrix.cli.running import Running
     from tfmatrix.errors import Fatal
-    from tfmatrix.results import document
+    from tfmatrix.model.results import document
 
     with Running(command, root, settings) as running:
         try:
@@ -150,7 +150,7 @@ def _recording(command: str, root: Path, settings: "Settings", as_json: bool) ->
 
 def _tell(recorded: "Recorded", ending: str, as_json: bool) -> None:
     from tfmatrix.authoring.case_text import rule_lines
-    from tfmatrix.cli.summary import show_grid
+    from tfmatrix.render.summary import show_grid
     from tfmatrix.text import counted
 
     if not as_json:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from tfmatrix.cli import options
-from tfmatrix.cli.output import print_json, say
+from tfmatrix.render.console import print_json, say
 
 
 def _seconds(value: float | None) -> float | None:
@@ -52,16 +52,16 @@ def bisect(
     import shlex
     from dataclasses import replace
 
-    from tfmatrix.cells import Cell
     from tfmatrix.cli.running import Running
     from tfmatrix.errors import Fatal
+    from tfmatrix.execution.settings import Settings
     from tfmatrix.explore.bisect import Search
     from tfmatrix.explore.bisect_line import line_of, moving_package, variant_at
-    from tfmatrix.explore.bisect_text import Findings
-    from tfmatrix.settings import Settings
-    from tfmatrix.spec.project import find_root
-    from tfmatrix.spec.toolchains import VersionLists
-    from tfmatrix.versions import Version
+    from tfmatrix.matrix.cells import Cell
+    from tfmatrix.matrix.discovery import find_root
+    from tfmatrix.matrix.toolchains import VersionLists
+    from tfmatrix.model.versions import Version
+    from tfmatrix.render.bisect import Findings
 
     flags = VersionLists.from_flags(terraform, opentofu, provider)
     moving_package(flags)

@@ -4,13 +4,10 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from tfmatrix.cells import Cell
-from tfmatrix.cli.check_summary import show_findings
-from tfmatrix.cli.diff_summary import show_comparison
-from tfmatrix.cli.output import print_json, say, warn
 from tfmatrix.cli.running import Running
 from tfmatrix.data import is_offline
 from tfmatrix.errors import Fatal, suggestion
+from tfmatrix.execution.settings import Settings
 from tfmatrix.explore.check.choices import Choices
 from tfmatrix.explore.check.findings import exit_status, findings_of
 from tfmatrix.explore.check.folders import Folder, find_folders, module_folder
@@ -18,12 +15,15 @@ from tfmatrix.explore.check.inputs import InputFlags
 from tfmatrix.explore.check.survey import Survey
 from tfmatrix.explore.diff.comparison import Comparison, without_state_in_messages
 from tfmatrix.explore.diff.sides import Named, cells_of
-from tfmatrix.results import Result, document
-from tfmatrix.settings import Settings
-from tfmatrix.spec.project import working_root
-from tfmatrix.spec.toolchains import VersionLists
+from tfmatrix.matrix.cells import Cell
+from tfmatrix.matrix.discovery import working_root
+from tfmatrix.matrix.toolchains import VersionLists
+from tfmatrix.model.results import Result, document
+from tfmatrix.model.toolchain import ENGINES, refers_to, short_name
+from tfmatrix.render.check_summary import show_findings
+from tfmatrix.render.console import print_json, say, warn
+from tfmatrix.render.diff_summary import show_comparison
 from tfmatrix.text import counted, listed
-from tfmatrix.toolchain import ENGINES, refers_to, short_name
 
 
 def run_check(

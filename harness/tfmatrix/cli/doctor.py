@@ -3,7 +3,7 @@
 import typer
 
 from tfmatrix.cli import options
-from tfmatrix.cli.output import print_json, say, size
+from tfmatrix.render.console import print_json, say, size
 
 
 def doctor(as_json: options.Json = False) -> None:
@@ -12,9 +12,9 @@ def doctor(as_json: options.Json = False) -> None:
     from contextlib import closing
 
     from tfmatrix.errors import MachineError
-    from tfmatrix.project import Project
+    from tfmatrix.matrix.discovery import working_root
+    from tfmatrix.matrix.project import Project
     from tfmatrix.runtime import start_runtime
-    from tfmatrix.spec.project import working_root
 
     checks: list[tuple[str, str, bool, str]] = []
     with Project(working_root()) as project:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tfmatrix.cli.options import Json
-from tfmatrix.cli.output import print_json
+from tfmatrix.render.console import print_json
 
 if TYPE_CHECKING:
     from tfmatrix.history import History
@@ -17,7 +17,7 @@ app = typer.Typer(help="List, compare, merge and prune past runs.")
 
 def open_history(*, create: bool = False) -> "History":
     from tfmatrix.history import History
-    from tfmatrix.spec.project import history_root
+    from tfmatrix.matrix.discovery import history_root
 
     return History(history_root(Path.cwd()), create=create)
 
@@ -33,7 +33,8 @@ def list_runs(
     as_json: Json = False,
 ) -> None:
     from tfmatrix.errors import Fatal
-    from tfmatrix.history import runs, terminal
+    from tfmatrix.history import runs
+    from tfmatrix.render import history as terminal
 
     if context.invoked_subcommand:
         if as_json:
@@ -54,8 +55,9 @@ def show(
     as_json: Json = False,
 ) -> None:
     """What was new in a run."""
-    from tfmatrix.history import snapshot, terminal
-    from tfmatrix.report.data import report_document
+    from tfmatrix.history import snapshot
+    from tfmatrix.render import history as terminal
+    from tfmatrix.render.report.data import report_document
 
     with open_history() as history:
         taken = snapshot.take(history.database, run)
@@ -71,7 +73,8 @@ def cell(
     as_json: Json = False,
 ) -> None:
     """One cell through time: when it changed, and what else changed then."""
-    from tfmatrix.history import terminal, timeline
+    from tfmatrix.history import timeline
+    from tfmatrix.render import history as terminal
 
     with open_history() as history:
         found = timeline.find_cell(history.cell_ids(), name)
@@ -85,7 +88,8 @@ def cell(
 @app.command()
 def flaky(as_json: Json = False) -> None:
     """Cells that gave different results for the same inputs."""
-    from tfmatrix.history import terminal, timeline
+    from tfmatrix.history import timeline
+    from tfmatrix.render import history as terminal
 
     with open_history() as history:
         flakes = timeline.flaky(history.database)
@@ -98,7 +102,8 @@ def flaky(as_json: Json = False) -> None:
 @app.command()
 def compare(first: int, second: int, as_json: Json = False) -> None:
     """What differs between two runs, named by their numbers."""
-    from tfmatrix.history import changes, runs, terminal
+    from tfmatrix.history import changes, runs
+    from tfmatrix.render import history as terminal
 
     with open_history() as history:
         known = runs.all_runs(history.database)
@@ -121,8 +126,9 @@ def merge(
     """Add the runs of other histories to this project's. Doing it twice changes nothing."""
     from tfmatrix.errors import Fatal
     from tfmatrix.history import merge as merging
-    from tfmatrix.history import runs, terminal
+    from tfmatrix.history import runs
     from tfmatrix.history.recording import RUN_ID_VARIABLE
+    from tfmatrix.render import history as terminal
     from tfmatrix.text import counted, printable
 
     label = os.environ.get(RUN_ID_VARIABLE, "")
@@ -156,7 +162,8 @@ def prune(
     """Delete old runs. With both limits, a run stays if either keeps it."""
     from tfmatrix.errors import Fatal
     from tfmatrix.history import prune as pruning
-    from tfmatrix.history import runs, terminal
+    from tfmatrix.history import runs
+    from tfmatrix.render import history as terminal
     from tfmatrix.text import counted
 
     if keep is None and days is None:

@@ -44,9 +44,9 @@ def check(
 ) -> None:
     """Find where a module really works, and whether what it declares is true."""
     from tfmatrix.cli.check_running import run_check
+    from tfmatrix.execution.settings import Settings
     from tfmatrix.explore.check.inputs import InputFlags
-    from tfmatrix.settings import Settings
-    from tfmatrix.spec.toolchains import VersionLists
+    from tfmatrix.matrix.toolchains import VersionLists
 
     paths = folders or [Path()]
     given = InputFlags(variables or (), var_file or (), fixtures or (), stubs)
@@ -81,9 +81,9 @@ def diff(
 ) -> None:
     """Show what a plan does differently after an upgrade."""
     from tfmatrix.cli.check_running import run_diff
+    from tfmatrix.execution.settings import Settings
     from tfmatrix.explore.check.inputs import InputFlags
     from tfmatrix.explore.diff.sides import parse_side
-    from tfmatrix.settings import Settings
 
     given = InputFlags(variables or (), var_file or (), fixtures or (), stubs)
     sides = parse_side("--from", before), parse_side("--to", after)

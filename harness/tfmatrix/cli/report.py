@@ -14,8 +14,10 @@ def report(
 ) -> None:
     """Write the compatibility report: a web page, Markdown, JUnit XML, JSON and a badge."""
     from tfmatrix.cli.history import open_history
-    from tfmatrix.history import news, runs, terminal
-    from tfmatrix.report import write_report
+    from tfmatrix.history import runs
+    from tfmatrix.render import history as terminal
+    from tfmatrix.render import news
+    from tfmatrix.render.report import write_report
 
     with open_history() as history:
         snapshot = write_report(history, out, run)

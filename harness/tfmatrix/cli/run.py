@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from tfmatrix.cli import options
-from tfmatrix.cli.output import print_json, say, warn
+from tfmatrix.render.console import print_json, say, warn
 from tfmatrix.text import counted
 
 
@@ -34,14 +34,14 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Run cases across versions, and judge each cell."""
-    from tfmatrix import schedule
     from tfmatrix.cli.running import Running
-    from tfmatrix.cli.summary import show_results
-    from tfmatrix.project import Project
-    from tfmatrix.results import document, exit_status
-    from tfmatrix.selection import select, settled
-    from tfmatrix.settings import Settings
-    from tfmatrix.spec.toolchains import VersionLists
+    from tfmatrix.execution import schedule
+    from tfmatrix.execution.settings import Settings
+    from tfmatrix.matrix.filter import select, settled
+    from tfmatrix.matrix.project import Project
+    from tfmatrix.matrix.toolchains import VersionLists
+    from tfmatrix.model.results import document, exit_status
+    from tfmatrix.render.summary import show_results
 
     started = time.monotonic()
     flags = VersionLists.from_flags(terraform, opentofu, provider)
@@ -70,7 +70,7 @@ def run(
         elif not results:
             tell("This shard has no cells.")
         if report:
-            from tfmatrix.report import write_report
+            from tfmatrix.render.report import write_report
 
             write_report(running.history, report)
             tell(f"The report is {report / 'index.html'}")
@@ -89,11 +89,11 @@ def list_cells(
     """List the cells and what each expects, without running any."""
     from dataclasses import asdict
 
-    from tfmatrix import schedule
-    from tfmatrix.project import Project
-    from tfmatrix.results import BuildInfo
-    from tfmatrix.selection import select
-    from tfmatrix.spec.toolchains import VersionLists
+    from tfmatrix.execution import schedule
+    from tfmatrix.matrix.filter import select
+    from tfmatrix.matrix.project import Project
+    from tfmatrix.matrix.toolchains import VersionLists
+    from tfmatrix.model.results import BuildInfo
 
     flags = VersionLists.from_flags(terraform, opentofu, provider)
     with Project(Project.root_of(paths or [])) as project:

@@ -6,16 +6,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tfmatrix.cells import Cell
-from tfmatrix.cli.progress import Progress
+from tfmatrix.execution.settings import Settings
 from tfmatrix.history import History, Recording
-from tfmatrix.project import Project
-from tfmatrix.results import Result
-from tfmatrix.settings import Settings
-from tfmatrix.spec.project import history_root
+from tfmatrix.matrix.cells import Cell
+from tfmatrix.matrix.discovery import history_root
+from tfmatrix.matrix.project import Project
+from tfmatrix.model.results import Result
+from tfmatrix.render.progress import Progress
 
 if TYPE_CHECKING:
-    from tfmatrix.session import Session
+    from tfmatrix.execution.session import Session
 
 
 class Running(ExitStack):
@@ -37,7 +37,7 @@ class Running(ExitStack):
 
     @cached_property
     def session(self) -> "Session":
-        from tfmatrix.session import Session
+        from tfmatrix.execution.session import Session
 
         return self.enter_context(Session(self.project.installer, self._settings))
 

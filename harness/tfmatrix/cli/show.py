@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from tfmatrix.cli import options
-from tfmatrix.cli.output import print_json, say
+from tfmatrix.render.console import print_json, say
 
 
 def show(
@@ -18,11 +18,11 @@ def show(
     import json
 
     from tfmatrix.errors import Fatal
-    from tfmatrix.explain import explanation, headline
     from tfmatrix.history import History
     from tfmatrix.history.timeline import find_cell
-    from tfmatrix.results import document
-    from tfmatrix.spec.project import history_root
+    from tfmatrix.matrix.discovery import history_root
+    from tfmatrix.model.results import document
+    from tfmatrix.render.explain import explanation, headline
 
     with History(history_root(Path.cwd()), create=False) as history:
         result = history.latest(find_cell(history.cell_ids(), cell))

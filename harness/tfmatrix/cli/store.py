@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tfmatrix.cli import options
-from tfmatrix.cli.output import print_json, say, size, warn
+from tfmatrix.render.console import print_json, say, size, warn
 from tfmatrix.text import counted
 
 
@@ -17,7 +17,7 @@ def lock(
     as_json: options.Json = False,
 ) -> None:
     """Pin every selector and build in matrix.lock."""
-    from tfmatrix.project import Project
+    from tfmatrix.matrix.project import Project
     from tfmatrix.store.lock import LOCK_NAME, Lock
     from tfmatrix.store.lock_changes import changes, upgraded
 
@@ -53,13 +53,13 @@ def fetch(
     from contextlib import suppress
     from dataclasses import asdict
 
-    from tfmatrix.cells import missing_builds, real_builds
-    from tfmatrix.cli.progress import Progress
     from tfmatrix.errors import MachineError
-    from tfmatrix.project import Project
-    from tfmatrix.results import BuildInfo
-    from tfmatrix.selection import select
-    from tfmatrix.spec.toolchains import VersionLists
+    from tfmatrix.matrix.cells import missing_builds, real_builds
+    from tfmatrix.matrix.filter import select
+    from tfmatrix.matrix.project import Project
+    from tfmatrix.matrix.toolchains import VersionLists
+    from tfmatrix.model.results import BuildInfo
+    from tfmatrix.render.progress import Progress
     from tfmatrix.store.bubblewrap import bubblewrap_program
 
     flags = VersionLists.from_flags(terraform, opentofu, provider)
@@ -98,11 +98,11 @@ def cache(
     from contextlib import closing
     from dataclasses import asdict
 
-    from tfmatrix.project import Project
+    from tfmatrix.matrix.project import Project
+    from tfmatrix.model.versions import Version
     from tfmatrix.store import upkeep
     from tfmatrix.store.cache import Store
     from tfmatrix.store.lock import LOCK_NAME, Lock
-    from tfmatrix.versions import Version
 
     with closing(Store()) as store:
         before = upkeep.disk_use(store.root)

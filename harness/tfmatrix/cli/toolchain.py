@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from tfmatrix.cli import options
-from tfmatrix.cli.output import say, warn
+from tfmatrix.render.console import say, warn
 
 
 def image(
@@ -19,13 +19,13 @@ def image(
     """Build one self-contained image of an engine and its providers."""
     from contextlib import closing
 
-    from tfmatrix.cli.progress import Progress
     from tfmatrix.errors import Fatal
-    from tfmatrix.project import Project
+    from tfmatrix.matrix.discovery import working_root
+    from tfmatrix.matrix.project import Project
+    from tfmatrix.matrix.toolchains import VersionLists, one_build
+    from tfmatrix.model.toolchain import program_name
+    from tfmatrix.render.progress import Progress
     from tfmatrix.runtime.docker import Docker, daemon_errors
-    from tfmatrix.spec.project import working_root
-    from tfmatrix.spec.toolchains import VersionLists, one_build
-    from tfmatrix.toolchain import program_name
 
     flags = VersionLists.from_flags(terraform, opentofu, provider)
     if len(flags.engines) != 1:
@@ -56,10 +56,10 @@ def schema(
 ) -> None:
     """Record a provider's schema, for cases to use where no source has the build."""
     from tfmatrix.cli.running import Running
+    from tfmatrix.execution.settings import Settings
     from tfmatrix.explore.schema import record_schema
-    from tfmatrix.settings import Settings
-    from tfmatrix.spec.project import working_root
-    from tfmatrix.spec.toolchains import VersionLists, one_build
+    from tfmatrix.matrix.discovery import working_root
+    from tfmatrix.matrix.toolchains import VersionLists, one_build
 
     [(name, selectors)] = VersionLists.from_flags(None, None, [provider]).providers.items()
     with Running("schema", working_root(), Settings(runtime, direct=True)) as running:

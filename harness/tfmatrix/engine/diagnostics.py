@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from tfmatrix.engine.eras import Era
-from tfmatrix.results import Diagnostic
+from tfmatrix.model.results import Diagnostic
 
 _Severity = Literal["error", "warning"]
 _HEADING = re.compile(r"(?m)^(Error|Warning): ?")

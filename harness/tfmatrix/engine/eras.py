@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tfmatrix.toolchain import DEFAULT_HOSTS, Build, short_name
+from tfmatrix.model.toolchain import DEFAULT_HOSTS, Build, short_name
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tfmatrix.engine.diagnostics import distinct, parse_diagnostics
 from tfmatrix.engine.eras import Era
-from tfmatrix.results import Diagnostic, Observation
+from tfmatrix.model.results import Diagnostic, Observation
 
 _TRACE = re.compile(r"(?m)(?:^|: )goroutine [0-9]+ [^\n]*\[[a-z]")
 _PANIC = re.compile(r"(?m)(?:^|plugin\S*: )(?:panic|fatal error): (.+)")

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from tfmatrix.results import SENSITIVE, UNKNOWN, Action
+from tfmatrix.model.results import SENSITIVE, UNKNOWN, Action
 
 # Plans before 0.15 do not mark what a provider calls sensitive, so names have to tell.
 SECRET_NAME = re.compile(

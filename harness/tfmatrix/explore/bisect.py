@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from tfmatrix.cells import Cell
-from tfmatrix.explore.behaviour import Behaviour, Message, Run, ended_alike, repeat, varying_facts
-from tfmatrix.history.words import observed
-from tfmatrix.results import Result
-from tfmatrix.versions import Version
+from tfmatrix.compare.behaviour import Behaviour, Message, Run, ended_alike, repeat, varying_facts
+from tfmatrix.matrix.cells import Cell
+from tfmatrix.model.results import Result
+from tfmatrix.model.versions import Version
+from tfmatrix.model.words import observed
 
 
 @dataclass(frozen=True)

@@ -4,18 +4,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tfmatrix.authoring.reproduction import config_folder, parse_prior, reach_of
-from tfmatrix.authoring.yaml_text import flow
-from tfmatrix.cells import Cell
 from tfmatrix.errors import Fatal, suggestion
-from tfmatrix.obstacles import exclusion
-from tfmatrix.project import Project
-from tfmatrix.selectors import Selector
-from tfmatrix.spec.expand import CaseFile, Expansion, Variant
-from tfmatrix.spec.project import CASE_NAMES, spec_file
-from tfmatrix.spec.toolchains import VersionLists, engine_builds
+from tfmatrix.execution.preflight import exclusion
+from tfmatrix.matrix.cells import Cell
+from tfmatrix.matrix.discovery import CASE_NAMES, spec_file
+from tfmatrix.matrix.expand import CaseFile, Expansion, Variant
+from tfmatrix.matrix.project import Project
+from tfmatrix.matrix.toolchains import VersionLists, engine_builds
+from tfmatrix.model.selectors import Selector
+from tfmatrix.model.toolchain import ENGINES, Build, Toolchain, refers_to, short_name
+from tfmatrix.model.versions import Version
 from tfmatrix.spec.yaml_file import YamlFile
-from tfmatrix.toolchain import ENGINES, Build, Toolchain, refers_to, short_name
-from tfmatrix.versions import Version
+from tfmatrix.spec.yaml_text import flow
 
 _FORM = "Give one range, such as --terraform '>= 1.5' or --provider random=3.x, and one version of the rest."
 

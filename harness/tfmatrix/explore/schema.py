@@ -5,14 +5,14 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from tfmatrix.cells import Inputs, Stage
 from tfmatrix.errors import Fatal
-from tfmatrix.project import Project
-from tfmatrix.proxy.recorded import recording
-from tfmatrix.selectors import Selector
-from tfmatrix.session import Session
-from tfmatrix.spec.toolchains import one_build
-from tfmatrix.toolchain import Build, Toolchain, short_name
+from tfmatrix.execution.session import Session
+from tfmatrix.matrix.cells import Inputs, Target
+from tfmatrix.matrix.project import Project
+from tfmatrix.matrix.toolchains import one_build
+from tfmatrix.model.selectors import Selector
+from tfmatrix.model.toolchain import Build, Toolchain, short_name
+from tfmatrix.spec.recorded_schema import recording
 from tfmatrix.workspace.configuration import Loader
 
 
@@ -22,7 +22,7 @@ def record_schema(project: Project, session: Session, provider: Build, used_by: 
         required = {short_name(provider.name): {"source": provider.name}}
         (folder / "main.tf.json").write_text(json.dumps({"terraform": {"required_providers": required}}))
         config = Loader(folder, project.resolver.module).load(folder, with_tofu=False)
-    with session.runner.workbench(Stage(config, Toolchain(engine, (provider,))), Inputs()) as bench:
+    with session.runner.workbench(Target(config, Toolchain(engine, (provider,))), Inputs()) as bench:
         protocols = [number for number in (4, 5, 6) if bench.speaks(provider, number)]
         if protocols in ([], [4]):
             raise Fatal(

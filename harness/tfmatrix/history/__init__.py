@@ -7,8 +7,8 @@ from typing import Self
 from tfmatrix.history import entries
 from tfmatrix.history.database import Database, unusable
 from tfmatrix.history.recording import Recording
-from tfmatrix.history.status import EXPECTED, Status
-from tfmatrix.results import Result
+from tfmatrix.model.results import Result
+from tfmatrix.model.status import EXPECTED, Status
 
 __all__ = ["History", "Recording"]
 

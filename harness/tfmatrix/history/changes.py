@@ -6,8 +6,8 @@ from typing import Literal
 from tfmatrix.history import entries, runs
 from tfmatrix.history.database import Database
 from tfmatrix.history.entries import Entry
-from tfmatrix.history.status import EXPECTED, INCOMPLETE, SURPRISES, Status
-from tfmatrix.results import BuildInfo, Result
+from tfmatrix.model.results import BuildInfo, Result
+from tfmatrix.model.status import EXPECTED, INCOMPLETE, SURPRISES, Status
 
 Kind = Literal["surprise", "stopped", "repaired", "different", "added", "resumed", "removed"]
 HEADINGS: dict[Kind, str] = {

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from tfmatrix.history import blobs
 from tfmatrix.history.database import Database
-from tfmatrix.history.status import Status
-from tfmatrix.results import Result
+from tfmatrix.model.results import Result
+from tfmatrix.model.status import Status
 
 
 class Entry(NamedTuple):

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 
 from tfmatrix.history import blobs
 from tfmatrix.history.database import Database
-from tfmatrix.history.status import behaviour_of, status_of
-from tfmatrix.results import Result
+from tfmatrix.model.results import Result
+from tfmatrix.model.status import behaviour_of, status_of
 
 RUN_ID_VARIABLE = "TFMATRIX_RUN_ID"
 SHARD_WINDOW = 6 * 3600 * 10**6

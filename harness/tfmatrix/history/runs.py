@@ -10,7 +10,7 @@ from tfmatrix.errors import Fatal
 from tfmatrix.history import blobs, entries
 from tfmatrix.history.database import Database
 from tfmatrix.history.entries import Entry
-from tfmatrix.history.status import Status
+from tfmatrix.model.status import Status
 from tfmatrix.text import listed
 
 MATRIX_COMMANDS = ("run", "pytest")  # the others probe versions that need not be in the matrix

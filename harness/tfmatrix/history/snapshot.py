@@ -9,10 +9,10 @@ from tfmatrix.history import entries
 from tfmatrix.history.changes import Change, change_between
 from tfmatrix.history.database import Database
 from tfmatrix.history.entries import Entry
-from tfmatrix.history.names import CellName, parse_cell
 from tfmatrix.history.runs import MATRIX_COMMANDS, Run, all_runs, entries_of, find_run, planned_cells
-from tfmatrix.history.status import Status
-from tfmatrix.results import Result
+from tfmatrix.model.names import CellName, parse_cell
+from tfmatrix.model.results import Result
+from tfmatrix.model.status import Status
 from tfmatrix.text import listed
 
 # How long a cell that no run plans stays in view, in a history with no whole run to say that it is gone.

@@ -11,8 +11,8 @@ from tfmatrix.history.changes import SAME_INPUTS, causes
 from tfmatrix.history.database import Database
 from tfmatrix.history.entries import Entry
 from tfmatrix.history.runs import moment
-from tfmatrix.history.status import SURPRISES, UNJUDGED
-from tfmatrix.results import Result
+from tfmatrix.model.results import Result
+from tfmatrix.model.status import SURPRISES, UNJUDGED
 from tfmatrix.text import printable
 
 

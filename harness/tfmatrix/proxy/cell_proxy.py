@@ -8,20 +8,20 @@ from functools import partial
 
 from tfmatrix.data import cloud_facts, is_offline
 from tfmatrix.engine.eras import Era
-from tfmatrix.proxy.front import Findings, Front, Instance, Processes
-from tfmatrix.proxy.gateway import Gateway
+from tfmatrix.model.results import Diagnostic, Observation
+from tfmatrix.model.toolchain import Build, short_name
+from tfmatrix.proxy.grpc_server import GrpcServer
 from tfmatrix.proxy.messages import SCHEMA_CALLS
-from tfmatrix.proxy.player import Player
 from tfmatrix.proxy.process import ProviderProcess
+from tfmatrix.proxy.provider_proxy import Findings, Instance, Processes, ProviderProxy
+from tfmatrix.proxy.schema_only import SchemaOnlyProvider
 from tfmatrix.proxy.schemas import ProviderSchema
 from tfmatrix.proxy.stubs import Answers, Stubs
-from tfmatrix.results import Diagnostic, Observation
 from tfmatrix.runtime.base import Box
-from tfmatrix.toolchain import Build, short_name
 
 
 class CellProxy(ExitStack):
-    def __init__(self, gateway: Gateway, box: Box, folder: str, env: Mapping[str, str]) -> None:
+    def __init__(self, gateway: GrpcServer, box: Box, folder: str, env: Mapping[str, str]) -> None:
         """`folder` and `env` are those that the engine would have given its providers."""
         super().__init__()
         self._gateway = gateway
@@ -75,15 +75,15 @@ class CellProxy(ExitStack):
             return replace(seen, outcome="blocked", reason="; ".join(sorted(set(findings.needs))))
         return seen
 
-    def _front(self, build: Build, schema: ProviderSchema, stubs: Answers) -> Front:
-        backend: Processes | Player
+    def _front(self, build: Build, schema: ProviderSchema, stubs: Answers) -> ProviderProxy:
+        backend: Processes | SchemaOnlyProvider
         if build.schema:
-            backend = Player(schema, self._findings.guessed)
+            backend = SchemaOnlyProvider(schema, self._findings.guessed)
         else:
             backend = Processes(partial(self._start, build, schema))
             self._pools.append(backend)
         facts = cloud_facts(short_name(build.name))
-        return Front(
+        return ProviderProxy(
             name=short_name(build.name),
             schema=schema,
             stubs=Stubs(stubs, facts.get("stubs", {}), facts.get("defaults", {})),

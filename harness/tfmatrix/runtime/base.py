@@ -8,8 +8,8 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from tfmatrix.errors import MachineError
+from tfmatrix.model.toolchain import Build, program_name
 from tfmatrix.runtime.shell import Shell
-from tfmatrix.toolchain import Build, program_name
 from tfmatrix.workspace.tree import Tree
 
 Programs = Mapping[Build, Path]  # each build's program in the store, the engine first

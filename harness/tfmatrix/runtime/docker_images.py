@@ -13,9 +13,9 @@ from docker.utils import parse_repository_tag
 
 from tfmatrix.engine.eras import Era
 from tfmatrix.errors import MachineError
+from tfmatrix.model.toolchain import Build, program_name
 from tfmatrix.runtime.base import PROGRAMS_FOLDER, Programs, isolated_path
 from tfmatrix.store.cache import Store
-from tfmatrix.toolchain import Build, program_name
 from tfmatrix.workspace.layout import plugin_places
 
 _DOCKERFILE = Path(__file__).with_name("Dockerfile").read_bytes()

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from tfmatrix.model.toolchain import Build
 from tfmatrix.runtime.base import Programs, Runtime
 from tfmatrix.runtime.local import LIMITED_SHELL, LocalBox
 from tfmatrix.runtime.refuser import Refuser
 from tfmatrix.runtime.shell import Shell
 from tfmatrix.store.cache import Store
-from tfmatrix.toolchain import Build
 
 
 class Host(Runtime):

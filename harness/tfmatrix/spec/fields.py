@@ -7,8 +7,8 @@ from pydantic import BeforeValidator, GetCoreSchemaHandler, GetJsonSchemaHandler
 from pydantic_core import CoreSchema, core_schema
 
 from tfmatrix.errors import suggestion
+from tfmatrix.model.toolchain import ENGINES, package_name
 from tfmatrix.spec.yaml_file import BadKey
-from tfmatrix.toolchain import ENGINES, package_name
 
 T = TypeVar("T")
 

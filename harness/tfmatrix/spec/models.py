@@ -13,12 +13,12 @@ from pydantic import (
     model_validator,
 )
 
-from tfmatrix.selectors import Selector
+from tfmatrix.model.selectors import Selector
+from tfmatrix.model.toolchain import provider_name
+from tfmatrix.model.versions import Version
 from tfmatrix.spec.fields import Lowered, Many, engine_name, keys_named_by, text
 from tfmatrix.spec.rules import Condition, Rule
 from tfmatrix.spec.yaml_file import Json, Model
-from tfmatrix.toolchain import provider_name
-from tfmatrix.versions import Version
 
 _VersionText = Annotated[str, PlainValidator(text, json_schema_input_type=str | float)]
 _Text = Annotated[str, PlainValidator(lambda v: text(v or ""), json_schema_input_type=str | float | bool)]

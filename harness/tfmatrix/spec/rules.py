@@ -8,13 +8,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, PlainValidator, model_validator
 
-from tfmatrix.results import Action, Step
-from tfmatrix.selectors import Range
+from tfmatrix.model.results import Action, Step
+from tfmatrix.model.selectors import Range
+from tfmatrix.model.toolchain import ENGINES, package_name, refers_to
+from tfmatrix.model.versions import Version
 from tfmatrix.spec.fields import Lowered, Many, keys_named_by, text
 from tfmatrix.spec.yaml_file import Json, Model
 from tfmatrix.text import ending
-from tfmatrix.toolchain import ENGINES, package_name, refers_to
-from tfmatrix.versions import Version
 
 Versions = Mapping[str, Version | None]  # a toolchain: one engine and its providers
 

@@ -13,8 +13,8 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from tfmatrix.errors import Fatal
+from tfmatrix.model.toolchain import program_name
 from tfmatrix.store.scratch import Scratch, remove_tree
-from tfmatrix.toolchain import program_name
 
 _MANIFEST = "build.json"
 

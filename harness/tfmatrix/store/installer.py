@@ -8,9 +8,9 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from tfmatrix.errors import MachineError
+from tfmatrix.model.toolchain import Build, program_name
 from tfmatrix.store.cache import Entry, Store, file_sha256
 from tfmatrix.store.source import Archive, NoAnswer, OnProgress, Rejected, Source
-from tfmatrix.toolchain import Build, program_name
 
 _DOWNLOADS_AT_ONCE = 4
 

@@ -6,9 +6,9 @@ import time
 from contextlib import suppress
 
 from tfmatrix.errors import MachineError
+from tfmatrix.model.versions import Version
 from tfmatrix.store.cache import Store
 from tfmatrix.store.source import Release, Source
-from tfmatrix.versions import Version
 
 FRESH_SECONDS = 600
 # An optional build that nobody has must not send every run to the network.

@@ -8,8 +8,8 @@ import yaml
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
 from tfmatrix.errors import Fatal
+from tfmatrix.model.versions import Version
 from tfmatrix.spec.yaml_file import YamlFile, entry, shown
-from tfmatrix.versions import Version
 
 LOCK_NAME = "matrix.lock"
 FORMAT = 1

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import urljoin
 
+from tfmatrix.model.toolchain import DEFAULT_HOSTS
 from tfmatrix.store.http import Http, Reply
 from tfmatrix.store.source import NoAnswer
 from tfmatrix.store.urls import replaced_base, without_secrets
-from tfmatrix.toolchain import DEFAULT_HOSTS
 
 Service = Literal["providers.v1", "modules.v1"]
 

@@ -6,15 +6,15 @@ from functools import cached_property
 
 from tfmatrix.data import provider_facts
 from tfmatrix.errors import Fatal, MachineError
-from tfmatrix.selectors import Range, Selector
+from tfmatrix.model.selectors import Range, Selector
+from tfmatrix.model.toolchain import Build
+from tfmatrix.model.versions import Constraint, Version
 from tfmatrix.store.cache import Entry, file_sha256
 from tfmatrix.store.installer import Installer
 from tfmatrix.store.listings import FRESH_SECONDS, OPTIONAL_FRESH_SECONDS, Listings
 from tfmatrix.store.lock import BuildPin, Lock, LockedModule
 from tfmatrix.store.modules import ModulePin, Modules, RemoteModule, lock_key
 from tfmatrix.store.source import NoAnswer, Release, Source
-from tfmatrix.toolchain import Build
-from tfmatrix.versions import Constraint, Version
 
 
 class Resolver:

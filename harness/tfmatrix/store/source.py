@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tfmatrix.errors import MachineError
-from tfmatrix.versions import Version
+from tfmatrix.model.versions import Version
 
 # Told the bytes so far, and the total if it is known.
 OnProgress = Callable[[int, int | None], None]

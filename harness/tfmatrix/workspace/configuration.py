@@ -11,9 +11,9 @@ from pathlib import Path
 
 from tfmatrix import limits
 from tfmatrix.errors import Fatal, MachineError
+from tfmatrix.model.versions import Constraint
 from tfmatrix.store.modules import RemoteModule
 from tfmatrix.store.source import NoAnswer, Rejected
-from tfmatrix.versions import Constraint
 from tfmatrix.workspace import edits, offline
 from tfmatrix.workspace.module import Module, Placed, config_names
 from tfmatrix.workspace.tree import Entry, Snapshot, Tree, digest, escapes, joined

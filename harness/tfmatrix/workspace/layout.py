@@ -6,9 +6,9 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from tfmatrix.cells import Inputs
 from tfmatrix.engine.eras import Era
-from tfmatrix.toolchain import Build, program_name
+from tfmatrix.matrix.cells import Inputs
+from tfmatrix.model.toolchain import Build, program_name
 from tfmatrix.workspace.configuration import Configuration
 from tfmatrix.workspace.tree import Entry, Tree, escapes, joined
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from tfmatrix.toolchain import provider_name
+from tfmatrix.model.toolchain import provider_name
 from tfmatrix.workspace.hcl import Block, Value, read_hcl, read_json
 
 ENGINE = "engine"  # what `required_version` constrains, whichever engine runs

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tfmatrix.data import cloud_facts
-from tfmatrix.toolchain import short_name
+from tfmatrix.model.toolchain import short_name
 from tfmatrix.workspace.hcl import Block
 from tfmatrix.workspace.module import Module, is_override, provider_key, read_file
 

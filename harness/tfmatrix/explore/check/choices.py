@@ -6,12 +6,12 @@ from itertools import product
 from tfmatrix.engine.eras import Era
 from tfmatrix.explore.check.folders import Folder, lowest_bound
 from tfmatrix.explore.check.search import major
-from tfmatrix.selectors import Selector
-from tfmatrix.spec.toolchains import VersionLists, engine_builds, selected
+from tfmatrix.matrix.toolchains import VersionLists, engine_builds, selected
+from tfmatrix.model.selectors import Selector
+from tfmatrix.model.toolchain import ENGINES, Build, Toolchain
+from tfmatrix.model.versions import Version
 from tfmatrix.store.resolver import Resolver, may_speak
 from tfmatrix.store.source import Release
-from tfmatrix.toolchain import ENGINES, Build, Toolchain
-from tfmatrix.versions import Version
 
 # Older engines are tried only for a module that says it works on them.
 USUAL_OLDEST = Version((0, 12, 0))

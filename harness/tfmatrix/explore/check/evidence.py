@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from tfmatrix.results import Result
+from tfmatrix.model.results import Result
 from tfmatrix.runtime.base import Box
 from tfmatrix.workspace.layout import Layout
 from tfmatrix.workspace.offline import OVERRIDE_FILE

@@ -8,9 +8,9 @@ from tfmatrix.explore.check.evidence import PLANNED, VALIDATED, depth, failed, n
 from tfmatrix.explore.check.folders import Folder
 from tfmatrix.explore.check.inputs import as_argument
 from tfmatrix.explore.check.notes import Deprecation, Difference, deprecations, differences
-from tfmatrix.explore.check.survey import Survey, Target
-from tfmatrix.results import Diagnostic
-from tfmatrix.toolchain import Build
+from tfmatrix.explore.check.survey import Subject, Survey
+from tfmatrix.model.results import Diagnostic
+from tfmatrix.model.toolchain import Build
 from tfmatrix.workspace.configuration import Declaration
 
 
@@ -19,7 +19,7 @@ class Findings:
     """About one named folder, with its examples."""
 
     folder: Folder
-    targets: list[Target]
+    targets: list[Subject]
     claims: list[Claim]
     deprecations: list[Deprecation]
     differences: list[Difference]
@@ -92,11 +92,11 @@ def exit_status(findings: list[Findings]) -> int:
     return 0 if all(found.was_checked and not found.is_incomplete for found in findings) else 3
 
 
-def depth_word(target: Target) -> str:
+def depth_word(target: Subject) -> str:
     return {PLANNED: "planned", VALIDATED: "validated"}.get(depth(target.reference), "unchecked")
 
 
-def _target(target: Target) -> dict[str, Any]:
+def _target(target: Subject) -> dict[str, Any]:
     reference = target.reference
     return {
         "folder": target.folder.label,

@@ -7,14 +7,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from tfmatrix.cells import Case
 from tfmatrix.engine.eras import Era
 from tfmatrix.errors import Fatal
 from tfmatrix.explore.check.inputs import as_argument
-from tfmatrix.results import Diagnostic
+from tfmatrix.matrix.cells import Case
+from tfmatrix.model.results import Diagnostic
+from tfmatrix.model.toolchain import ENGINES, Build
+from tfmatrix.model.versions import Version
 from tfmatrix.text import listed
-from tfmatrix.toolchain import ENGINES, Build
-from tfmatrix.versions import Version
 from tfmatrix.workspace.configuration import REMOTE_FOLDER, Configuration, Declaration, FetchModule
 from tfmatrix.workspace.module import ENGINE
 from tfmatrix.workspace.repository import config_files, repository_loader

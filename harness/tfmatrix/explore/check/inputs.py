@@ -11,8 +11,8 @@ from pathlib import Path
 import yaml
 
 from tfmatrix import limits
-from tfmatrix.cells import Inputs
 from tfmatrix.errors import Fatal, suggestion
+from tfmatrix.matrix.cells import Inputs
 from tfmatrix.spec.models import Stubs
 from tfmatrix.spec.yaml_file import Model, YamlFile, entry, shown
 from tfmatrix.workspace.layout import fixture_path

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from tfmatrix.compare.changes import Change, compare
 from tfmatrix.engine.eras import Era
 from tfmatrix.explore.check.evidence import WORKS, depth
-from tfmatrix.explore.check.survey import Target, Trial
-from tfmatrix.explore.diff.changes import Change, compare
-from tfmatrix.results import UNKNOWN, Diagnostic
-from tfmatrix.toolchain import ENGINES, Build
+from tfmatrix.explore.check.survey import Subject, Trial
+from tfmatrix.model.results import UNKNOWN, Diagnostic
+from tfmatrix.model.toolchain import ENGINES, Build
 
 
 @dataclass(frozen=True)
@@ -24,13 +24,13 @@ class Deprecation:
 class Difference:
     """`change.before` is what the builds plan, and `change.after` what the reference does."""
 
-    target: Target
+    target: Subject
     builds: tuple[Build, ...]
     reference: Build
     change: Change
 
 
-def deprecations(targets: Sequence[Target]) -> list[Deprecation]:
+def deprecations(targets: Sequence[Subject]) -> list[Deprecation]:
     """Those of the reference and of newer versions, each line once."""
     found: dict[str, Deprecation] = {}
     for target in targets:
@@ -44,7 +44,7 @@ def deprecations(targets: Sequence[Target]) -> list[Deprecation]:
     return sorted(found.values(), key=lambda deprecation: not deprecation.fails_on)
 
 
-def differences(targets: Sequence[Target]) -> Iterator[Difference]:
+def differences(targets: Sequence[Subject]) -> Iterator[Difference]:
     for target in targets:
         for package in target.trials if target.reference.outcome == "pass" else ():
             groups: dict[Change, list[Build]] = defaultdict(list)
@@ -74,7 +74,7 @@ def _is_older(build: Build, other: Build) -> bool:
     return bool(build.version and other.version and build.version < other.version)
 
 
-def _since(target: Target, warning: Diagnostic) -> Build | None:
+def _since(target: Subject, warning: Diagnostic) -> Build | None:
     """Providers come first: old engines drop or merge a provider's warnings, and so seem to lack them."""
     for package in (*target.providers, target.engine.name):
         line = [trial for trial in target.line(package) if trial.reading.state in WORKS]
@@ -96,7 +96,7 @@ def _warns(trial: Trial, warning: Diagnostic) -> bool:
     )
 
 
-def _fails_on(target: Target, warning: Diagnostic) -> Build | None:
+def _fails_on(target: Subject, warning: Diagnostic) -> Build | None:
     for held in (*target.providers.values(), target.engine):
         for trial in target.line(held.name):
             if _is_older(held, trial.build) and any(_same_line(e, warning) for e in trial.result.errors):

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
 
-from tfmatrix.versions import Version
+from tfmatrix.model.versions import Version
 
 
 def ends(releases: Sequence[Version], declared: Sequence[Version], *, has_floor: bool) -> set[Version]:

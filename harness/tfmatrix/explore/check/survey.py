@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tfmatrix.cells import Cell, Stage
+from tfmatrix.compare.behaviour import Run
 from tfmatrix.data import is_offline
 from tfmatrix.engine.eras import Era
-from tfmatrix.explore.behaviour import Run
 from tfmatrix.explore.check import search
 from tfmatrix.explore.check.choices import Choices, Providers
 from tfmatrix.explore.check.evidence import (
@@ -24,9 +23,10 @@ from tfmatrix.explore.check.evidence import (
 )
 from tfmatrix.explore.check.folders import Folder, children_of, lowest_bound
 from tfmatrix.explore.check.inputs import InputSet
-from tfmatrix.results import Result
-from tfmatrix.toolchain import Build, Toolchain
-from tfmatrix.versions import Version
+from tfmatrix.matrix.cells import Cell, Target
+from tfmatrix.model.results import Result
+from tfmatrix.model.toolchain import Build, Toolchain
+from tfmatrix.model.versions import Version
 
 # How many releases of a cloud's provider a check may try beyond the ends of the declared ranges.
 _SPARE_RELEASES = 2
@@ -37,7 +37,7 @@ _SPARE_RELEASES_WHEN_FALSE = 4
 class Trial:
     """One version of one package, with all else as in the target's reference."""
 
-    target: "Target"
+    target: "Subject"
     build: Build
     result: Result
 
@@ -47,7 +47,7 @@ class Trial:
 
 
 @dataclass(eq=False)
-class Target:
+class Subject:
     """A folder with one set of inputs."""
 
     folder: Folder
@@ -106,9 +106,9 @@ class Survey:
             self._try([(t, b, self._toolchain(t, providers={**t.providers, b.name: b})) for t, b in wanted])
             wanted = [(target, b) for target, package in searches for b in self._further(target, package)]
 
-    def _targets(self, folder: Folder, sets: Sequence[InputSet]) -> list[Target]:
+    def _targets(self, folder: Folder, sets: Sequence[InputSet]) -> list[Subject]:
         return [
-            Target(folder, s.for_variables(folder.variables), *self.choices.baseline(folder)) for s in sets
+            Subject(folder, s.for_variables(folder.variables), *self.choices.baseline(folder)) for s in sets
         ]
 
     def _run_baselines(self) -> None:
@@ -127,7 +127,7 @@ class Survey:
                 if depth(result) >= VALIDATED and not failed(result):
                     del others[target]
 
-    def _run_engines(self, targets: Sequence[Target]) -> None:
+    def _run_engines(self, targets: Sequence[Subject]) -> None:
         wanted = [
             (t, engine, self.choices.toolchain(t.folder, engine, t.providers, adapt=engine != t.engine))
             for t in targets
@@ -141,7 +141,7 @@ class Survey:
                     **{b.name: b for b in toolchain.providers if b.version},
                 }
 
-    def _ends(self, target: Target, package: str) -> Iterator[Build]:
+    def _ends(self, target: Subject, package: str) -> Iterator[Build]:
         yield target.providers[package]
         if listed := self.choices.listed(package):
             yield from listed
@@ -156,7 +156,7 @@ class Survey:
         self._chosen[package] |= versions
         yield from (self.choices.resolver.build(package, version) for version in sorted(versions))
 
-    def _further(self, target: Target, package: str) -> Iterator[Build]:
+    def _further(self, target: Subject, package: str) -> Iterator[Build]:
         if self.choices.listed(package) or target.folder.role == "child":
             return
         folder, releases, chosen = target.folder, self.choices.releases(package), self._chosen[package]
@@ -179,11 +179,11 @@ class Survey:
             yield self.choices.resolver.build(package, version)
 
     def _toolchain(
-        self, target: Target, engine: Build | None = None, providers: Providers | None = None
+        self, target: Subject, engine: Build | None = None, providers: Providers | None = None
     ) -> Toolchain:
         return self.choices.toolchain(target.folder, engine or target.engine, providers or target.providers)
 
-    def _try(self, wanted: Sequence[tuple[Target, Build, Toolchain]]) -> list[Trial]:
+    def _try(self, wanted: Sequence[tuple[Subject, Build, Toolchain]]) -> list[Trial]:
         results = self._results((target, toolchain) for target, _, toolchain in wanted)
         trials = [
             Trial(target, build, result) for (target, build, _), result in zip(wanted, results, strict=True)
@@ -192,20 +192,20 @@ class Survey:
             trial.target.trials[trial.build.name][trial.build] = trial
         return trials
 
-    def _results(self, wanted: Iterable[tuple[Target, Toolchain]]) -> list[Result]:
+    def _results(self, wanted: Iterable[tuple[Subject, Toolchain]]) -> list[Result]:
         """No cell runs twice."""
         cells = [self._cell(target, toolchain) for target, toolchain in wanted]
         new = {cell.id: cell for cell in cells if cell.id not in self.results}
         self.results |= {result.id: result for result in self._run_cells(list(new.values()))}
         return [self.results[cell.id] for cell in cells]
 
-    def _cell(self, target: Target, toolchain: Toolchain) -> Cell:
+    def _cell(self, target: Subject, toolchain: Toolchain) -> Cell:
         case = target.folder.case(self._base)
         exposed = any(result.case == case.name and exposes_secret(result) for result in self.results.values())
         return Cell(
             case=case,
             variant=target.given.name or "check",
-            main=Stage(target.folder.config(toolchain.engine), toolchain),
+            main=Target(target.folder.config(toolchain.engine), toolchain),
             inputs=target.given.inputs,
             read_plan=Era.of(toolchain.engine).marks_sensitive or not exposed,
             repeat=target.given.command("check", case.path, "--no-examples", *toolchain.flags()),

@@ -6,13 +6,13 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
-from tfmatrix.cells import Cell
+from tfmatrix.compare.changes import Change, compare
+from tfmatrix.execution.secrets import Secrets
 from tfmatrix.explore.check.evidence import exposes_secret, read
 from tfmatrix.explore.check.folders import Folder, allowed
-from tfmatrix.explore.diff.changes import Change, compare
-from tfmatrix.results import Diagnostic, Observation, Result
-from tfmatrix.secrets import Secrets
-from tfmatrix.toolchain import Build, Toolchain
+from tfmatrix.matrix.cells import Cell
+from tfmatrix.model.results import Diagnostic, Observation, Result
+from tfmatrix.model.toolchain import Build, Toolchain
 from tfmatrix.workspace.configuration import Declaration
 
 Answer = Literal["same", "differs", "breaks", "mends", "unknown"]

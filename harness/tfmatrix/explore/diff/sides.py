@@ -6,15 +6,23 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from tfmatrix.cells import Cell, Stage
 from tfmatrix.engine.eras import Era
 from tfmatrix.errors import Fatal, suggestion
 from tfmatrix.explore.check.choices import Choices
 from tfmatrix.explore.check.folders import Folder
 from tfmatrix.explore.check.inputs import InputSet, as_argument, read_file
-from tfmatrix.selectors import Selector
-from tfmatrix.spec.toolchains import one_build
-from tfmatrix.toolchain import ENGINES, Build, Toolchain, package_name, provider_name, refers_to, short_name
+from tfmatrix.matrix.cells import Cell, Target
+from tfmatrix.matrix.toolchains import one_build
+from tfmatrix.model.selectors import Selector
+from tfmatrix.model.toolchain import (
+    ENGINES,
+    Build,
+    Toolchain,
+    package_name,
+    provider_name,
+    refers_to,
+    short_name,
+)
 
 _EXAMPLE = "Write it like terraform=1.5.7,aws=5.100.0."
 _STATE_PROVIDER = re.compile(r'provider\["([\w.:/-]+)"\]')
@@ -84,7 +92,7 @@ def cells_of(
         "diff", case.path, "--from", _written(toolchains[0]), "--to", _written(toolchains[1])
     )
     return [
-        Cell(case, "diff", Stage(folder.config(t.engine), t), given.inputs, read_plan=True, repeat=repeat)
+        Cell(case, "diff", Target(folder.config(t.engine), t), given.inputs, read_plan=True, repeat=repeat)
         for t in toolchains
     ]
 

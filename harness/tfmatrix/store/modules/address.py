@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from urllib.parse import SplitResult, parse_qsl, urlsplit
 
 from tfmatrix.errors import MachineError
+from tfmatrix.model.toolchain import DEFAULT_HOSTS
 from tfmatrix.store.urls import without_secrets
-from tfmatrix.toolchain import DEFAULT_HOSTS
 
 _NAME = r"[0-9A-Za-z](?:[0-9A-Za-z_-]{0,62}[0-9A-Za-z])?"
 _REGISTRY = re.compile(rf"(?:([\w-]+(?:\.[\w-]+)+(?::[0-9]+)?)/)?({_NAME}/{_NAME}/[0-9a-z]{{1,64}})")

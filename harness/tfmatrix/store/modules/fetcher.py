@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tfmatrix.errors import MachineError
+from tfmatrix.model.versions import Constraint
 from tfmatrix.store.cache import Store
 from tfmatrix.store.http import Http
 from tfmatrix.store.modules.address import (
@@ -22,7 +23,6 @@ from tfmatrix.store.modules.module_registry import ModuleRegistry
 from tfmatrix.store.modules.tree import check_tree, tree_sha256
 from tfmatrix.store.modules.web_archive import download_into
 from tfmatrix.store.source import Rejected
-from tfmatrix.versions import Constraint
 
 
 @dataclass(frozen=True)

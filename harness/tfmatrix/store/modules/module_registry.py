@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from tfmatrix.model.versions import Constraint
 from tfmatrix.store.http import Http, Reply
 from tfmatrix.store.modules.address import (
     ArchivePackage,
@@ -14,7 +15,6 @@ from tfmatrix.store.registry import Registries, resolve
 from tfmatrix.store.source import NoAnswer
 from tfmatrix.store.sources.listing import by_version
 from tfmatrix.store.urls import without_secrets
-from tfmatrix.versions import Constraint
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfmatrix.data import provider_facts
+from tfmatrix.model.toolchain import ENGINES, short_name
+from tfmatrix.model.versions import Version
 from tfmatrix.store.http import Http
 from tfmatrix.store.source import Archive, NoAnswer, OnProgress, Rejected, Release, Source
-from tfmatrix.toolchain import ENGINES, short_name
-from tfmatrix.versions import Version
 
 if TYPE_CHECKING:
     from rattler import Gateway, RepoDataRecord

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from tfmatrix.model.toolchain import program_name
+from tfmatrix.model.versions import Version
 from tfmatrix.store.cache import file_sha256
 from tfmatrix.store.http import Reply
 from tfmatrix.store.source import Archive, NoAnswer, OnProgress, Release, Source
 from tfmatrix.store.sources.listing import by_version
 from tfmatrix.store.sources.mirror import HashedArchive, VersionDocument, mirror_folders, unpack_checked
-from tfmatrix.toolchain import program_name
-from tfmatrix.versions import Version
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from tfmatrix.model.toolchain import program_name
+from tfmatrix.model.versions import Version
 from tfmatrix.store.checksums import fetch_evidence, listed_sha256
 from tfmatrix.store.http import Http
 from tfmatrix.store.source import Archive, Rejected, Release
 from tfmatrix.store.sources.listing import by_version
 from tfmatrix.store.urls import replaced_base
 from tfmatrix.store.vendor_keys import Vendor, VendorKey
-from tfmatrix.toolchain import program_name
-from tfmatrix.versions import Version
 
 VENDOR = Vendor(
     fingerprint="C874011F0AB405110D02105534365D9472D7468F",

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TypeVar
 
-from tfmatrix.versions import Version
+from tfmatrix.model.versions import Version
 
 T = TypeVar("T")
 

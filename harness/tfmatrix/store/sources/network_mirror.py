@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tfmatrix.errors import Fatal
+from tfmatrix.model.versions import Version
 from tfmatrix.store.http import Http
 from tfmatrix.store.registry import resolve
 from tfmatrix.store.source import Archive, OnProgress, Release, Source
 from tfmatrix.store.sources.listing import by_version
 from tfmatrix.store.sources.mirror import HashedArchive, VersionDocument, mirror_folders, unpack_checked
 from tfmatrix.store.urls import base_address, is_confidential, without_secrets
-from tfmatrix.versions import Version
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from tfmatrix.model.toolchain import short_name
+from tfmatrix.model.versions import Version
 from tfmatrix.store.archives import unpack
 from tfmatrix.store.http import Http
 from tfmatrix.store.source import Archive, OnProgress, Release, Source
@@ -9,8 +11,6 @@ from tfmatrix.store.sources.hashicorp import HashicorpReleases
 from tfmatrix.store.sources.opentofu import OpentofuReleases
 from tfmatrix.store.sources.provider_registry import ProviderRegistry
 from tfmatrix.store.urls import without_secrets
-from tfmatrix.toolchain import short_name
-from tfmatrix.versions import Version
 
 
 class Official(Source):

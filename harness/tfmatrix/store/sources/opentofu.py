@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from tfmatrix.model.versions import Version
 from tfmatrix.store.checksums import fetch_evidence, listed_sha256
 from tfmatrix.store.http import Http
 from tfmatrix.store.source import Archive, Release
 from tfmatrix.store.sources.listing import by_version
 from tfmatrix.store.urls import replaced_base
 from tfmatrix.store.vendor_keys import Vendor, VendorKey
-from tfmatrix.versions import Version
 
 VENDOR = Vendor(
     fingerprint="E3E6E43D84CB852EADB0051D0C0AF313E5FD9F80",

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
+from tfmatrix.model.versions import Version
 from tfmatrix.store.checksums import fetch_evidence, listed_sha256
 from tfmatrix.store.http import Http
 from tfmatrix.store.registry import Registries, resolve
 from tfmatrix.store.signatures import BadSignature, read_keys, verify
 from tfmatrix.store.source import Archive, Rejected, Release
 from tfmatrix.store.sources.listing import by_version
-from tfmatrix.versions import Version
 
 
 @dataclass(frozen=True)

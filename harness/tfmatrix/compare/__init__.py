@@ -1,0 +1,1 @@
+"""Holds a cell against its rule, and one cell's behaviour against another's."""

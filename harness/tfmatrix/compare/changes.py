@@ -1,0 +1,155 @@
+"""The differences between two plans, without what only tells the engines' eras apart."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import Any, Literal
+
+from tfmatrix.compare.verdict import same_value
+from tfmatrix.engine.eras import Era
+from tfmatrix.model.results import SENSITIVE, UNKNOWN, Result
+from tfmatrix.model.versions import Version
+
+# `unknown`: known on one side, and on the other only after apply.
+Kind = Literal["action", "output", "changed", "added", "removed", "unknown"]
+
+HIDDEN = "(hidden)"
+ABSENT = "(not planned)"
+_KINDS = ("action", "output", "changed", "removed", "added", "unknown")
+_DESTRUCTIVE = ("replace", "delete")
+_MOST_PAIRED = 50
+
+
+@dataclass(frozen=True)
+class Change:
+    """One difference, and every resource that has it."""
+
+    kind: Kind
+    path: str  # of the attribute or output; empty for an action
+    before: str  # as it may be shown; empty where the resources differ among themselves
+    after: str
+    addresses: tuple[str, ...] = ()
+
+    @property
+    def destroys(self) -> bool:
+        return self.kind == "action" and self.after in _DESTRUCTIVE
+
+
+def compare(before: Result, after: Result, *, hide: bool = False) -> list[Change]:
+    """Replacements and deletions first. With `hide`, no value is given but true and false."""
+    walk = _Walk(
+        hide=hide,
+        marked=(_marks_secrets(before), _marks_secrets(after)),
+        unknown_is_noise=before.engine != after.engine,
+    )
+    found = list(_actions(before, after))
+    for name in sorted({*(before.outputs or {}), *(after.outputs or {})}):
+        sides = ((result.outputs or {}).get(name) for result in (before, after))
+        found += [replace(change, kind="output") for change in walk.changes(name, *sides)]
+    # Where a provider changed too, a value that is no longer known is its doing.
+    walk = replace(walk, in_resource=True, unknown_is_noise=before.providers == after.providers)
+    old, new = before.values or {}, after.values or {}
+    for address in sorted(old.keys() & new.keys()):
+        if old[address] and new[address]:  # a deleted resource has no values
+            found += [replace(c, addresses=(address,)) for c in walk.changes("", old[address], new[address])]
+    return sorted(_merged(found), key=lambda change: (not change.destroys, _KINDS.index(change.kind)))
+
+
+def _actions(before: Result, after: Result) -> Iterator[Change]:
+    """When a data source is read depends on the era, and changes nothing."""
+    old, new = before.actions or {}, after.actions or {}
+    for address in sorted(old.keys() | new.keys()):
+        was, now = old.get(address, ABSENT), new.get(address, ABSENT)
+        if was != now and not {was, now} <= {ABSENT, "no-op", "read"}:
+            yield Change("action", "", was, now, (address,))
+
+
+def _merged(changes: Iterable[Change]) -> Iterator[Change]:
+    """A provider adds one attribute to many resources, with whatever values."""
+    groups: dict[object, list[Change]] = defaultdict(list)
+    for change in changes:
+        if change.kind in ("added", "removed", "unknown"):
+            change = replace(change, path=re.sub(r"\[[0-9]+\]\.", ".", change.path))
+            groups[change.kind, change.path, change.before == UNKNOWN].append(change)
+        else:
+            groups[change.kind, change.path, change.before, change.after].append(change)
+    for group in groups.values():
+        yield replace(
+            group[0],
+            before=group[0].before if len({change.before for change in group}) == 1 else "",
+            after=group[0].after if len({change.after for change in group}) == 1 else "",
+            addresses=tuple(dict.fromkeys(address for change in group for address in change.addresses)),
+        )
+
+
+def _marks_secrets(result: Result) -> bool:
+    return Era(result.engine.name, Version.parse(result.engine.version or "0").numbers).marks_sensitive
+
+
+@dataclass(frozen=True)
+class _Walk:
+    hide: bool
+    marked: tuple[bool, bool]  # whether each side's plan marks its secrets
+    unknown_is_noise: bool
+    in_resource: bool = False
+
+    def changes(self, path: str, old: Any, new: Any) -> Iterator[Change]:
+        if same_value(old, new) or _is_masked(old) or _is_masked(new):
+            return
+        if isinstance(old, dict) and isinstance(new, dict):
+            for key in sorted(old.keys() | new.keys()):
+                yield from self.changes(f"{path}.{key}" if path else key, old.get(key), new.get(key))
+        elif (
+            isinstance(old, list)
+            and isinstance(new, list)
+            and (len(old) == len(new) or _has_blocks(old + new))
+        ):
+            # A secret may stand at another index on the other side.
+            walk = replace(self, hide=True) if _holds_mask(old) or _holds_mask(new) else self
+            for index, (left, right) in enumerate(zip_longest(old, self._aligned(old, new))):
+                yield from walk.changes(f"{path}[{index}]", left, right)
+        elif kind := self._kind(old, new):
+            yield Change(kind, path, self._shown(old, new, 0), self._shown(new, old, 1))
+
+    def _kind(self, old: Any, new: Any) -> Kind | None:
+        if UNKNOWN in (old, new) and self.unknown_is_noise:
+            return None
+        if self.in_resource and None in (old, new):
+            return None if old in ([], {}) or new in ([], {}) else "added" if old is None else "removed"
+        return "unknown" if UNKNOWN in (old, new) else "changed"
+
+    def _aligned(self, old: list[Any], new: list[Any]) -> list[Any]:
+        """A set of blocks comes in another order once its provider adds an attribute to them."""
+        if not (self.in_resource and _has_blocks(old + new) and 1 < len(new) <= _MOST_PAIRED):
+            return new
+        rest, aligned = list(new), []
+        for block in old[: len(new)]:
+            aligned.append(max(rest, key=lambda other: sum(other.get(k) == v for k, v in block.items())))
+            rest.remove(aligned[-1])
+        return aligned + rest
+
+    def _shown(self, value: Any, other: Any, side: int) -> str:
+        """A side that marks nothing is shown only where the other has a value, and shows that."""
+        if value == UNKNOWN:
+            return UNKNOWN
+        vouched = self.marked[1 - side] and isinstance(other, str | int | float) and other != UNKNOWN
+        # An output is masked by its declaration, in every era.
+        safe = not self.in_resource or self.marked[side] or (vouched and not isinstance(value, dict | list))
+        if value is None or isinstance(value, bool) or (safe and not self.hide and not _holds_mask(other)):
+            return json.dumps(value, ensure_ascii=False)
+        return HIDDEN
+
+
+def _has_blocks(items: list[Any]) -> bool:
+    return all(isinstance(item, dict) for item in items)
+
+
+def _is_masked(value: Any) -> bool:
+    return isinstance(value, str) and SENSITIVE in value
+
+
+def _holds_mask(value: Any) -> bool:
+    return SENSITIVE in json.dumps(value)

@@ -1,0 +1,1 @@
+"""Runs cells: in parallel, step by step, and to a result that may be shown."""

@@ -1,0 +1,1 @@
+"""A project, its cases, and their expansion into cells."""

@@ -1,0 +1,135 @@
+"""The toolchains that a configuration runs on, from lists of selectors."""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from math import prod
+from pathlib import Path
+
+from tfmatrix import limits
+from tfmatrix.engine.eras import Era
+from tfmatrix.errors import Fatal
+from tfmatrix.model.selectors import Selector
+from tfmatrix.model.toolchain import ENGINES, Build, Toolchain, provider_name, refers_to, short_name
+from tfmatrix.store.resolver import Resolver
+from tfmatrix.workspace.configuration import Configuration
+
+Lists = Mapping[str, Sequence[Selector]]  # by engine or provider
+Schemas = Mapping[tuple[str, str], bytes]  # by provider and version
+_Flag = Iterable[str] | None
+
+
+@dataclass(frozen=True)
+class VersionLists:
+    engines: Lists = field(default_factory=dict)
+    providers: Lists = field(default_factory=dict)
+
+    @staticmethod
+    def from_flags(terraform: _Flag, opentofu: _Flag, provider: _Flag) -> "VersionLists":
+        engines: dict[str, list[Selector]] = {}
+        providers: dict[str, list[Selector]] = {}
+        try:
+            for name, texts in (("terraform", terraform), ("opentofu", opentofu)):
+                for text in texts or ():
+                    engines.setdefault(name, []).append(Selector.parse(text))
+            for flag in provider or ():
+                name, equals, text = flag.partition("=")
+                if not equals:
+                    raise ValueError(f"--provider {flag} names no version\nWrite it like random=3.7.")
+                providers.setdefault(provider_name(name), []).append(Selector.parse(text))
+        except ValueError as error:
+            raise Fatal(str(error)) from None
+        return VersionLists(engines, providers)
+
+    def __bool__(self) -> bool:
+        return bool(self.engines or self.providers)
+
+    def under(self, other: "VersionLists") -> "VersionLists":
+        """The other's engines replace these as a whole, and its providers name by name."""
+        kept = {
+            name: selectors
+            for name, selectors in self.providers.items()
+            if not any(refers_to(a, b) for new in other.providers for a, b in ((new, name), (name, new)))
+        }
+        return VersionLists(other.engines or self.engines, {**kept, **other.providers})
+
+    def relative_to(self, folder: Path) -> "VersionLists":
+        def anchored(lists: Lists) -> Lists:
+            return {name: [anchor(selector, folder) for selector in lists[name]] for name in lists}
+
+        return VersionLists(anchored(self.engines), anchored(self.providers))
+
+    def of_provider(self, package: str) -> Sequence[Selector]:
+        named = [name for name in self.providers if refers_to(name, package)]
+        return self.providers.get(package) or (self.providers[named[0]] if named else ())
+
+
+def anchor(selector: Selector, folder: Path) -> Selector:
+    return replace(selector, path=folder / selector.path.expanduser()) if selector.path else selector
+
+
+def selected(resolver: Resolver, package: str, selectors: Sequence[Selector]) -> list[Build]:
+    """In order of version, each once. The user's own build, then a required one, wins."""
+    builds = [build for selector in selectors for build in resolver.select(package, selector)]
+    builds.sort(key=lambda build: (build.path is not None, not build.optional))
+    unique = {build.version_text: build for build in builds}.values()
+    return sorted(unique, key=lambda build: (build.version is None, build.version or build.wanted))
+
+
+def one_build(resolver: Resolver, package: str, selectors: Sequence[Selector]) -> Build:
+    """For a command that can do nothing without it."""
+    build, *others = selected(resolver, package, selectors)
+    if others:
+        raise Fatal(
+            f"That selects {len(others) + 1} versions of {package}.", f"Name one, like {build.version_text}."
+        )
+    if build.missing:
+        raise Fatal(f"{build.missing}.", "Name another version, or add a source.", status=3)
+    return build
+
+
+def engine_builds(resolver: Resolver, lists: VersionLists) -> list[Build]:
+    return [build for name in ENGINES for build in selected(resolver, name, lists.engines.get(name, ()))]
+
+
+def toolchains(
+    resolver: Resolver,
+    engine: Build,
+    configs: Sequence[Configuration],
+    lists: VersionLists,
+    schemas: Schemas | None = None,
+) -> list[Toolchain]:
+    """Every combination of the listed versions of the providers that the configurations use."""
+    era = Era.of(engine)
+    axes = []
+    for package in sorted({name for config in configs for name in config.providers}, key=short_name):
+        if era.has_built_in(package):
+            builds = [Build(package, mode="builtin")]
+        elif selectors := lists.of_provider(package):
+            builds = selected(resolver, package, selectors)
+        else:
+            constraints = next(config for config in configs if package in config.providers).constraints(
+                package
+            )
+            builds = [resolver.newest(package, constraints, era.protocols)]
+        axes.append([_or_schema(build, schemas or {}) for build in builds])
+    check_count(prod(map(len, axes)))
+    return [Toolchain(engine, providers) for providers in product(*axes)]
+
+
+def check_count(cells: int) -> None:
+    if cells > limits.CELLS:
+        raise Fatal(
+            f"The matrix has more than {limits.CELLS:,} cells.", "List fewer versions, or fewer cases."
+        )
+
+
+def _or_schema(build: Build, schemas: Schemas) -> Build:
+    """A build that failed its check keeps its source, and nothing stands in for it."""
+    if build.missing and not build.source:
+        for (name, version), schema in schemas.items():
+            if refers_to(name, build.name) and version == build.version_text:
+                sha256 = hashlib.sha256(schema).hexdigest()
+                return replace(build, mode="schema-only", source="schema", sha256=sha256, schema=schema)
+    return build

@@ -1,0 +1,64 @@
+"""Reading a cell's id, which is all that history has of a cell that never ran."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from tfmatrix.model.versions import Version
+from tfmatrix.model.words import ENGINE_TITLES
+
+_BUILD = re.compile(r"(.+?)-(v?[0-9]+\..*|[<>=~!].*|[^-]*)")
+
+
+class Release(NamedTuple):
+    name: str
+    text: str  # a version, or a selector that matched nothing
+
+    @property
+    def version(self) -> Version | None:
+        try:
+            return Version.parse(self.text)
+        except ValueError:
+            return None
+
+    @property
+    def order(self) -> tuple[bool, str, bool, Version, str]:
+        version = self.version
+        return self.name != "terraform", self.name, not version, version or Version((0,)), self.text
+
+    def __str__(self) -> str:
+        return f"{ENGINE_TITLES.get(self.name, self.name)} {self.text}".strip()
+
+
+class CellName(NamedTuple):
+    case: str
+    variant: str
+    releases: tuple[Release, ...]  # the engine, then the providers that are not built in
+
+    @property
+    def line(self) -> tuple[object, ...]:
+        """What stays the same when a newer patch release takes a cell's place."""
+        series = ((r.name, version.series if (version := r.version) else r.text) for r in self.releases)
+        return self.case, self.variant, *series
+
+    @property
+    def order(self) -> tuple[object, ...]:
+        return self.case, self.variant, [release.order for release in self.releases]
+
+    @property
+    def toolchain(self) -> str:
+        return " + ".join(map(str, self.releases))
+
+
+@lru_cache(maxsize=8192)
+def _releases(toolchain: str) -> tuple[Release, ...]:
+    return tuple(
+        Release(match[1], match[2]) if (match := _BUILD.fullmatch(build)) else Release(build, "")
+        for build in toolchain.split("+")
+    )
+
+
+def parse_cell(cell: str) -> CellName:
+    rest, _, toolchain = cell.rpartition("/")
+    case, _, variant = rest.rpartition("/")
+    return CellName(case, variant, _releases(toolchain))

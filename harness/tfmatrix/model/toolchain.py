@@ -1,0 +1,98 @@
+"""Engines, providers and their builds.
+
+A package is named `terraform`, `opentofu`, `NAMESPACE/TYPE`, or `HOST/NAMESPACE/TYPE` on another registry.
+"""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from tfmatrix.model.versions import Version
+
+ENGINES = ("terraform", "opentofu")
+DEFAULT_HOSTS = {"terraform": "registry.terraform.io", "opentofu": "registry.opentofu.org"}
+_PART = r"[a-z0-9][a-z0-9_-]*"
+_PROVIDER = re.compile(rf"(?:(?:([a-z0-9][a-z0-9.-]*(?::[0-9]+)?)/)?({_PART})/)?({_PART})")
+
+Mode = Literal["real", "builtin", "schema-only"]
+
+
+def provider_name(address: str) -> str:
+    """The one spelling of a provider's address: a bare name means hashicorp/NAME."""
+    match = _PROVIDER.fullmatch(address.strip().lower())
+    if not match:
+        raise ValueError(f"'{address}' is not a provider address such as 'hashicorp/random'")
+    host, namespace, kind = match.groups()
+    prefix = f"{host}/" if host and host not in DEFAULT_HOSTS.values() else ""
+    return f"{prefix}{namespace or 'hashicorp'}/{kind}"
+
+
+def package_name(text: str) -> str:
+    """An engine's or a provider's name, as people write it."""
+    lowered = text.strip().lower()
+    if lowered == "tofu":
+        return "opentofu"
+    return lowered if lowered in ENGINES else provider_name(text)
+
+
+def short_name(package: str) -> str:
+    return package.rpartition("/")[2]
+
+
+def refers_to(written: str, package: str) -> bool:
+    """A bare `exoscale` is read as hashicorp/exoscale, yet plainly means exoscale/exoscale too."""
+    return written == package or written == f"hashicorp/{short_name(package)}"
+
+
+def program_name(package: str) -> str:
+    return {"terraform": "terraform", "opentofu": "tofu"}.get(
+        package, f"terraform-provider-{short_name(package)}"
+    )
+
+
+@dataclass(frozen=True)
+class Build:
+    """One version of one package, as a source or the user supplies it."""
+
+    name: str
+    version: Version | None = None  # None: built in, or a selector that matched nothing
+    source: str | None = None
+    sha256: str | None = None  # of the archive, or of the user's own file
+    mode: Mode = "real"
+    optional: bool = False
+    path: Path | None = None  # the user's own binary
+    schema: bytes | None = None  # the recorded schema that stands in for a missing build
+    wanted: str = ""  # the selector, where it gave no version
+    missing: str | None = None  # why no source gives it
+    trouble: bool = False  # it is missing because something failed, not because nobody has it
+
+    @property
+    def version_text(self) -> str | None:
+        return str(self.version) if self.version else re.sub(r"\s", "", self.wanted) or None
+
+    def __str__(self) -> str:
+        return f"{short_name(self.name)}-{self.version_text}"
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    engine: Build
+    providers: tuple[Build, ...] = ()
+
+    @property
+    def builds(self) -> tuple[Build, ...]:
+        return (self.engine, *self.providers)
+
+    def flags(self) -> list[str]:
+        """The command-line flags that select it. A build of the user's own can be named only in a file."""
+        words = []
+        for build in self.builds:
+            if build.version_text and not build.path:
+                name = build.name.removeprefix("hashicorp/")
+                flag = [f"--{name}", ""] if build is self.engine else ["--provider", f"{name}="]
+                words += [flag[0], flag[1] + build.version_text]
+        return words
+
+    def __str__(self) -> str:
+        return "+".join(str(build) for build in self.builds if build.mode != "builtin")

@@ -1,0 +1,97 @@
+"""The gRPC server that engines talk to. Each of their connections is one provider instance.
+
+grpcio names every Unix peer alike, so a byte relay gives each connection an address of its own.
+"""
+
+import os
+import socket
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from tfmatrix.proxy.rpc import OPTIONS, grpc
+
+Answer = Callable[[str, bytes], bytes]  # a call's name and request in, its answer out
+
+_MOST_CALLS = 512
+
+
+class Refusal(Exception):
+    """Ends a call with a gRPC status."""
+
+    def __init__(self, code: grpc.StatusCode, details: str) -> None:
+        self.code, self.details = code, details
+
+
+class GrpcServer(grpc.GenericRpcHandler):
+    def __init__(self, private_folder: Path) -> None:
+        # Through a descriptor, the socket's path is short however deep the store lies.
+        self._folder = os.open(private_folder, os.O_PATH)
+        self._address = f"/proc/self/fd/{self._folder}/gateway"
+        self._answers: dict[str, Answer] = {}
+        self._server = grpc.server(ThreadPoolExecutor(_MOST_CALLS), [self], options=OPTIONS)
+        self._server.add_insecure_port(f"unix:{self._address}")
+        self._server.start()
+
+    def listen(self, path: Path, connected: Callable[[], Answer]) -> Callable[[], None]:
+        """Serve a socket at `path`, with a new `Answer` for each connection. Returns what stops it."""
+        listener = socket.socket(socket.AF_UNIX)
+        folder = os.open(path.parent, os.O_PATH)
+        try:
+            listener.bind(f"/proc/self/fd/{folder}/{path.name}")
+        finally:
+            os.close(folder)
+        path.chmod(0o666)  # a container's user is not ours
+        listener.listen(64)
+
+        def accept() -> None:
+            with listener, suppress(OSError):
+                while True:
+                    _start(self._relay, listener.accept()[0], connected())
+
+        _start(accept)
+        return lambda: listener.shutdown(socket.SHUT_RDWR)
+
+    def service(self, details: grpc.HandlerCallDetails) -> "grpc.RpcMethodHandler[bytes, bytes] | None":
+        service, _, name = details.method.rpartition("/")
+        if not service.startswith("/tfplugin"):
+            return None
+
+        def handle(request: bytes, context: grpc.ServicerContext) -> bytes:
+            try:
+                return self._answers[context.peer().rpartition(":")[2]](name, request)
+            except Refusal as refusal:
+                context.abort(refusal.code, refusal.details)
+
+        return grpc.unary_unary_rpc_method_handler(handle)
+
+    def close(self) -> None:
+        self._server.stop(None).wait()
+        os.close(self._folder)
+
+    def _relay(self, engine: socket.socket, answer: Answer) -> None:
+        name = f"tfmatrix-{os.urandom(8).hex()}"
+        self._answers[name] = answer
+        with engine, socket.socket(socket.AF_UNIX) as onward, suppress(OSError):
+            onward.bind(f"\0{name}")
+            onward.connect(self._address)
+            back = _start(_copy, onward, engine)
+            _copy(engine, onward)
+            back.join()
+        del self._answers[name]
+
+
+def _start(work: Callable[..., None], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=work, args=arguments, daemon=True)
+    thread.start()
+    return thread
+
+
+def _copy(source: socket.socket, target: socket.socket) -> None:
+    with suppress(OSError):
+        while data := source.recv(1 << 16):
+            target.sendall(data)
+    with suppress(OSError):
+        target.shutdown(socket.SHUT_RDWR)

@@ -1,0 +1,57 @@
+"""The proxy's part in a run: one gateway, and each provider's schema, asked for once and kept."""
+
+import hashlib
+from collections.abc import Mapping
+from contextlib import closing
+from functools import partial
+
+from tfmatrix.engine.eras import Era
+from tfmatrix.errors import MachineError
+from tfmatrix.model.toolchain import Build
+from tfmatrix.proxy.grpc_server import GrpcServer
+from tfmatrix.proxy.process import ProviderProcess
+from tfmatrix.proxy.rpc import grpc
+from tfmatrix.proxy.schema_only import schema_from_recording
+from tfmatrix.proxy.schemas import ProviderSchema
+from tfmatrix.runtime.base import Programs, Runtime
+from tfmatrix.spec.recorded_schema import protocols_of
+from tfmatrix.store.cache import Store
+
+_MOST_RECENT = 64
+
+
+class SchemaCache:
+    def __init__(self, store: Store, runtime: Runtime) -> None:
+        self.gateway = GrpcServer(store.scratch.new_folder())
+        self._store = store
+        self._runtime = runtime
+        self._recent: dict[tuple[str, frozenset[str]], ProviderSchema] = {}
+
+    def schema(
+        self, build: Build, era: Era, programs: Programs, env: Mapping[str, str], names: frozenset[str]
+    ) -> ProviderSchema | None:
+        """The schema cut down to `names`; None if the engine could not speak to this provider."""
+        if build.schema:
+            shared = set(protocols_of(build.schema)) & set(era.protocols)
+            return schema_from_recording(build.schema, max(shared)) if shared else None
+        # Variables can change a schema: one that supplies a required setting makes it optional.
+        key = hashlib.sha256(f"{build.sha256} {sorted(env.items())}".encode()).hexdigest()
+        if (schema := self._recent.get((key, names))) is None:
+            stored = self._store.remembered("schemas", key, partial(self._ask, build, programs, env))
+            if len(self._recent) >= _MOST_RECENT:
+                self._recent.clear()
+            schema = self._recent[key, names] = ProviderSchema.from_bytes(stored).cut_to(names)
+        return schema if schema.protocol in era.protocols else None
+
+    def close(self) -> None:
+        self.gateway.close()
+
+    def _ask(self, build: Build, programs: Programs, env: Mapping[str, str]) -> bytes:
+        """In a box with no configuration in it, so that no case can colour what other cases are served."""
+        with self._runtime.box(programs) as box:
+            env = {"HOME": box.root, "TMPDIR": box.tmp, **env}
+            with closing(ProviderProcess(box, box.shell, box.program(build), box.root, env)) as process:
+                try:
+                    return process.schema().to_bytes()
+                except grpc.RpcError as error:
+                    raise MachineError(f"{build} did not give its schema: {error.details()}") from error

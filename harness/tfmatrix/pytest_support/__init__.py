@@ -1,1 +1,0 @@
-"""What the pytest plugin loads once it has met a case."""

@@ -1,0 +1,129 @@
+"""History on the terminal. Everything printed is a `Text`, so that nobody's words are read as markup."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from tfmatrix.history.changes import HEADINGS, Change
+from tfmatrix.history.runs import Run, moment
+from tfmatrix.history.snapshot import Snapshot
+from tfmatrix.history.timeline import Flake, Span
+from tfmatrix.model.status import EXPECTED, INCOMPLETE, SURPRISES, WORDS, Status
+from tfmatrix.model.words import observed, summarise
+from tfmatrix.render import news
+from tfmatrix.text import counted, printable
+
+_CELLS_SHOWN = 6
+
+
+def say(text: str, style: str = "", indent: int = 0) -> None:
+    Console().print(Text(textwrap.indent(printable(text), " " * indent), style), soft_wrap=True)
+
+
+def _table(headings: Sequence[str], rows: Iterable[tuple[Sequence[str], str]]) -> None:
+    """Each row comes with the style of its last column."""
+    table = Table(*(Column(heading, overflow="fold") for heading in headings), box=None, pad_edge=False)
+    for (*first, last), style in rows:
+        table.add_row(*(Text(printable(text)) for text in first), Text(printable(last), style))
+    Console().print(table)
+
+
+def _style(statuses: Iterable[Status]) -> str:
+    present = set(statuses)
+    styles = (("red", SURPRISES), ("yellow", INCOMPLETE), ("green", EXPECTED))
+    return next((style for style, group in styles if present.intersection(group)), "")
+
+
+def _marked(text: str, schema_only: bool) -> str:
+    return f"{text} (schema only)" if schema_only else text
+
+
+def show_runs(tallies: list[tuple[Run, Counter[Status]]], total: int) -> None:
+    if not tallies:
+        say("No runs yet. `tfmatrix run` records one.")
+        return
+    _table(
+        ["Run", "Started (UTC)", "Command", "Took", "Result"],
+        (
+            (
+                [
+                    str(run.number),
+                    f"{moment(run.started):%Y-%m-%d %H:%M}",
+                    run.command + (f" ({run.shards} shards)" if run.shards > 1 else ""),
+                    "" if run.seconds is None else f"{run.seconds:,.0f} s",
+                    "; ".join([*run.gaps, summarise(counts)]),
+                ],
+                _style([*counts, "not-run"] if run.gaps else counts),
+            )
+            for run, counts in tallies
+        ),
+    )
+    if total > len(tallies):
+        say(f"{counted(total - len(tallies), 'older run')} not shown; use --limit.", "dim")
+
+
+def show_snapshot(snapshot: Snapshot) -> None:
+    run = snapshot.run
+    say(f"Run {run.number} ({run.command}, {run.when}): {news.headline(snapshot)}", "bold")
+    for line in news.alarms(snapshot):
+        say(line, "yellow")
+    for line in news.notes(snapshot):
+        say(line)
+    if snapshot.earlier and not snapshot.changes:
+        say("Nothing is new.")
+    for section in news.sections(snapshot):
+        say(f"\n{section.heading} ({section.size:,})", "bold")
+        for story in section.stories:
+            say(f"{story.subject}: {story.what}", _style([story.cells[0].status]), indent=2)
+            labels = story.labels[:_CELLS_SHOWN]
+            if len(story.cells) > _CELLS_SHOWN:
+                labels.append(f"and {len(story.cells) - _CELLS_SHOWN:,} more")
+            say("\n".join(labels), indent=4)
+            if story.why:
+                say(f"({story.why})", "dim", indent=4)
+
+
+def show_timeline(cell: str, spans: list[Span]) -> None:
+    say(cell, "bold")
+    rows = []
+    for span in spans:
+        first, last = span.entries[0], span.entries[-1]
+        runs = f"{first.run} to {last.run}" if first.run != last.run else str(first.run)
+        verdict = f"{span.result.verdict}: " if span.result.verdict else ""
+        words = _marked(verdict + observed(span.result), span.result.ran and span.result.schema_only)
+        lines = "\n".join([words, *(f"({cause})" for cause in span.causes)])
+        rows.append(([runs, f"{moment(first.at):%Y-%m-%d %H:%M}", lines], _style([first.status])))
+    _table(["Runs", "From (UTC)", "Result"], rows)
+    if changed := [span for span in spans if span.changed]:
+        say(f"Last changed in run {changed[-1].entries[0].run}: {'; '.join(changed[-1].causes)}.")
+    else:
+        say("It has never changed." if any(span.result.ran for span in spans) else "It has never run.")
+
+
+def show_flakes(flakes: list[Flake]) -> None:
+    if not flakes:
+        say("No cell has given different results for the same inputs.")
+    for flake in flakes:
+        say(_marked(flake.cell, flake.schema_only), "bold")
+        endings = ", ".join(f"{count} x {ending}" for ending, count in flake.endings.most_common())
+        say(f"{endings}; on {flake.runtime}, last in run {flake.last_run}", indent=2)
+
+
+def show_comparison(first: Run, second: Run, changes: list[Change]) -> None:
+    say(f"From run {first.number} to run {second.number}: {counted(len(changes), 'difference')}", "bold")
+    for run in (first, second):
+        if run.gaps:
+            say(run.warning, "yellow")
+    for kind, heading in HEADINGS.items():
+        if members := [change for change in changes if change.kind == kind]:
+            lines = []
+            for change in members:
+                states = " -> ".join(WORDS[status] for status in (change.before, change.after) if status)
+                why = f" ({'; '.join(change.causes)})" if change.causes else ""
+                lines.append(f"  {_marked(change.cell, change.schema_only)}: {states}{why}")
+            say(f"\n{heading} ({len(members):,})", "bold")
+            say("\n".join(lines))
