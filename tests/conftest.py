@@ -38,6 +38,12 @@ KNOWN_RELEASES = {
 }
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"project", "isolating_runtime", "docker_runtime"}.intersection(getattr(item, "fixturenames", ())):
+            item.add_marker(pytest.mark.engine)
+
+
 def need(present, what):
     """Skip for lack of something that a developer's machine may not have. In CI, fail."""
     if not present:

@@ -5,6 +5,11 @@ import time
 
 import psutil
 
+from tfmatrix.engine.commands import Command
+from tfmatrix.engine.output import read_output
+from tfmatrix.execution.classify import Evidence, classify
+from tfmatrix.model.results import Observation, StepResult
+
 PASSES = 'output "sum" {\n  value = "${1 + 1}"\n}\n'
 FAILS = 'output "gone" {\n  value = "${var.absent}"\n}\n'
 EXPECTS_FAILURE = "expect: {outcome: fail, error: absent}\n"
@@ -53,3 +58,17 @@ def essence(cell):
         for d in cell["diagnostics"]
     )
     return cell["id"], cell["outcome"], cell["step"], said, cell["outputs"], cell["actions"]
+
+
+def ending(era, status, stdout, stderr, command="plan", **evidence):
+    """What the classifier makes of one command's output."""
+    return classify(
+        Evidence(Command.parse(tuple(command.split())), read_output(era, status, stdout, stderr), **evidence)
+    )
+
+
+def observed(outcome, step="plan", *, not_run=None, guessed=(), **fields):
+    """An observation of one step."""
+    return Observation(
+        (StepResult(step, step, outcome, not_run=not_run, **fields),), not_run, guessed=guessed
+    )

@@ -57,7 +57,7 @@ GIVEN = {
 }
 
 
-@pytest.mark.parametrize("page", ["cases.md", "bisect.md", "check.md"])
+@pytest.mark.parametrize("page", ["cases.md", "bisect.md", "check.md", "steps.md", "python.md"])
 def test_the_examples_print_what_the_page_shows(project, page):
     """A block with a title is a file. In a console block, `$` starts a command and the rest is its output."""
     folder, commands = project(GIVEN, matrix=None), 0
@@ -72,7 +72,7 @@ def test_the_examples_print_what_the_page_shows(project, page):
             printed = SECONDS.sub("", ran.out).splitlines()
             assert [line for line in shown if line and line not in printed] == [], ran.out
             commands += 1
-    assert commands >= 2
+    assert commands >= 1
 
 
 def test_the_readme_on_your_own_code(project):
@@ -98,10 +98,17 @@ def test_the_matrix_of_the_reference(project):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_command_and_option_exists(page):
     text = page.read_text().replace("\\\n", " ")
-    for line in re.findall(r"(?m)(?:^(?:\$ )?|`)tfmatrix ([a-z][^`\n#|]*)", text):
+    code = "\n".join(
+        [
+            *(body for _, language, _, body in BLOCK.findall(text) if language in ("sh", "console")),
+            *re.findall("`[^`\n]+`", text),
+        ]
+    )
+    for line in re.findall(r"(?m)(?:^(?:\$ )?|`)tfmatrix ([a-z][^`\n#|]*)", code):
         command, words = typer.main.get_command(app), line.replace("[", " ").replace("]", " ").split()
         while words and words[0] in getattr(command, "commands", {}):
             command = command.commands[words.pop(0)]
+        assert not (words and hasattr(command, "commands") and words[0].isalpha()), f"no such command: {line}"
         if options := {word.partition("=")[0] for word in words if re.match(r"--?[a-z]", word)}:
             assert options <= {name for parameter in command.params for name in parameter.opts}, line
 

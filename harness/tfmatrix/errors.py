@@ -16,6 +16,10 @@ class MachineError(Exception):
     """Trouble that says nothing about the configuration. A cell that meets it is an `error`."""
 
 
+class Exhausted(MachineError):
+    """The cell passed a limit, or its shell was killed. Alone on the machine, it might not."""
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """The next step after a misspelt name."""
     choices = sorted(known)

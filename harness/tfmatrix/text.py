@@ -1,7 +1,8 @@
 """Small helpers for wording, shared by every output."""
 
+import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 # Control characters, what XML forbids, and the marks that reorder text on screen.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -22,3 +23,21 @@ def listed(items: Iterable[str]) -> str:
 
 def ending(outcome: str, step: str | None) -> str:
     return f"{outcome} at {step}" if step else outcome
+
+
+def some(names: Sequence[str], most: int = 3) -> str:
+    """The first few names, and a count of the rest."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def clipped(text: str, most: int = 100) -> str:
+    return text if len(text) <= most else f"{text[: most - 3]}..."
+
+
+def stretch(versions: Sequence[object]) -> str:
+    """A run of versions in words: the only one, or the first to the last."""
+    return f"{versions[0]} to {versions[-1]}" if len(versions) > 1 else str(versions[0])
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, sort_keys=True)

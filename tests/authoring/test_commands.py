@@ -90,7 +90,7 @@ def test_new_brings_the_prior_folder(project):
         (["a", "--from", "far"], 2, "lies outside"),
         (["a", "--from", "bug", "--issue", "12"], 2, "not a web address"),
         (["a", "--from", "bug", "--timeout", "0"], 2, "more than 0"),
-        (["a", "--from", "bug", "--prior", "1.5.7"], 2, "NAME=VALUE"),
+        (["a", "--from", "bug", "--prior", "1.5.7"], 2, "NAME=VERSION"),
         (["a", "--from", "bug", "--prior", "dir=nowhere"], 2, "nowhere is not a folder"),
         (["a", "--from", "bug", "--provider", "random=3.7.2"], 2, "not made: `providers` names 'random'"),
         (["a", "--from", "bug", "--terraform", "1.2.99"], 3, "unavailable"),

@@ -1,15 +1,12 @@
 import json
 import textwrap
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.samples import FAILS, case
 from tfmatrix.engine.diagnostics import parse_diagnostics
 from tfmatrix.engine.eras import Era
-from tfmatrix.engine.failures import read_command
-from tfmatrix.model.results import RAN
 
 OLD, TEXT, NEW = (Era("terraform", numbers) for numbers in ((0, 11, 14), (0, 13, 7), (1, 15, 5)))
 words = st.lists(st.text("abcdefg.\"'", min_size=1, max_size=9), min_size=1, max_size=30).map(" ".join)
@@ -18,25 +15,6 @@ records = st.lists(
     unique_by=lambda record: record[3],
     max_size=4,
 )
-pieces = [
-    "Error: ",
-    "Warning: ",
-    "\n",
-    "\n\n",
-    "  on a.tf line 3:",
-    "  3: x",
-    "* ",
-    "2 error(s) occurred:",
-    "{\n",
-]
-pieces += [
-    '{"@level":"error","diagnostic":',
-    '"diagnostics": [1]}',
-    "panic: x",
-    "goroutine 1 [running]:",
-    "}",
-]
-noise = st.lists(st.sampled_from(pieces) | st.text(max_size=5), max_size=12).map("".join)
 
 
 def parsed(diagnostics):
@@ -68,35 +46,6 @@ def test_text_and_json_give_the_same_records(given_records, width):
     assert parsed(parse_diagnostics(TEXT, "", text)) == expected
     assert parsed(parse_diagnostics(NEW, lines, "")) == expected
     assert parsed(parse_diagnostics(NEW, json.dumps({"diagnostics": items}, indent=2), "")) == expected
-
-
-@given(st.sampled_from([OLD, TEXT, NEW]), st.sampled_from([0, 1, 2, 11, 127, 137, 255]), noise, noise)
-def test_whatever_is_printed_only_status_zero_passes_and_a_failure_has_an_error(era, status, stdout, stderr):
-    seen = read_command(era, status, stdout, stderr)
-    assert (seen.outcome == "pass") == (status == 0)
-    assert seen.outcome != "fail" or (status == 1 and seen.messages("error"))
-
-
-@pytest.mark.parametrize(
-    ("status", "stderr"),
-    [
-        (1, "Error: Failed to write\n\nwrite plan: no space left on device"),
-        (1, "Error: fork/exec provider: resource temporarily unavailable"),
-        (1, "Error: Could not load plugin\n\nUnrecognized remote plugin message:"),
-        (2, "fatal error: runtime: out of memory\n\ngoroutine 1 [running]:\n"),
-        (2, "runtime/cgo: pthread_create failed: Resource temporarily unavailable\nSIGABRT: abort"),
-        (137, "Killed"),
-        (139, ""),
-        (126, "env: can't execute 'terraform': Permission denied"),
-        (1, ""),
-    ],
-)
-def test_machine_trouble_is_never_a_result(status, stderr):
-    assert read_command(NEW, status, "", stderr).outcome not in RAN
-
-
-def test_an_error_that_only_speaks_of_a_panic_is_no_crash():
-    assert read_command(TEXT, 1, "", "Error: Invalid value\n\npanic: do not\n").outcome == "fail"
 
 
 def test_every_era_reports_the_place_and_no_warning_of_the_harness(project):

@@ -2,18 +2,16 @@
 
 import re
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from tests.conftest import REPOSITORY
-from tests.samples import case, own_engine
+from tests.samples import case, ending, own_engine
 from tfmatrix.compare.verdict import judge
 from tfmatrix.engine.eras import Era
-from tfmatrix.engine.failures import read_command
 from tfmatrix.matrix.project import Project
-from tfmatrix.model.results import Observation
+from tfmatrix.model.results import Observation, StepResult
 from tfmatrix.model.versions import Version
 
 TRANSCRIPTS = Path(__file__).with_name("transcripts")
@@ -23,15 +21,15 @@ COMMAND = re.compile(
 
 
 def replay(path, version):
-    era, diagnostics = Era("terraform", Version.parse(version).numbers), ()
-    commands = COMMAND.findall(path.read_text())
-    assert commands
-    for command, status, stdout, stderr in commands:
-        seen = read_command(era, int(status), stdout, stderr)
-        diagnostics += seen.diagnostics
+    era, steps = Era("terraform", Version.parse(version).numbers), []
+    for command, status, stdout, stderr in COMMAND.findall(path.read_text()):
+        seen, name = ending(era, int(status), stdout, stderr, command), {"get": "init"}.get(command, command)
+        steps.append(
+            StepResult(name, command, seen.outcome, diagnostics=seen.diagnostics, not_run=seen.not_run)
+        )
         if seen.outcome != "pass":
-            return replace(seen, step={"get": "init"}.get(command, command), diagnostics=diagnostics)
-    return Observation("pass", diagnostics=diagnostics)
+            break
+    return Observation(tuple(steps), steps[-1].not_run)
 
 
 def test_every_rule_for_an_old_engine_holds_on_its_transcript(project):
@@ -65,7 +63,9 @@ def test_every_rule_for_an_old_engine_holds_on_its_transcript(project):
 def test_each_message_of_an_old_layout_becomes_one_record(layout, errors, warnings, version):
     seen = replay(TRANSCRIPTS / "layouts" / layout / f"terraform-{version}.txt", version)
     for severity, fragments in (("error", errors), ("warning", warnings)):
-        for fragment, message in zip(fragments, seen.messages(severity), strict=True):
+        for fragment, message in zip(
+            fragments, [d.message for d in seen.diagnostics if d.severity == severity], strict=True
+        ):
             assert fragment in message
             assert "occurred" not in message
 

@@ -289,7 +289,7 @@ def test_a_cloud_call_names_the_stub_that_it_needs(module):
         (["m", "--file", "key"], "is not DEST=SRC"),
         (["m", "--file", "../key=stubs.yaml"], "cannot be put at '../key'"),
         (["m", "--stubs", "stubs.yaml"], "stubs.yaml:2: aws_ami: expected keys and values"),
-        (["m", "--provider", "aws=5"], "which the module does not use"),
+        (["m", "--provider", "aws=5"], "does not use the provider 'aws'"),
     ],
 )
 def test_bad_input(module, arguments, message):

@@ -56,7 +56,7 @@ def test_the_search_finds_a_floor_among_180_releases_and_tries_majors_first(floo
 
 def test_opentofu_is_held_to_required_version_only_where_it_enforces_it(project):
     root = project({"main.tf": 'terraform {\n  required_version = ">= 1.14"\n}\n'}, matrix=None).root
-    folder = Folder.load(root, lambda _source, _version: None)
+    folder = Folder.load(root, lambda *_: pytest.fail("it has no remote module"))
     assert not folder.claims("opentofu", Version.parse("1.11.5"))
     assert folder.claimed("opentofu", Version.parse("1.12.0")) == []
     assert not folder.claims("terraform", Version.parse("1.12.0"))

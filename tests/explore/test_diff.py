@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tfmatrix.compare.changes import HIDDEN, Change, compare
+from tfmatrix.compare.behaviour import Behaviour
+from tfmatrix.compare.changes import HIDDEN, Change
 from tfmatrix.model.results import SENSITIVE, UNKNOWN, BuildInfo, Result
 
 ENGINES = ("--from", "terraform=1.3.9", "--to", "terraform=1.15.5")
@@ -13,6 +14,10 @@ ENGINES = ("--from", "terraform=1.3.9", "--to", "terraform=1.15.5")
 @pytest.fixture
 def module(project):
     return lambda files: project(files, matrix=None)
+
+
+def compare(before, after, **options):
+    return Behaviour.of([before]).changes(Behaviour.of([after]), **options)
 
 
 def state_of(*resources):
@@ -150,7 +155,9 @@ def planned(values, engine="1.15.5", provider="1.0.0"):
         "engine": BuildInfo("terraform", engine, None, None),
         "providers": (BuildInfo("hashicorp/any", provider, None, None),),
     }
-    return Result(id="", case="", variant="", runtime="", outcome="pass", values={"a.b": values}, **builds)
+    return Result(
+        id="", case="", variant="", runtime="", outcome="pass", actions={}, values={"a.b": values}, **builds
+    )
 
 
 def test_a_value_masked_on_either_side_is_masked_on_both():

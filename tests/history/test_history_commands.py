@@ -66,7 +66,7 @@ def test_flaky_cells_are_listed_with_their_endings(command, history):
     for fields in [{}, REGRESSED, {}]:
         record(history, result(cell, schema_only=True, **fields), result(B))
     assert command("history flaky") == (
-        f"{cell} (schema only) 2 x pass, 1 x fail at validate (regressed); on sandbox, last in run 3"
+        f"{cell} (schema-only) 2 x pass, 1 x fail at validate (regressed); on sandbox, last in run 3"
     )
     assert [flake["cell"] for flake in json.loads(command("history flaky --json"))["flaky"]] == [cell]
 

@@ -1,7 +1,7 @@
 """Two histories: one with every kind of cell, and one with markup in every field."""
 
 from tests.history.made_up import KNOWN, MACHINE_ERROR, REGRESSED, SKIPPED, record, result
-from tfmatrix.model.results import BuildInfo, CommandLog, Diagnostic
+from tfmatrix.model.results import BuildInfo, CommandLog, Diagnostic, Mismatch
 
 MARKUP = "<b id=x>\"'&amp;</script><img src=x> [red]hi[/] [l](javascript:x) `c` | *s* ]]> \x1b[31m\x00\u202e"
 ABOUT = {"title": "Sets lose their order", "issue": "https://example.com/issues/1", "tags": ("sets",)}
@@ -34,7 +34,8 @@ def marked_up(history):
             cell,
             **{**REGRESSED, "diagnostics": (Diagnostic("error", MARKUP, MARKUP, MARKUP, 1, MARKUP, MARKUP),)},
             **fields,
-            **dict.fromkeys(("tags", "mismatches", "stubs"), (MARKUP,)),
+            **dict.fromkeys(("tags", "stubs"), (MARKUP,)),
+            mismatches=(Mismatch("error", MARKUP),),
             issue="javascript:alert(1)//https://example.com",
             outputs={MARKUP: MARKUP},
             commands=(CommandLog(MARKUP, 1, MARKUP),),

@@ -39,7 +39,7 @@ def test_a_container_is_locked_down_and_goes_with_the_run(project, client, monke
     monkeypatch.setenv("TFMATRIX_CACHE", str(tmp_path / "store"))
     run = folder.start("tfmatrix", "run")
     wait_until(lambda: processes_with(marker))
-    [container] = containers_of(client, tmp_path)
+    container = containers_of(client, tmp_path)[0]  # another may have been asked for the provider's schema
     details = client.api.inspect_container(container["Id"])
     getattr(run, ending)()
     run.communicate()

@@ -12,11 +12,11 @@ from tests.samples import PASSES, case, essence, own_engine, processes_with, she
 from tfmatrix import limits
 from tfmatrix.errors import MachineError
 from tfmatrix.model.toolchain import Build
+from tfmatrix.model.tree import Entry
 from tfmatrix.model.versions import Version
 from tfmatrix.runtime import start_runtime
 from tfmatrix.runtime.shell import TimedOut, command_line
 from tfmatrix.store.cache import Store, file_sha256
-from tfmatrix.workspace.tree import Entry
 
 
 @pytest.fixture(scope="module", params=["sandbox", "docker", "host"])

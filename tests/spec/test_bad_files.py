@@ -82,7 +82,7 @@ def test_a_bad_case(project, spec, line, words):
         ({}, ["-k", "a and"], "not an expression"),
         ({}, ["--terraform", "new"], "not a version selector"),
         ({}, ["--provider", "random"], "names no version"),
-        ({}, ["--provider", "random=3.7"], "No case here uses"),
+        ({}, ["--provider", "random=3.7"], "does not use the provider"),
         ({}, ["--runtime", "dokcer"], "Did you mean 'docker'?"),
         ({}, ["--shard", "3/2"], "1/3"),
         ({}, ["--cell", "a/main"], "no cell a/main"),

@@ -13,9 +13,10 @@ from tfmatrix.errors import Fatal
 from tfmatrix.matrix.toolchains import Lists, VersionLists
 from tfmatrix.model.selectors import Selector
 from tfmatrix.spec.models import CaseSpec
-from tfmatrix.spec.rules import Rule, as_json
+from tfmatrix.spec.rules import Rule
 from tfmatrix.spec.yaml_file import YamlFile, shown
 from tfmatrix.spec.yaml_text import indented, list_item
+from tfmatrix.text import as_json
 
 
 def with_rules(file: YamlFile, wanted: Mapping[str, list[Rule]]) -> YamlFile:

@@ -1,23 +1,17 @@
 """For each cell, a rule without `when` that holds for it and tells it from the cells that differ."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from tfmatrix.compare.behaviour import (
-    VARIES,
-    Behaviour,
-    Fact,
-    Message,
-    shared_words,
-    telling_diagnostics,
-    trimmed,
-)
-from tfmatrix.compare.verdict import judge, same_value
+from tfmatrix.authoring.pass_facts import telling_facts
+from tfmatrix.compare.behaviour import Behaviour
+from tfmatrix.compare.facts import Varying
+from tfmatrix.compare.messages import Message, shared_words, telling_diagnostics, trimmed
+from tfmatrix.compare.mismatches import mismatches
 from tfmatrix.errors import Fatal
-from tfmatrix.model.results import SENSITIVE, Observation, Result
-from tfmatrix.spec.rules import Rule, as_json, found
+from tfmatrix.model.results import NO_CHANGE, Result
+from tfmatrix.spec.rules import Rule, found
 
 _MOST_WORDS = 16
 
@@ -33,20 +27,33 @@ class _Seen:
 
 
 def holds_for(rule: Rule, runs: Sequence[Result]) -> bool:
-    observations = (Observation(r.outcome, r.step, None, r.diagnostics, r.outputs, r.actions) for r in runs)
-    return all(judge(seen, rule).verdict == "expected" for seen in observations)
+    return not any(mismatch for run in runs for mismatch in mismatches(run, rule))
 
 
-def expectations(cells: Sequence[Sequence[Result]], varying: Collection[Fact]) -> list[Rule]:
+def expectations(
+    cells: Sequence[Sequence[Result]], varying: Varying, *, everything: bool = False
+) -> list[Rule]:
     """One rule for each cell's runs. Cells that behave alike get equal rules."""
     seen = [_Seen(runs, Behaviour.of(runs, varying)) for runs in cells]
     passes = [one for one in seen if one.behaviour.outcome == "pass"]
-    rules = dict(zip(passes, _pass_rules(passes), strict=True))
+    rules = dict(zip(passes, _pass_rules(passes, everything), strict=True))
     groups = _grouped([one for one in seen if one not in rules])
     for group in groups:
         like = group[0].behaviour
         rivals = [one for one in seen if one not in group and one.behaviour.ending == like.ending]
-        rule = Rule.model_construct(outcome=like.outcome, step=like.step, error=_fragments(group, rivals))
+        tests = {fact.name: status for fact, status in like.facts.items() if fact.kind == "test"}
+        actions = {
+            f.name: action
+            for f, action in like.facts.items()
+            if f.kind == "action" and action not in NO_CHANGE
+        }
+        rule = Rule.model_construct(
+            outcome=like.outcome,
+            step=like.step,
+            error=_fragments(group, rivals),
+            tests=tests if tests and like.outcome == "fail" else None,
+            actions=actions or None,
+        )
         rules |= dict.fromkeys(group, rule)
     return [rules[one] for one in seen]
 
@@ -111,45 +118,18 @@ def _shortened(clause: str) -> str:
     return trimmed(before if before.count(" ") > 3 else start)
 
 
-def _pass_rules(passes: list[_Seen]) -> list[Rule]:
+def _pass_rules(passes: list[_Seen], everything: bool) -> list[Rule]:
     fragments = _telling_warnings(passes)
     warned = [[fragment for fragment in fragments if all(one.says(fragment))] for one in passes]
-    planned = _telling_plans([one.behaviour.plan for one in passes])
+    planned = telling_facts([one.behaviour for one in passes], everything=everything)
     rules = []
     for one, own, plan in zip(passes, warned, planned, strict=True):
         # Only a pass with this plan, these warnings and more could be taken for this one.
-        alike = [
-            set(w) for w, other in zip(warned, planned, strict=True) if not plan or same_value(other, plan)
-        ]
+        alike = [set(w) for w, other in zip(warned, planned, strict=True) if not plan or other == plan]
         absent = [f for f in fragments if f not in own and any({f, *own} <= warnings for warnings in alike)]
         silent = len(absent) > 1 and not any(run.warnings for run in one.runs)
         rules.append(Rule.model_construct(warning=own, no_warning=["/./"] if silent else absent, **plan))
     return rules
-
-
-def _telling_plans(plans: list[dict[Fact, Any] | None]) -> list[dict[str, Any]]:
-    """For each plan, a rule's `outputs` and `actions`, where the plans differ in them."""
-    read = [plan for plan in plans if plan is not None]
-    known = sorted({fact for plan in read for fact in plan})
-    differing = [fact for fact in known if len({as_json(plan.get(fact)) for plan in read}) > 1]
-    actions = [fact for fact in known if fact[0] == "action"]
-    with_actions = any(fact in differing for fact in actions) and not any(
-        plan.get(fact) == VARIES or SENSITIVE in fact[1] for plan in read for fact in actions
-    )
-
-    def fields(plan: dict[Fact, Any]) -> dict[str, Any]:
-        outputs = {f[1]: plan[f] for f in differing if f[0] == "output" and f in plan and _quotable(plan[f])}
-        named = [f for f in actions if f in plan and (f in differing or plan[f] not in ("no-op", "read"))]
-        return ({"outputs": outputs} if outputs else {}) | (
-            {"actions": {fact[1]: plan[fact] for fact in named}} if with_actions else {}
-        )
-
-    return [{} if plan is None else fields(plan) for plan in plans]
-
-
-def _quotable(value: Any) -> bool:
-    """Not if a secret was cut out of it."""
-    return value == SENSITIVE or (value != VARIES and SENSITIVE not in as_json(value))
 
 
 def _telling_warnings(passes: list[_Seen]) -> list[str]:

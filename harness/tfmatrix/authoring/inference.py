@@ -1,22 +1,27 @@
 """From what a variant's cells did, and the rules that it had, the fewest rules that describe it."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from tfmatrix.authoring.bug_marks import marked
 from tfmatrix.authoring.conditions import Space
-from tfmatrix.authoring.expectations import expectations, holds_for
-from tfmatrix.compare.behaviour import Fact
+from tfmatrix.authoring.expectations import expectations
+from tfmatrix.authoring.old_rules import with_old_checks
+from tfmatrix.compare.facts import Varying
 from tfmatrix.engine.eras import Era
 from tfmatrix.errors import Fatal
 from tfmatrix.model.results import Result
 from tfmatrix.model.toolchain import ENGINES, Build, refers_to, short_name
 from tfmatrix.model.versions import Version
-from tfmatrix.spec.rules import PASSES, Rule, Versions, as_json, first_unreachable, found, rule_for
+from tfmatrix.spec.rules import PASSES, Rule, Versions, first_unreachable, rule_for
+from tfmatrix.text import as_json
 
 
 @dataclass(frozen=True)
 class Evidence:
+    """A variant's toolchains, by what became of each."""
+
     ran: list[tuple[Versions, Sequence[Result]]] = field(default_factory=list)
     not_run: list[Versions] = field(default_factory=list)  # these keep what the old rules expect of them
     excused: list[Versions] = field(default_factory=list)  # these need no rule
@@ -25,7 +30,13 @@ class Evidence:
 def rule_data(rule: Rule) -> dict[str, Any]:
     """A rule as it is written."""
     when = [{n.removeprefix("hashicorp/"): span.text for n, span in c.items()} for c in rule.when]
-    data = {**dict(rule), "when": when}
+    at = {name: _written(dict(facts)) for name, facts in rule.at.items()}
+    return _written(
+        {**{key: getattr(rule, key) for key in Rule.model_fields}, "when": when, "at": at or None}
+    )
+
+
+def _written(data: dict[str, Any]) -> dict[str, Any]:
     return {
         key: value[0] if isinstance(value, list) and len(value) == 1 else value
         for key, value in data.items()
@@ -38,13 +49,18 @@ def claim(rule: Rule) -> str:
     return as_json({key: value for key, value in rule_data(rule).items() if key != "when"})
 
 
-def infer(evidence: Evidence, old: list[Rule], varying: Collection[Fact] = ()) -> list[Rule]:
-    """`old` itself, if it needs no change."""
-    inferred = expectations([runs for _, runs in evidence.ran], varying)
-    points = [
-        (versions, _with_old_words(rule, runs, rule_for(old, versions), old))
+def infer(evidence: Evidence, old: list[Rule], varying: Varying = (), bad: str | None = None) -> list[Rule]:
+    """The rules for what was seen; `old` itself, if it needs no change. `bad` is a release with the bug."""
+    cells = [runs for _, runs in evidence.ran]
+    inferred = expectations(cells, varying)
+    if bad and {claim(rule) for rule in inferred} == {claim(PASSES)}:
+        inferred = expectations(cells, varying, everything=True)  # or nothing would show when it is mended
+    rules = [
+        with_old_checks(rule, runs, rule_for(old, versions), old, varying)
         for (versions, runs), rule in zip(evidence.ran, inferred, strict=True)
     ]
+    rules = marked(rules, evidence.ran, bad) if bad else rules
+    points = [(versions, rule) for (versions, _), rule in zip(evidence.ran, rules, strict=True)]
     points = _with_steps(points, [runs[0] for _, runs in evidence.ran])
     if first_unreachable(old) is None and all(claim(rule_for(old, v)) == claim(r) for v, r in points):
         return old
@@ -53,27 +69,6 @@ def infer(evidence: Evidence, old: list[Rule], varying: Collection[Fact] = ()) -
         unplaced = [v for v in evidence.excused if v not in [known for known, _ in points]]
         points += [(versions, PASSES) for versions in unplaced if not _shows_plans(versions)]
     return _placed(points, old)
-
-
-def _with_old_words(inferred: Rule, runs: Sequence[Result], own: Rule, old: list[Rule]) -> Rule:
-    """What someone wrote stays, as long as it is true."""
-    if inferred.outcome != "pass":
-        still_true = next((rule for rule in (own, *old) if holds_for(rule, runs)), None)
-        same_ending = own.outcome == inferred.outcome and own.step in (None, inferred.step)
-        return still_true or inferred.model_copy(update={"note": own.note if same_ending else None})
-    if not holds_for(own, runs) or (own.reads_plan and runs[0].outputs is None):
-        return inferred
-    unquoted = [
-        m for m in (d.message for d in runs[0].warnings) if not any(found(w, [m]) for w in own.warning)
-    ]
-    return own.model_copy(
-        update={
-            "warning": own.warning + [fragment for fragment in inferred.warning if found(fragment, unquoted)],
-            "no_warning": own.no_warning or inferred.no_warning,
-            "outputs": {**(inferred.outputs or {}), **(own.outputs or {})} or own.outputs,
-            "actions": inferred.actions if own.actions is None else own.actions,
-        }
-    )
 
 
 def _with_steps(points: list[tuple[Versions, Rule]], results: list[Result]) -> list[tuple[Versions, Rule]]:

@@ -4,35 +4,61 @@ import os
 import re
 import tempfile
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from tfmatrix.authoring.case_text import lists_data
 from tfmatrix.authoring.init import schema_hint
 from tfmatrix.authoring.record import NotRecorded, Recorded, record
-from tfmatrix.authoring.reproduction import Copy, config_folder, parse_prior
+from tfmatrix.authoring.reproduction import Copy
 from tfmatrix.compare.behaviour import Run
 from tfmatrix.errors import Fatal
 from tfmatrix.matrix.discovery import find_cases
+from tfmatrix.matrix.plain_folder import FolderOptions
 from tfmatrix.matrix.project import Project
 from tfmatrix.matrix.toolchains import VersionLists
+from tfmatrix.model.not_run import MissingVariables
+from tfmatrix.model.steps import DEFAULT_STEPS, Inputs
+from tfmatrix.model.tree import Entry
 from tfmatrix.spec.yaml_file import shown
 from tfmatrix.spec.yaml_text import block
+from tfmatrix.workspace.repository import config_files
 from tfmatrix.workspace.tree import write_tree
+
+_TEST_FILE = re.compile(r"\.(tf|tofu)test\.(hcl|json)$")
 
 
 @dataclass(frozen=True)
 class Request:
+    """What `new` was asked for."""
+
     name: str
     source: Path
     title: str | None
     issue: str | None
     lists: VersionLists
-    prior: list[str]
-    timeout: float | None
+    options: FolderOptions
+    bad: str | None = None
 
 
 def new_case(project: Project, request: Request, run: Run) -> Recorded:
+    """With no steps given, a reproduction's test files run too."""
+    if request.options.steps or not _has_tests(request.source):
+        return _made(project, request, run)
+
+    def made(*steps: str) -> Recorded:
+        return _made(project, replace(request, options=replace(request.options, steps=steps)), run)
+
+    try:
+        return made(*DEFAULT_STEPS, "test")
+    except NotRecorded as refusal:
+        if not any(isinstance(result.not_run, MissingVariables) for result in refusal.results):
+            raise
+    return made("init", "validate", "test")  # the tests bring their own variables
+
+
+def _made(project: Project, request: Request, run: Run) -> Recorded:
     target = _target(project.root, request.name)
     if request.issue and not re.fullmatch(r"https?://\S+", request.issue):
         raise Fatal(f"--issue '{request.issue}' is not a web address.", "Give the report's full URL.")
@@ -48,7 +74,7 @@ def new_case(project: Project, request: Request, run: Run) -> Recorded:
         try:
             case = project.case(staged / "case.yaml", judged=False)
             case.case = replace(case.case, path=target.relative_to(project.root).as_posix())
-            recorded = record(case, run)
+            recorded = record(case, run, request.bad)
         except NotRecorded:
             raise
         except Fatal as error:
@@ -58,7 +84,7 @@ def new_case(project: Project, request: Request, run: Run) -> Recorded:
         target.parent.mkdir(parents=True, exist_ok=True)
         os.rename(staged, target)
     file = replace(recorded.file, path=target / "case.yaml")
-    return replace(recorded, file=file, remarks=copy.remarks() + recorded.remarks)
+    return replace(recorded, file=file, written=True, remarks=copy.remarks() + recorded.remarks)
 
 
 def _target(root: Path, name: str) -> Path:
@@ -78,19 +104,46 @@ def _target(root: Path, name: str) -> Path:
 
 
 def _case_text(request: Request, copy: Copy, target: Path) -> str:
-    folder = config_folder(request.source)
-    prior, prior_folder = parse_prior(request.prior, folder)
-    place = copy.take(folder)
-    if prior_folder:
-        prior["dir"] = copy.take(prior_folder)
-    seconds = request.timeout
-    settings: dict[str, Any] = {
+    """The case's settings. What they name is added to `copy`."""
+    settings = request.options.settings(request.source)
+    source = request.source.resolve()
+    place = copy.take(source) if config_files(source) else "."
+    for step in (step for step in settings.get("steps", ()) if isinstance(step, dict) and "dir" in step):
+        step["dir"] = copy.take(Path(step["dir"]), Path(step["dir"]).name)
+    if "dir" in settings.get("prior", ()):
+        settings["prior"]["dir"] = copy.take(Path(settings["prior"]["dir"]))
+    settings = {
         "title": request.title,
         "issue": request.issue,
         "dir": None if place == "." else place,
-        "timeout": int(seconds) if seconds and seconds.is_integer() else seconds,
-        "prior": prior,
+        **settings,
+        **_inputs(request.options.inputs.together().inputs, copy),
         **lists_data(request.lists, target),
     }
     lines = (line for key, value in settings.items() if value for line in block(key, value, spread=True))
     return "".join(f"{line}\n" for line in lines)
+
+
+def _inputs(inputs: Inputs, copy: Copy) -> dict[str, Any]:
+    def added(name: str, data: bytes) -> str:
+        place = next(p for n in count() if (p := f"inputs/{f'{n}-' if n else ''}{name}") not in copy.tree)
+        copy.tree[place] = Entry(data)
+        return place
+
+    # Only the variable's type tells whether such a value is a list, a map or text.
+    typed = [flag for flag in inputs.var_flags if flag.partition("=")[2].lstrip().startswith(("[", "{"))]
+    return {
+        "vars": dict(flag.split("=", 1) for flag in inputs.var_flags if flag not in typed),
+        "var_flags": typed,
+        "var_files": [added(name, data) for name, data in inputs.var_files],
+        "env": dict(inputs.env),
+        "state": inputs.state and added("state.json", inputs.state),
+        "files": {place: added(Path(place).name, data) for place, data in inputs.files.items()},
+        "stubs": inputs.stubs,
+    }
+
+
+def _has_tests(folder: Path) -> bool:
+    return any(
+        _TEST_FILE.search(file.name) for place in (folder, folder / "tests") for file in place.glob("*")
+    )

@@ -1,13 +1,14 @@
 """Runs a case without judging it, and gives back its file with rules that describe what happened."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from tfmatrix.authoring.case_text import with_lists, with_rules
 from tfmatrix.authoring.expectations import holds_for
 from tfmatrix.authoring.inference import Evidence, infer
-from tfmatrix.compare.behaviour import Fact, Run, ended_alike, repeat, varying_facts
+from tfmatrix.compare.behaviour import Run, ended_alike, repeat
+from tfmatrix.compare.facts import Fact, Varying, varying_facts
 from tfmatrix.errors import Fatal
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.matrix.expand import CaseFile, Variant
@@ -34,14 +35,17 @@ class NotRecorded(Fatal):
 
 @dataclass(frozen=True)
 class Recorded:
+    """A case's file with its new rules, and the runs behind them."""
+
     file: YamlFile
     rules: dict[str, list[Rule]]  # by variant
     results: list[Result]
     remarks: list[str]
+    written: bool  # the file differs from what it was
 
 
-def record(case: CaseFile, run: Run) -> Recorded:
-    """`case` is unjudged. Nothing is written to disk."""
+def record(case: CaseFile, run: Run, bad: str | None = None) -> Recorded:
+    """Run an unjudged case, and infer its rules. Nothing is written to disk."""
     cells = case.cells()
     runs = _observed(case, cells, run)
     results = [runs[cell.id][0] for cell in cells]
@@ -55,9 +59,11 @@ def record(case: CaseFile, run: Run) -> Recorded:
         evidence = _evidence(own, runs, has_rules=bool(variant.spec.expect))
         varying = varying_facts(seen for _, seen in evidence.ran)
         old = variant.spec.expect
-        new = infer(evidence, old, varying) if evidence.ran else old
+        shows_bug = variant.name == "broken" or all(other.name != "broken" for other in case.variants)
+        known_bad = bad if shows_bug and variant.name != "fixed" else None
+        new = infer(evidence, old, varying, known_bad) if evidence.ran else old
         if hidden := _hidden_outputs([cell for cell in own if cell.id in runs], new, runs, run):
-            new = infer(evidence, old, varying | hidden)
+            new = infer(evidence, old, varying | hidden, known_bad)
         rules[variant.name] = new
         remarks += _remarks(variant, evidence, new, varying)
     file = with_rules(case.file, rules)
@@ -73,13 +79,17 @@ def record(case: CaseFile, run: Run) -> Recorded:
                     f"'{variant.name}' would reproduce nothing without these versions: now listed."
                 )
         _reread(case, file, flags=False).cells()
-    return Recorded(file, rules, results, remarks)
+    return Recorded(file, rules, results, remarks, file.text != case.file.text)
 
 
 def _observed(case: CaseFile, cells: list[Cell], run: Run) -> _Runs:
     """Each cell's runs: two, to see what varies. The session has already repeated a timeout."""
     old = {variant.name: variant.spec.expect for variant in case.variants}
-    first = dict(zip((cell.id for cell in cells), run(cells), strict=True))
+    first = {result.id: result for result in run(cells)}
+    # A rule must say of a file that one version changes what the others leave in it.
+    if lacking := _reading_all_files(cells, first):
+        cells = list(({cell.id: cell for cell in cells + lacking}).values())
+        first |= {result.id: result for result in run(lacking)}
     # Only its rule can tell that such a cell is an expected failure, or rests on a schema's guess.
     asked = []
     for cell in cells:
@@ -105,6 +115,20 @@ def _observed(case: CaseFile, cells: list[Cell], run: Run) -> _Runs:
     return runs
 
 
+def _reading_all_files(cells: list[Cell], results: dict[str, Result]) -> list[Cell]:
+    """The cells that did not read some file which another cell of their variant changed, now reading it."""
+    read = {c.id: set(results[c.id].steps[-1].files or ()) for c in cells if results[c.id].outcome == "pass"}
+    lacking = []
+    for cell in (cell for cell in cells if cell.id in read):
+        wanted = {
+            place for other in cells if other.variant == cell.variant for place in read.get(other.id, ())
+        }
+        if wanted - read[cell.id]:
+            last = replace(cell.steps[-1], reads=replace(cell.steps[-1].reads, files=tuple(sorted(wanted))))
+            lacking.append(replace(cell, steps=(*cell.steps[:-1], last)))
+    return lacking
+
+
 def _refuse_gaps(results: list[Result]) -> None:
     gaps = [result for result in results if result.incomplete]
     if gaps or not any(result.ran for result in results):
@@ -112,7 +136,7 @@ def _refuse_gaps(results: list[Result]) -> None:
         problem = f"{counted(len(causes), 'cell')} did not run" if causes else "`only` leaves no cell"
         next_step = "Remove the cause, or choose other versions."
         if any(result.outcome == "blocked" for result in gaps):
-            next_step = "Give it what it needs: a terraform.tfvars, or `vars` or `stubs` in case.yaml."
+            next_step = "Give it what it needs: --var or --stubs, or `vars` or `stubs` in case.yaml."
         raise NotRecorded(problem, causes, next_step, results)
 
 
@@ -128,24 +152,26 @@ def _evidence(cells: Sequence[Cell], runs: _Runs, *, has_rules: bool) -> Evidenc
     return evidence
 
 
-def _hidden_outputs(cells: list[Cell], rules: list[Rule], runs: _Runs, run: Run) -> set[Fact]:
+def _hidden_outputs(
+    cells: list[Cell], rules: list[Rule], runs: _Runs, run: Run
+) -> set[tuple[Fact, tuple[str | int, ...]]]:
     """Outputs that only look sensitive: a result has its secrets removed, but a verdict sees them."""
     judged = [replace(c, rule=rule_for(rules, _versions(c))) for c in cells if runs[c.id][0].outputs]
     doubted = [cell for cell in judged if cell.rule and SENSITIVE in (cell.rule.outputs or {}).values()]
     return {
-        ("output", name)
+        (Fact("output", mismatch.name), ())
         for result in run(doubted)
-        for name in result.outputs or {}
-        if any(mismatch.startswith(f"output {name} is") for mismatch in result.mismatches)
+        for mismatch in result.mismatches
+        if mismatch.kind == "output"
     }
 
 
-def _remarks(variant: Variant, evidence: Evidence, new: list[Rule], varying: Collection[Fact]) -> list[str]:
+def _remarks(variant: Variant, evidence: Evidence, new: list[Rule], varying: Varying) -> list[str]:
     old, remarks = variant.spec.expect, []
     if evidence.not_run:
         cells = counted(len(evidence.not_run), "cell")
         remarks.append(f"'{variant.name}' expects what it did before of {cells} that did not run.")
-    if names := sorted(name for kind, name in varying if kind == "output"):
+    if names := sorted({fact.name for fact, _ in varying if fact.kind == "output"}):
         remarks.append(f"No rule holds the outputs that vary from run to run: {', '.join(names)}.")
     kept = {rule.note for rule in new}
     return remarks + [f"This note no longer applies: {r.note}" for r in old if r.note and r.note not in kept]

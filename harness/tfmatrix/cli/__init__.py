@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from tfmatrix import __version__
-from tfmatrix.cli import authoring, doctor, history, modules, report, run, show, store, toolchain
+from tfmatrix.cli import authoring, bisect, check, diff, doctor, history, report, run, show, store, toolchain
 from tfmatrix.errors import Fatal, MachineError
+from tfmatrix.render.console import say, warn
 
 app = typer.Typer(
     help="Regression tests across Terraform, OpenTofu and provider versions.",
@@ -22,7 +23,9 @@ app.command()(run.run)
 app.command("list")(run.list_cells)
 app.command()(show.show)
 app.add_typer(authoring.app)
-app.add_typer(modules.app)
+app.command()(bisect.bisect)
+app.command()(check.check)
+app.command()(diff.diff)
 app.add_typer(history.app, name="history")
 app.command()(report.report)
 app.command()(store.lock)
@@ -35,7 +38,7 @@ app.command()(doctor.doctor)
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"tfmatrix {__version__}")
+        say(f"tfmatrix {__version__}")
         raise typer.Exit
 
 
@@ -50,8 +53,6 @@ def _options(
 
 def execute(arguments: list[str]) -> int:
     """Run one command and return its exit status. Errors are caught here, once."""
-    from tfmatrix.render.console import warn
-
     try:
         app(arguments, prog_name="tfmatrix")
     except SystemExit as ending:

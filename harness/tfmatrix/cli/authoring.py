@@ -8,13 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tfmatrix.cli import options
-from tfmatrix.cli.bisect import Prior, Timeout, bisect
-from tfmatrix.render.console import print_json, say, warn
+from tfmatrix.render.console import print_json, say, warn, write
 
 if TYPE_CHECKING:
     from tfmatrix.authoring.record import Recorded
-    from tfmatrix.cli.running import Running
-    from tfmatrix.execution.settings import Settings
 
 app = typer.Typer()
 
@@ -56,30 +53,49 @@ def new(
     terraform: options.Terraform = None,
     opentofu: options.OpenTofu = None,
     provider: options.Provider = None,
-    prior: Prior = None,
-    timeout: Timeout = None,
+    bad: options.Bad = None,
+    steps: options.Steps = None,
+    variables: options.Variables = None,
+    var_files: options.VarFiles = None,
+    env: options.Env = None,
+    fixtures: options.Fixtures = None,
+    stubs: options.Stubs = None,
+    state: options.State = None,
+    cloud: options.Cloud = None,
+    prior: options.Prior = None,
+    timeout: options.Timeout = None,
     jobs: options.Jobs = None,
     runtime: options.Runtime = "auto",
     direct: options.Direct = False,
     as_json: options.Json = False,
 ) -> None:
     """Make a case from a folder, and record what it does."""
-    from tfmatrix.authoring.new import Request, new_case
-    from tfmatrix.execution.settings import Settings
-    from tfmatrix.matrix.project import Project
-    from tfmatrix.matrix.toolchains import VersionLists
-    from tfmatrix.model.results import document
     from tfmatrix.spec.yaml_file import shown
 
-    lists = VersionLists.from_flags(terraform, opentofu, provider)
-    request = Request(name, source, title, issue, lists, prior or [], timeout)
-    with _recording("new", Project.root_of([]), Settings(runtime, jobs, direct), as_json) as running:
-        recorded = new_case(running.project, request, running.run)
-        running.project.add_pins()
+    harness = options.harness(None, runtime, jobs, direct)
+    with _json_of_refusal(as_json):
+        recorded = harness.new(
+            name,
+            source,
+            title=title,
+            issue=issue,
+            bad=bad,
+            terraform=terraform,
+            opentofu=opentofu,
+            providers=provider,
+            steps=steps,
+            vars=variables,
+            var_files=var_files,
+            env=env,
+            files=fixtures,
+            stubs=stubs,
+            state=state,
+            cloud=cloud,
+            prior=prior,
+            timeout=timeout,
+        )
     path = shown(recorded.file.path)
-    _tell(recorded, f"Made {path}. Review its rules, then: tfmatrix run {Path(path).parent}", as_json)
-    if as_json:
-        print_json(document(recorded.results, written=[path]))
+    _show([recorded], [f"Made {path}. Review its rules, then: tfmatrix run {Path(path).parent}"], as_json)
 
 
 @app.command()
@@ -88,38 +104,24 @@ def record(
     terraform: options.Terraform = None,
     opentofu: options.OpenTofu = None,
     provider: options.Provider = None,
+    bad: options.Bad = None,
     jobs: options.Jobs = None,
     runtime: options.Runtime = "auto",
     direct: options.Direct = False,
     as_json: options.Json = False,
 ) -> None:
     """Run a case, and write what it does into its rules."""
-    from tfmatrix.authoring.case_text import save
-    from tfmatrix.authoring.record import record as record_case
-    from tfmatrix.execution.settings import Settings
-    from tfmatrix.matrix.project import Project
-    from tfmatrix.matrix.toolchains import VersionLists
-    from tfmatrix.model.results import document
     from tfmatrix.spec.yaml_file import shown
 
-    flags = VersionLists.from_flags(terraform, opentofu, provider)
-    results, written = [], []
-    with _recording("record", Project.root_of([path]), Settings(runtime, jobs, direct), as_json) as running:
-        project = running.project
-        for case in [project.case(file, flags, judged=False) for file in project.case_paths([path])]:
-            recorded, name = record_case(case, running.run), shown(case.file.path)
-            results += recorded.results
-            if changed := recorded.file.text != case.file.text:
-                save(case.file, recorded.file.text)
-                written.append(name)
-            _tell(recorded, f"Wrote {name}." if changed else f"{name} already says so.", as_json)
-        if not flags:
-            project.add_pins()
-    if as_json:
-        print_json(document(results, written=written))
-
-
-app.command()(bisect)
+    harness = options.harness(path if path.exists() else None, runtime, jobs, direct)
+    with _json_of_refusal(as_json):
+        done = harness.record(path, bad=bad, terraform=terraform, opentofu=opentofu, providers=provider)
+    names = [(shown(recorded.file.path), recorded.written) for recorded in done]
+    _show(
+        done,
+        [f"Wrote {name}." if written else f"{name} already says so." for name, written in names],
+        as_json,
+    )
 
 
 @app.command("json-schema")
@@ -127,48 +129,31 @@ def json_schema(kind: Annotated[str, typer.Argument(metavar="case|matrix")]) -> 
     """Print the JSON Schema of case.yaml or matrix.yaml."""
     from tfmatrix.spec.json_schema import schema_text
 
-    print(schema_text(kind), end="")
+    write(schema_text(kind), end="")
 
 
 @contextmanager
-def _recording(command: str, root: Path, settings: "Settings", as_json: bool) -> Iterator["Running"]:
+def _json_of_refusal(as_json: bool) -> Iterator[None]:
     from tfmatrix.authoring.record import NotRecorded
-    from tfmatrix.cli.running import Running
-    from tfmatrix.errors import Fatal
     from tfmatrix.model.results import document
 
-    with Running(command, root, settings) as running:
-        try:
-            yield running
-        except Fatal as error:
-            running.finish(error.status)
-            if as_json and isinstance(error, NotRecorded):
-                print_json(document(error.results, written=[]))
-            raise
-        running.finish(0)
+    try:
+        yield
+    except NotRecorded as error:
+        if as_json:
+            print_json(document(error.results, written=[]))
+        raise
 
 
-def _tell(recorded: "Recorded", ending: str, as_json: bool) -> None:
-    from tfmatrix.authoring.case_text import rule_lines
-    from tfmatrix.render.summary import show_grid
-    from tfmatrix.text import counted
+def _show(done: list["Recorded"], endings: list[str], as_json: bool) -> None:
+    from tfmatrix.model.results import document
+    from tfmatrix.render.recorded import show_remarks, show_rules
+    from tfmatrix.spec.yaml_file import shown
 
-    if not as_json:
-        show_grid(recorded.results)
-        for variant, rules in recorded.rules.items():
-            heading = f"# {variant}\n" if len(recorded.rules) > 1 else ""
-            say(
-                "\n" + heading + ("\n".join(rule_lines(rules)) if rules else "No rule: it passes everywhere.")
-            )
-        say()
-    tell = warn if as_json else say
-    for outcome in ("skipped", "unavailable"):
-        if reasons := [result.reason for result in recorded.results if result.outcome == outcome]:
-            others = len(set(reasons)) - 1
-            more = f" (and {counted(others, 'other reason')})" if others else ""
-            tell(f"{counted(len(reasons), 'cell')} {outcome}, not recorded: {reasons[0]}{more}")
-    if count := sum(result.schema_only and result.ran for result in recorded.results):
-        tell(f"{counted(count, 'cell')} ran on a recorded schema, without the provider's own logic.")
-    for remark in recorded.remarks:
-        tell(remark)
-    tell(ending, "bold")
+    for recorded, ending in zip(done, endings, strict=True):
+        if not as_json:
+            show_rules(recorded)
+        show_remarks(recorded, ending, warn if as_json else say)
+    if as_json:
+        written = [shown(recorded.file.path) for recorded in done if recorded.written]
+        print_json(document((result for recorded in done for result in recorded.results), written=written))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tfmatrix.cli.options import Json
-from tfmatrix.render.console import print_json
+from tfmatrix.render.console import print_json, say
 
 if TYPE_CHECKING:
     from tfmatrix.history import History
@@ -128,7 +128,6 @@ def merge(
     from tfmatrix.history import merge as merging
     from tfmatrix.history import runs
     from tfmatrix.history.recording import RUN_ID_VARIABLE
-    from tfmatrix.render import history as terminal
     from tfmatrix.text import counted, printable
 
     label = os.environ.get(RUN_ID_VARIABLE, "")
@@ -141,14 +140,14 @@ def merge(
     with open_history(create=True) as history:
         for file in files:
             try:
-                terminal.say(f"{file}: {counted(merging.merge(history.database, file), 'new result')}")
+                say(f"{file}: {counted(merging.merge(history.database, file), 'new result')}")
             except Fatal as refusal:  # one bad shard must not keep the others out of the report
                 refusals.append(refusal)
         if shards:
             merging.expect_shards(history.database, label, shards)
         for run in runs.all_runs(history.database)[-1:]:
             if run.gaps:
-                terminal.say(run.warning, "yellow")
+                say(run.warning, "yellow")
     if refusals:
         raise Fatal(printable("\n".join(map(str, refusals))), status=max(r.status for r in refusals))
 
@@ -163,7 +162,6 @@ def prune(
     from tfmatrix.errors import Fatal
     from tfmatrix.history import prune as pruning
     from tfmatrix.history import runs
-    from tfmatrix.render import history as terminal
     from tfmatrix.text import counted
 
     if keep is None and days is None:
@@ -173,4 +171,4 @@ def prune(
         old = pruning.expired(known, keep, days)
         if not dry_run:
             pruning.forget(history.database, old)
-    terminal.say(f"{'Would delete' if dry_run else 'Deleted'} {len(old):,} of {counted(len(known), 'run')}.")
+    say(f"{'Would delete' if dry_run else 'Deleted'} {len(old):,} of {counted(len(known), 'run')}.")

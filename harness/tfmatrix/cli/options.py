@@ -1,9 +1,12 @@
-"""Options that several commands share."""
+"""Options that several commands share, and the harness that they set up."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
+
+if TYPE_CHECKING:
+    from tfmatrix.api.harness import Harness
 
 Paths = Annotated[
     list[Path] | None,
@@ -40,3 +43,58 @@ Platform = Annotated[
     str | None, Option(metavar="OS_ARCH", help="Builds for another machine, like linux_arm64.")
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
+
+
+def _seconds(value: float | None) -> float | None:
+    if value is not None and not 0 < value <= 86_400:
+        raise BadParameter("give more than 0 seconds, and at most a day.")
+    return value
+
+
+Timeout = Annotated[float | None, Option(metavar="SECONDS", callback=_seconds, help="For each step.")]
+Prior = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME=VALUE,...",
+        help="Apply first with these, as in terraform=1.5.7,random=3.1.0,dir=before.",
+    ),
+]
+Steps = Annotated[
+    list[str] | None,
+    Option(
+        "--step",
+        metavar="CMD",
+        help="A command to run, like 'apply'. Repeatable; by default init, validate, plan.",
+    ),
+]
+Variables = Annotated[
+    list[str] | None, Option("--var", metavar="NAME=VALUE", help="A variable's value. Repeatable.")
+]
+VarFiles = Annotated[
+    list[Path] | None, Option("--var-file", metavar="FILE", help="Variable values. A later file wins.")
+]
+Env = Annotated[
+    list[str] | None, Option("--env", metavar="NAME=VALUE", help="An environment variable. Repeatable.")
+]
+Fixtures = Annotated[
+    list[str] | None,
+    Option("--file", metavar="DEST=SRC", help="Put the file SRC at DEST, under ~/ or the module."),
+]
+Stubs = Annotated[
+    Path | None, Option(metavar="FILE", help="YAML answers for data sources that need a cloud.")
+]
+State = Annotated[
+    Path | None, Option(metavar="FILE", help="Begin with a copy of this state, without refreshing.")
+]
+Cloud = Annotated[str | None, Option(metavar="emulated", help="Send aws calls to an emulator in the cell.")]
+Bad = Annotated[
+    str | None, Option(metavar="[NAME=]VERSION", help="A release that shows the bug, to mark the rules.")
+]
+
+
+def harness(root: Path | None, runtime: str, jobs: int | None, direct: bool, **more: bool) -> "Harness":
+    """A harness that shows its progress. It is loaded only now, to keep `--help` quick."""
+    from tfmatrix.api.harness import Harness
+    from tfmatrix.render.progress import Progress
+
+    return Harness(root, runtime=runtime, jobs=jobs, direct=direct, listener=Progress(), **more)

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from tfmatrix.render.console import say
+
 
 def report(
     out: Annotated[Path, typer.Option("--out", "-o", help="The folder to write to.")] = Path("report"),
@@ -15,16 +17,15 @@ def report(
     """Write the compatibility report: a web page, Markdown, JUnit XML, JSON and a badge."""
     from tfmatrix.cli.history import open_history
     from tfmatrix.history import runs
-    from tfmatrix.render import history as terminal
     from tfmatrix.render import news
     from tfmatrix.render.report import write_report
 
     with open_history() as history:
         snapshot = write_report(history, out, run)
         newest = runs.all_runs(history.database)[-1]
-    terminal.say(f"Run {snapshot.run.number}: {news.headline(snapshot)}")
+    say(f"Run {snapshot.run.number}: {news.headline(snapshot)}")
     for line in news.alarms(snapshot) + news.notes(snapshot):
-        terminal.say(line)
+        say(line)
     if run is None and newest != snapshot.run and newest.command != "check":
-        terminal.say(f"For the newer `{newest.command}` run, add --run {newest.number}.")
-    terminal.say(f"Wrote {out / 'index.html'}")
+        say(f"For the newer `{newest.command}` run, add --run {newest.number}.")
+    say(f"Wrote {out / 'index.html'}")

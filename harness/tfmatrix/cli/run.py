@@ -1,6 +1,7 @@
 """`tfmatrix run` and `tfmatrix list`."""
 
 import time
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -34,47 +35,37 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Run cases across versions, and judge each cell."""
-    from tfmatrix.cli.running import Running
-    from tfmatrix.execution import schedule
-    from tfmatrix.execution.settings import Settings
-    from tfmatrix.matrix.filter import select, settled
     from tfmatrix.matrix.project import Project
-    from tfmatrix.matrix.toolchains import VersionLists
-    from tfmatrix.model.results import document, exit_status
     from tfmatrix.render.summary import show_results
 
-    started = time.monotonic()
-    flags = VersionLists.from_flags(terraform, opentofu, provider)
-    share = schedule.parse_shard(shard) if shard else None
-    root = Project.root_of(paths or [])
-    settings = Settings(runtime, jobs, direct, strict, root / ".tfmatrix" / "kept" if keep else None)
-    with Running("run", root, settings) as running:
-        cells = select(running.project.cells(paths or [], flags), keywords, cell or [], flags)
-        if share:
-            cells = schedule.shard(cells, *share)
-        unchanged = settled(cells, running.history, strict=strict) if changed else set()
-        cells = [c for c in cells if c.id not in unchanged]
-        if cells:
-            running.session  # noqa: B018 - a runtime that cannot start leaves no run in history
-        running.begin(cells, share, whole=not (paths or keywords or cell or flags or changed))
-        results = running.run(cells)
-        status = exit_status(results, may_be_idle=bool(unchanged) or not cells)
-        running.finish(status)
+    started, tell = time.monotonic(), warn if as_json else say
+    with options.harness(
+        Project.root_of(paths or []), runtime, jobs, direct, strict=strict, keep=keep
+    ) as harness:
+        ran = harness.run(
+            paths,
+            keywords=keywords,
+            ids=cell,
+            shard=shard,
+            changed=changed,
+            terraform=terraform,
+            opentofu=opentofu,
+            providers=provider,
+        )
         if as_json:
-            print_json(document(results, **({"left_out": len(unchanged)} if changed else {})))
-        elif results:
-            show_results(results, time.monotonic() - started)
-        tell = warn if as_json else say
-        if changed:
-            tell(f"Left out {counted(len(unchanged), 'unchanged cell')}.")
-        elif not results:
+            print_json(ran.to_json())
+        elif ran.results:
+            show_results(ran.results, time.monotonic() - started)
+        if ran.left_out is not None:
+            tell(f"Left out {counted(ran.left_out, 'unchanged cell')}.")
+        elif not ran.results:
             tell("This shard has no cells.")
         if report:
             from tfmatrix.render.report import write_report
 
-            write_report(running.history, report)
+            write_report(harness.history, report)
             tell(f"The report is {report / 'index.html'}")
-    raise typer.Exit(status)
+    raise typer.Exit(ran.status)
 
 
 def list_cells(
@@ -87,19 +78,13 @@ def list_cells(
     as_json: options.Json = False,
 ) -> None:
     """List the cells and what each expects, without running any."""
-    from dataclasses import asdict
-
-    from tfmatrix.execution import schedule
-    from tfmatrix.matrix.filter import select
     from tfmatrix.matrix.project import Project
-    from tfmatrix.matrix.toolchains import VersionLists
     from tfmatrix.model.results import BuildInfo
 
-    flags = VersionLists.from_flags(terraform, opentofu, provider)
-    with Project(Project.root_of(paths or [])) as project:
-        cells = select(project.cells(paths or [], flags), keywords, [], flags)
-    if shard:
-        cells = schedule.shard(cells, *schedule.parse_shard(shard))
+    harness = options.harness(Project.root_of(paths or []), "auto", None, direct=False)
+    cells = harness.cells(
+        paths, keywords=keywords, shard=shard, terraform=terraform, opentofu=opentofu, providers=provider
+    )
     rows = []
     for cell in cells:
         engine, *providers = (asdict(BuildInfo.of(build)) for build in cell.main.toolchain.builds)

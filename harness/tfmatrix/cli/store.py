@@ -73,7 +73,7 @@ def fetch(
             with suppress(MachineError):  # Docker may serve instead
                 bubblewrap_program(project.store)
     problems |= {b.missing for b in missing_builds(cells) if b.missing and not (b.optional or b.schema)}
-    problems |= {s.config.missing_module for cell in cells for s in cell.stages if s.config.missing_module}
+    problems |= {t.config.missing_module for cell in cells for t in cell.targets if t.config.missing_module}
     if as_json:
         rows = [asdict(BuildInfo.of(build)) for build in held]
         print_json({"builds": rows, "missing": sorted(problems)})

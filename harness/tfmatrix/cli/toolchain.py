@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from tfmatrix.cli import options
-from tfmatrix.render.console import say, warn
+from tfmatrix.render.console import say, warn, write
 
 
 def image(
@@ -25,7 +25,8 @@ def image(
     from tfmatrix.matrix.toolchains import VersionLists, one_build
     from tfmatrix.model.toolchain import program_name
     from tfmatrix.render.progress import Progress
-    from tfmatrix.runtime.docker import Docker, daemon_errors
+    from tfmatrix.runtime.docker import Docker
+    from tfmatrix.runtime.docker_errors import daemon_errors
 
     flags = VersionLists.from_flags(terraform, opentofu, provider)
     if len(flags.engines) != 1:
@@ -55,18 +56,15 @@ def schema(
     runtime: options.Runtime = "auto",
 ) -> None:
     """Record a provider's schema, for cases to use where no source has the build."""
-    from tfmatrix.cli.running import Running
-    from tfmatrix.execution.settings import Settings
     from tfmatrix.explore.schema import record_schema
-    from tfmatrix.matrix.discovery import working_root
     from tfmatrix.matrix.toolchains import VersionLists, one_build
 
     [(name, selectors)] = VersionLists.from_flags(None, None, [provider]).providers.items()
-    with Running("schema", working_root(), Settings(runtime, direct=True)) as running:
-        build = one_build(running.project.resolver, name, selectors)
-        text = record_schema(running.project, running.session, build, used_by)
+    with options.harness(None, runtime, None, direct=True) as harness:
+        build = one_build(harness.project.resolver, name, selectors)
+        text = record_schema(harness.project, harness.session, build, used_by)
     if out:
         out.write_text(text, encoding="utf-8")
         say(f"Recorded {build} in {out}. Name it under `schemas` in case.yaml.")
     else:
-        print(text, end="")
+        write(text, end="")

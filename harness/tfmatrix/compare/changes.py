@@ -1,4 +1,4 @@
-"""The differences between two plans, without what only tells the engines' eras apart."""
+"""The differences between two planned values, without what only tells the engines' eras apart."""
 
 import json
 import re
@@ -8,10 +8,8 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Any, Literal
 
-from tfmatrix.compare.verdict import same_value
-from tfmatrix.engine.eras import Era
-from tfmatrix.model.results import SENSITIVE, UNKNOWN, Result
-from tfmatrix.model.versions import Version
+from tfmatrix.compare.values import same_value
+from tfmatrix.model.results import SENSITIVE, UNKNOWN
 
 # `unknown`: known on one side, and on the other only after apply.
 Kind = Literal["action", "output", "changed", "added", "removed", "unknown"]
@@ -38,36 +36,12 @@ class Change:
         return self.kind == "action" and self.after in _DESTRUCTIVE
 
 
-def compare(before: Result, after: Result, *, hide: bool = False) -> list[Change]:
-    """Replacements and deletions first. With `hide`, no value is given but true and false."""
-    walk = _Walk(
-        hide=hide,
-        marked=(_marks_secrets(before), _marks_secrets(after)),
-        unknown_is_noise=before.engine != after.engine,
-    )
-    found = list(_actions(before, after))
-    for name in sorted({*(before.outputs or {}), *(after.outputs or {})}):
-        sides = ((result.outputs or {}).get(name) for result in (before, after))
-        found += [replace(change, kind="output") for change in walk.changes(name, *sides)]
-    # Where a provider changed too, a value that is no longer known is its doing.
-    walk = replace(walk, in_resource=True, unknown_is_noise=before.providers == after.providers)
-    old, new = before.values or {}, after.values or {}
-    for address in sorted(old.keys() & new.keys()):
-        if old[address] and new[address]:  # a deleted resource has no values
-            found += [replace(c, addresses=(address,)) for c in walk.changes("", old[address], new[address])]
-    return sorted(_merged(found), key=lambda change: (not change.destroys, _KINDS.index(change.kind)))
+def merged(changes: Iterable[Change]) -> list[Change]:
+    """Each change once, with all its resources; replacements and deletions first."""
+    return sorted(_grouped(changes), key=lambda change: (not change.destroys, _KINDS.index(change.kind)))
 
 
-def _actions(before: Result, after: Result) -> Iterator[Change]:
-    """When a data source is read depends on the era, and changes nothing."""
-    old, new = before.actions or {}, after.actions or {}
-    for address in sorted(old.keys() | new.keys()):
-        was, now = old.get(address, ABSENT), new.get(address, ABSENT)
-        if was != now and not {was, now} <= {ABSENT, "no-op", "read"}:
-            yield Change("action", "", was, now, (address,))
-
-
-def _merged(changes: Iterable[Change]) -> Iterator[Change]:
+def _grouped(changes: Iterable[Change]) -> Iterator[Change]:
     """A provider adds one attribute to many resources, with whatever values."""
     groups: dict[object, list[Change]] = defaultdict(list)
     for change in changes:
@@ -85,21 +59,22 @@ def _merged(changes: Iterable[Change]) -> Iterator[Change]:
         )
 
 
-def _marks_secrets(result: Result) -> bool:
-    return Era(result.engine.name, Version.parse(result.engine.version or "0").numbers).marks_sensitive
-
-
 @dataclass(frozen=True)
-class _Walk:
+class ValueComparer:
+    """Finds where two planned values differ, and says how each may be shown."""
+
     hide: bool
     marked: tuple[bool, bool]  # whether each side's plan marks its secrets
     unknown_is_noise: bool
     in_resource: bool = False
 
-    def changes(self, path: str, old: Any, new: Any) -> Iterator[Change]:
-        if same_value(old, new) or _is_masked(old) or _is_masked(new):
+    def changes(self, path: str, old: Any, new: Any, *, masks_count: bool = False) -> Iterator[Change]:
+        """With `masks_count`, a value that is sensitive on one side only is a change."""
+        if same_value(old, new):
             return
-        if isinstance(old, dict) and isinstance(new, dict):
+        if _is_masked(old) or _is_masked(new):
+            yield from [Change("changed", path, HIDDEN, HIDDEN)] if masks_count else []
+        elif isinstance(old, dict) and isinstance(new, dict):
             for key in sorted(old.keys() | new.keys()):
                 yield from self.changes(f"{path}.{key}" if path else key, old.get(key), new.get(key))
         elif (

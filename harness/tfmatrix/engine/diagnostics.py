@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Literal
 
 from tfmatrix.engine.eras import Era
-from tfmatrix.model.results import Diagnostic
+from tfmatrix.model.results import Diagnostic, distinct
 
 _Severity = Literal["error", "warning"]
 _HEADING = re.compile(r"(?m)^(Error|Warning): ?")
@@ -27,7 +27,11 @@ _AFTER_WARNING = re.compile(
     r"\n(?:\n\n\S|\n?\(and \w+ more similar|\n(?:Terraform has been|Success!|No errors found|Refreshing "
     r"Terraform|Initializing |Apply complete|-{20}))"
 )
-_CAUSED_BY_HARNESS = ("Incomplete lock file information", "Provider development overrides")
+_CAUSED_BY_HARNESS = (
+    "Incomplete lock file information",
+    "Provider development overrides",
+    "Unmanaged providers are in effect",
+)
 
 
 def parse_diagnostics(era: Era, stdout: str, stderr: str) -> list[Diagnostic]:
@@ -43,14 +47,6 @@ def parse_diagnostics(era: Era, stdout: str, stderr: str) -> list[Diagnostic]:
     )
 
 
-def distinct(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
-    """Engines repeat themselves, within a step and from step to step."""
-    first: dict[object, Diagnostic] = {}
-    for d in diagnostics:
-        first.setdefault((d.severity, d.message, d.file, d.line), d)
-    return list(first.values())
-
-
 def _json_records(stdout: str) -> tuple[list[Any], str]:
     """`validate` prints one document; the other commands print one a line. What is left is text."""
     if stdout.startswith("{\n") and isinstance(document := _decoded(stdout), dict):
@@ -63,6 +59,14 @@ def _json_records(stdout: str) -> tuple[list[Any], str]:
         elif not line.startswith('{"@level":"info"') and isinstance(record := _decoded(line), dict):
             records.append(record)
     return records, "\n".join(text)
+
+
+def events(stdout: str, *kinds: str) -> Iterator[dict[str, Any]]:
+    """The records of these types in a command's JSON stream."""
+    for line in stdout.split("\n"):
+        wanted = line.startswith('{"@level"') and any(f'"type":"{kind}"' in line for kind in kinds)
+        if wanted and isinstance(record := _decoded(line), dict) and record.get("type") in kinds:
+            yield record
 
 
 def _decoded(text: str) -> Any:

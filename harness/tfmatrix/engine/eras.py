@@ -4,9 +4,30 @@ from dataclasses import dataclass
 
 from tfmatrix.model.toolchain import DEFAULT_HOSTS, Build, short_name
 
+_Numbers = tuple[int, ...]
+# Commands that some release lacks: Terraform's first with it, its first without it, and OpenTofu's first.
+_COMMAND_SPANS: dict[str, tuple[_Numbers, _Numbers | None, _Numbers | None]] = {
+    "0.12checklist": ((0, 11, 14), (0, 12), None),
+    "0.12upgrade": ((0, 12), (0, 13), None),
+    "0.13upgrade": ((0, 13), (0, 14), None),
+    "metadata": ((1, 4), None, ()),
+    "modules": ((1, 10), None, None),
+    "providers": ((0, 10), None, ()),
+    "providers lock": ((0, 14), None, ()),
+    "providers mirror": ((0, 13), None, ()),
+    "providers schema": ((0, 12), None, ()),
+    "query": ((1, 14), None, None),
+    "state identities": ((1, 12), None, None),
+    "state replace-provider": ((0, 13), None, ()),
+    "test": ((1, 6), None, ()),  # before that, an unrelated experiment
+    "workspace": ((0, 10), None, ()),
+}
+
 
 @dataclass(frozen=True)
 class Era:
+    """One engine release, and what it can do."""
+
     engine: str
     numbers: tuple[int, ...]
 
@@ -23,9 +44,29 @@ class Era:
         """0.9 has its providers built in."""
         return self._from(0, 10)
 
+    def takes_variables(self, command: str) -> bool:
+        """Whether a command that evaluates nothing still takes -var, for module sources and backends."""
+        if command == "validate" and self.installs_providers and not self._from(0, 12):
+            return True
+        reads_only_state = command in ("output", "state list", "state show", "untaint", "force-unlock")
+        if reads_only_state or command.startswith("workspace"):
+            return self.engine == "opentofu" and self.numbers >= (1, 8)
+        return self._from(1, 15, opentofu=(1, 8))
+
+    def has_command(self, command: str) -> bool:
+        first, end, opentofu = _COMMAND_SPANS.get(command, ((), None, ()))
+        if self.engine == "opentofu":
+            return opentofu is not None and self.numbers >= opentofu
+        return self.numbers >= first and (end is None or self.numbers < end)
+
     @property
-    def validate_takes_variables(self) -> bool:
-        return self.installs_providers and not self._from(0, 12)
+    def destroy_approval(self) -> str:
+        return "-auto-approve" if self._from(0, 11, 4) else "-force"
+
+    @property
+    def has_ephemeral_variables(self) -> bool:
+        """A saved plan does not hold them, so `apply` must be given them again."""
+        return self._from(1, 10, opentofu=(1, 11))
 
     @property
     def has_json(self) -> bool:

@@ -1,10 +1,12 @@
-"""A plan's JSON, and a state's outputs, with the noise between eras removed."""
+"""What a plan or an apply does, with the noise between eras removed."""
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from tfmatrix.engine.diagnostics import events
 from tfmatrix.model.results import SENSITIVE, UNKNOWN, Action
 
 # Plans before 0.15 do not mark what a provider calls sensitive, so names have to tell.
@@ -12,10 +14,23 @@ SECRET_NAME = re.compile(
     r"(?i)(?:^|_)(?:password|passphrase|secret|token|credentials?|sensitive_\w+"
     r"|(?:private|secret|access|api)_key(?:_pem|_openssh)?)$"
 )
+_PROGRESS = re.compile(r"(?m)^(\w.*?)(?: \([^)]*deposed[^)]*\))?: (Creating|Modifying|Destroying)\.\.\.")
+_ACTIONS: dict[str, Action] = {
+    "create": "create",
+    "update": "update",
+    "delete": "delete",
+    "replace": "replace",
+    "remove": "forget",
+    "Creating": "create",
+    "Modifying": "update",
+    "Destroying": "delete",
+}
 
 
 @dataclass(frozen=True)
 class Plan:
+    """Outputs, and each resource's action and attributes."""
+
     outputs: dict[str, Any]
     actions: dict[str, Action]
     values: dict[str, dict[str, Any]]
@@ -49,6 +64,43 @@ def read_plan(text: str) -> Plan:
             marked = _marked(change.get("after"), change.get("after_unknown"), change.get("after_sensitive"))
             values[address] = marked if isinstance(marked, dict) else {}
     return Plan(dict(sorted(outputs.items())), actions, values)
+
+
+def read_applied(stdout: str, shown_state: str) -> Plan:
+    """What an apply did, from the progress that it printed and the state that it left."""
+    state = json.loads(shown_state).get("values") or {}
+    outputs = {
+        name: SENSITIVE if output.get("sensitive") else output.get("value")
+        for name, output in sorted((state.get("outputs") or {}).items())
+    }
+    values = {
+        address: _marked(resource.get("values") or {}, None, resource.get("sensitive_values"))
+        for address, resource in _resources(state.get("root_module") or {})
+    }
+    changes = [
+        record.get("change") or record["hook"] for record in events(stdout, "planned_change", "apply_start")
+    ]
+    done: dict[str, set[Action]] = {}
+    for address, word in [
+        *((c["resource"]["addr"], c["action"]) for c in changes),
+        *_PROGRESS.findall(stdout),
+    ]:
+        if word in _ACTIONS and not re.search(r"(^|\.)data\.[\w-]+\.[\w-]+(\[.*\])?$", address):
+            done.setdefault(address, set()).add(_ACTIONS[word])
+    actions: dict[str, Action] = dict.fromkeys(values, "no-op")
+    actions |= {address: kinds.pop() if len(kinds) == 1 else "replace" for address, kinds in done.items()}
+    return Plan(outputs, dict(sorted(actions.items())), values)
+
+
+def _resources(module: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each managed resource with its whole address, which 0.12 and 0.13 do not give."""
+    prefix = f"{module['address']}." if "address" in module else ""
+    for resource in module.get("resources") or []:
+        if resource.get("mode") != "data":
+            index = f"[{json.dumps(resource['index'], ensure_ascii=False)}]" if "index" in resource else ""
+            yield f"{prefix}{resource['type']}.{resource['name']}{index}", resource
+    for child in module.get("child_modules") or []:
+        yield from _resources(child)
 
 
 def _marked(value: Any, unknown: Any, sensitive: Any) -> Any:

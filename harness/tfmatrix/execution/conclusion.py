@@ -1,23 +1,28 @@
 """A judged cell as the result that may be shown and stored."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from tfmatrix import limits
 from tfmatrix.compare.verdict import Judgement
 from tfmatrix.execution.secrets import Secrets
 from tfmatrix.matrix.cells import Cell
-from tfmatrix.model.results import BuildInfo, Diagnostic, Observation, Result
+from tfmatrix.model.not_run import NoBuild
+from tfmatrix.model.results import BuildInfo, Diagnostic, Observation, Result, StepResult
 
 _MOST_DIAGNOSTICS = 100
 
 
 def conclude(cell: Cell, judgement: Judgement, secrets: Secrets, runtime: str) -> Result:
-    """Judged first and scrubbed after, so that hiding a secret never changes a verdict."""
-    seen = _shortened(secrets.observation(judgement.seen))
+    """The result, without secrets. It was judged before, so that hiding one never changes a verdict."""
+    seen = secrets.observation(judgement.seen)
     engine, *providers = map(BuildInfo.of, cell.main.toolchain.builds)
-    commands = list(seen.commands)
+    diagnostics, steps = _shortened(seen.diagnostics), [_clipped(step) for step in seen.steps]
+    if seen.step:
+        steps[-1] = replace(steps[-1], outcome=seen.outcome)
+    commands = [log for step in seen.steps or seen.all_steps for log in step.commands]
     if commands and seen.outcome != "pass":
-        commands[-1] = replace(commands[-1], output=_transcript(seen))
+        commands[-1] = replace(commands[-1], output=_transcript(diagnostics, seen))
     guessed_optional = seen.guessed and all(b.optional for b in cell.main.toolchain.providers if b.schema)
     return Result(
         id=cell.id,
@@ -29,16 +34,21 @@ def conclude(cell: Cell, judgement: Judgement, secrets: Secrets, runtime: str) -
         outcome=seen.outcome,
         step=seen.step,
         verdict=judgement.verdict,
-        diagnostics=seen.diagnostics,
+        bug=judgement.bug,
+        diagnostics=diagnostics,
         outputs=seen.outputs,
         actions=seen.actions,
-        values=seen.values,
+        values=seen.last_plan.values if seen.last_plan else None,
         reason=seen.reason,
-        optional=seen.outcome == "unavailable" and bool(seen.optional or guessed_optional),
+        not_run=seen.not_run,
+        optional=isinstance(seen.not_run, NoBuild) and bool(seen.not_run.optional or guessed_optional),
         expected=secrets.text(cell.rule.in_words()) if cell.rule else "",
         note=cell.rule.note if cell.rule else None,
-        mismatches=tuple(map(secrets.text, judgement.mismatches)),
+        mismatches=tuple(replace(m, text=secrets.text(m.text)) for m in judgement.mismatches),
         stubs=seen.stubs,
+        steps=tuple(steps),
+        prior=_prior(cell),
+        cloud=seen.cloud,
         commands=tuple(commands),
         title=cell.case.title,
         issue=cell.case.issue,
@@ -49,14 +59,25 @@ def conclude(cell: Cell, judgement: Judgement, secrets: Secrets, runtime: str) -
     )
 
 
-def _shortened(seen: Observation) -> Observation:
+def _prior(cell: Cell) -> str | None:
+    applied = next((step.target.toolchain for step in cell.steps if step.role == "prior"), None)
+    return f"a state applied by {applied}" if applied else "a given state" if cell.inputs.state else None
+
+
+def _clipped(step: StepResult) -> StepResult:
     most = limits.KEPT_OUTPUT_CHARS
-    errors_first = sorted(seen.diagnostics, key=_in_file_order)[:_MOST_DIAGNOSTICS]
-    kept = [
+    if step.stdout is None and step.files is None:
+        return step
+    files = step.files and {place: text and text[:most] for place, text in step.files.items()}
+    return replace(step, stdout=step.stdout and step.stdout[:most], files=files)
+
+
+def _shortened(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
+    most = limits.KEPT_OUTPUT_CHARS
+    return tuple(
         replace(d, summary=d.summary[:most], detail=d.detail[:most], code=d.code and d.code[:most])
-        for d in errors_first
-    ]
-    return replace(seen, diagnostics=tuple(kept))
+        for d in sorted(diagnostics, key=_in_file_order)[:_MOST_DIAGNOSTICS]
+    )
 
 
 def _in_file_order(d: Diagnostic) -> tuple[object, ...]:
@@ -64,7 +85,8 @@ def _in_file_order(d: Diagnostic) -> tuple[object, ...]:
     return d.severity, d.file is None, d.file or "", d.line or 0, d.message
 
 
-def _transcript(seen: Observation) -> str:
-    """Written from the diagnostics and not from raw output, which may quote anything."""
-    errors = [d.as_text() for d in seen.diagnostics if d.severity == "error"]
-    return "\n\n".join(filter(None, [*errors, seen.trace]))[: limits.KEPT_OUTPUT_CHARS]
+def _transcript(diagnostics: Iterable[Diagnostic], seen: Observation) -> str:
+    """What the failed command said, written from its diagnostics: raw output may quote anything."""
+    errors = [d.as_text() for d in diagnostics if d.severity == "error"]
+    trace = seen.steps[-1].trace if seen.steps else ""
+    return "\n\n".join(filter(None, [*errors, trace]))[: limits.KEPT_OUTPUT_CHARS]

@@ -1,84 +1,85 @@
 """What settles a cell before anything runs."""
 
-from functools import partial
-
+from tfmatrix.data import is_offline
+from tfmatrix.engine.commands import Command
 from tfmatrix.engine.eras import Era
-from tfmatrix.matrix.cells import Cell, Target
-from tfmatrix.model.results import Observation, Outcome
+from tfmatrix.matrix.cells import Cell
+from tfmatrix.matrix.constraints import exclusion
+from tfmatrix.model.not_run import Excluded, MachineFailure, NeedsCloud, NoBuild, NotRun
+from tfmatrix.model.steps import Target
 from tfmatrix.model.toolchain import Build
 from tfmatrix.spec.recorded_schema import protocols_of
-from tfmatrix.workspace.module import ENGINE
 
 
-def obstacle(cell: Cell, *, may_proxy: bool, strict: bool) -> Observation | None:
+def preflight(cell: Cell, *, may_proxy: bool, strict: bool, isolated: bool = True) -> NotRun | None:
     """Why the cell cannot run, or need not."""
-    reason = exclusion(cell.main)
+    own = [t for t in cell.targets if any(s.target is t and s.role == "main" for s in cell.steps)]
+    reason = next(filter(None, map(exclusion, own)), None)
     # A rule may expect the engine's own complaint, which it takes a run to get.
     wants_complaint = cell.rule and cell.rule.outcome == "fail"
     if reason and (not wants_complaint or any(build.missing for build in cell.main.toolchain.builds)):
-        return Observation("skipped", reason=reason)
+        return Excluded(reason)
+    for step in cell.steps:
+        engine, command = step.target.toolchain.engine, Command.parse(step.command)
+        if not command.runs_on(Era.of(engine)):
+            return Excluded(f"{engine} has no `{command.name}` command")
     found = [
-        seen
-        for stage in cell.stages
-        for build in stage.toolchain.builds
-        if (seen := _missing(build, stage, may_play=may_proxy and stage is cell.main, strict=strict))
+        (build, cause)
+        for target in cell.targets
+        for build in target.toolchain.builds
+        if (
+            cause := _missing(
+                build, target, may_play=may_proxy and any(target is t for t in own), strict=strict
+            )
+        )
     ]
     if found:
         # Without its engine a cell could not run whatever became of its providers.
-        return found[0] if cell.main.toolchain.engine.missing else min(found, key=lambda seen: seen.optional)
-    for config in (stage.config for stage in cell.stages):
+        engine = cell.main.toolchain.engine
+        return min(found, key=lambda f: (f[0] != engine, isinstance(f[1], NoBuild) and f[1].optional))[1]
+    for config in (target.config for target in cell.targets):
         if config.missing_module:
-            return Observation(
-                "error" if config.module_trouble else "unavailable", reason=config.missing_module
+            return (MachineFailure if config.module_trouble else NoBuild)(
+                config.missing_module, is_module=True
             )
-    stubbed = sorted(cell.inputs.stubs.keys() & cell.main.config.data_sources)
-    if stubbed and not (may_proxy and Era.of(cell.main.toolchain.engine).reattaches):
-        return Observation(
-            "blocked", reason=f"the stub for {stubbed[0]} needs the proxy, and the cell runs direct"
-        )
-    return None
+    return _needs_proxy(cell, own, may_proxy) or (None if isolated else _needs_isolation(cell))
 
 
-def exclusion(stage: Target) -> str | None:
-    """The configuration's own constraint that rules out the engine or a provider."""
-    if stage.config.lifted:
-        return None
-    engine = stage.toolchain.engine
-    era = Era.of(engine)
-    builds = {ENGINE: engine} | {build.name: build for build in stage.toolchain.providers}
-    for declared in stage.config.declarations:
-        build = builds.get(declared.package)
-        if build is None or build.version is None:
-            continue
-        if build is engine:
-            fits = not era.enforces_required_version(declared.file) or declared.constraint.allows(
-                build.version.release
-            )
-        else:
-            allows = partial(declared.constraint.allows, for_provider=era.has_provider_addresses)
-            fits = allows(build.version) or allows(build.version.release)
-        if not fits:
-            return f"{declared.file}:{declared.line} asks for {declared.constraint}, which excludes {build}"
-    return None
-
-
-def _missing(build: Build, stage: Target, *, may_play: bool, strict: bool) -> Observation | None:
+def _missing(build: Build, target: Target, *, may_play: bool, strict: bool) -> NotRun | None:
     if not build.missing:
         return None
     failed_check = build.source is not None and build.schema is None
     optional = build.optional and not strict and not failed_check
     if build.schema is None:
-        outcome: Outcome = "error" if build.trouble and not optional else "unavailable"
-        return Observation(outcome, reason=build.missing, optional=optional)
-    era = Era.of(stage.toolchain.engine)
-    if set(spoken := protocols_of(build.schema)).isdisjoint(era.protocols):
-        reason = (
-            f"{build} speaks plugin protocol {spoken}, and {stage.toolchain.engine} {list(era.protocols)}"
+        return (
+            MachineFailure(build.missing)
+            if build.trouble and not optional
+            else NoBuild(build.missing, optional)
         )
-        return Observation("skipped", reason=reason)
+    engine = target.toolchain.engine
+    era = Era.of(engine)
+    if set(spoken := protocols_of(build.schema)).isdisjoint(era.protocols):
+        return Excluded(f"{build} speaks plugin protocol {spoken}, and {engine} {list(era.protocols)}")
     if strict or not (may_play and era.reattaches):
         why = (
             "--strict refuses its recorded schema" if strict else "its recorded schema cannot be played here"
         )
-        return Observation("unavailable", reason=f"{build.missing}; {why}", optional=optional)
+        return NoBuild(f"{build.missing}; {why}", optional)
+    return None
+
+
+def _needs_proxy(cell: Cell, own: list[Target], may_proxy: bool) -> NeedsCloud | None:
+    for target in own:
+        stubbed = sorted(cell.inputs.stubs.keys() & target.config.data_sources)
+        if stubbed and not (may_proxy and Era.of(target.toolchain.engine).reattaches):
+            return NeedsCloud(f"the stub for {stubbed[0]} needs the proxy, and the cell runs direct")
+    return None
+
+
+def _needs_isolation(cell: Cell) -> NeedsCloud | None:
+    for step in cell.steps:
+        offline = all(is_offline(build.name) for build in step.target.toolchain.providers)
+        if Command.parse(step.command).traits.changes and not offline:
+            what = f"`{step.name}` would run" if step.role == "main" else f"`{step.role}` would apply"
+            return NeedsCloud(f"{what} with a cloud's provider, and the host runtime has a network")
     return None

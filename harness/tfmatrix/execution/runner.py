@@ -1,159 +1,120 @@
-"""One cell in, one observation out."""
+"""The loop over a cell's steps: one cell in, one observation out."""
 
 import json
-import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from tfmatrix.data import is_offline
-from tfmatrix.engine.eras import Era
 from tfmatrix.engine.plans import state_outputs
 from tfmatrix.errors import MachineError
-from tfmatrix.execution.engine import Workbench, shared_environment
-from tfmatrix.execution.preflight import exclusion, obstacle
+from tfmatrix.execution.engine import Engine
+from tfmatrix.execution.preflight import preflight
+from tfmatrix.execution.providers import CellProviders, SharedProxy, needs_installed_providers
 from tfmatrix.execution.secrets import Secrets
-from tfmatrix.matrix.cells import Cell, Inputs, Target
-from tfmatrix.model.results import Observation, Outcome
-from tfmatrix.model.toolchain import Build
-from tfmatrix.runtime.base import Programs, Runtime
-from tfmatrix.runtime.shell import Exhausted
+from tfmatrix.matrix.cells import Cell
+from tfmatrix.model.not_run import MachineFailure, NotRun
+from tfmatrix.model.results import Observation, StepResult
+from tfmatrix.model.steps import Step
+from tfmatrix.runtime.base import Runtime
 from tfmatrix.store.installer import Installer
-from tfmatrix.workspace.layout import GENERATED_VARIABLES, STATE_FILE
-
-if TYPE_CHECKING:
-    from tfmatrix.proxy.schema_cache import SchemaCache
-    from tfmatrix.proxy.schemas import ProviderSchema
+from tfmatrix.workspace.layout import GENERATED_VARIABLES
 
 
-class _Stopped(Exception):
-    """An earlier stage has settled the cell's outcome."""
+class CellRunner:
+    """Runs cells on one runtime. Threads may share it."""
 
-    def __init__(self, seen: Observation) -> None:
-        self.seen = seen
-
-
-class Runner:
     def __init__(self, installer: Installer, runtime: Runtime, *, direct: bool, strict: bool) -> None:
         self._installer = installer
         self._runtime = runtime
-        self._may_proxy = runtime.shares_sockets and not direct
+        self._direct = direct or not runtime.shares_sockets
         self._strict = strict
-        self._service: SchemaCache | None = None
-        self._starting = threading.Lock()
+        self._proxy = SharedProxy(installer.store, runtime)
 
-    def obstacle(self, cell: Cell) -> Observation | None:
-        return obstacle(cell, may_proxy=self._may_proxy, strict=self._strict)
+    def preflight(self, cell: Cell) -> NotRun | None:
+        may_proxy = self._may_proxy(cell.steps)
+        return preflight(cell, may_proxy=may_proxy, strict=self._strict, isolated=self._runtime.isolates)
 
     def observe(self, cell: Cell, secrets: Secrets, *, alone: bool, keep: Path | None) -> Observation:
-        """`secrets` learns those that appear on the way."""
+        """Run the steps until one does not pass. `secrets` learns those that set-up hands on."""
+        if not_run := self.preflight(cell):
+            return Observation(not_run=not_run)
+        done: list[StepResult] = []
         try:
-            return self.obstacle(cell) or self._observe(cell, secrets, alone, keep)
-        except _Stopped as stopped:
-            return stopped.seen
-        except MachineError as error:
-            return Observation("error", reason=str(error), doubtful=isinstance(error, Exhausted))
-        except OSError as error:
-            return Observation(
-                "error", reason=f"the machine failed: {error.strerror or error}", doubtful=True
-            )
-
-    def close(self) -> None:
-        if self._service:
-            self._service.close()
-
-    def _observe(self, cell: Cell, secrets: Secrets, alone: bool, keep: Path | None) -> Observation:
-        inputs = cell.inputs
-        if cell.producer:
-            own = Inputs(env=inputs.env, stubs=inputs.stubs, timeout=inputs.timeout)
-            state = self._applied(cell.producer, own, "inputs_from", secrets, alone)
-            inputs = replace(
-                inputs, files={**inputs.files, GENERATED_VARIABLES: _encoded(state, cell.encode)}
-            )
-            secrets.learn(cell.main.config, inputs)
-        if cell.prior:
-            state = self._applied(cell.prior, inputs, "prior", secrets, alone)
-            inputs = replace(inputs, files={**inputs.files, STATE_FILE: state})
-        elif inputs.state:
-            inputs = replace(inputs, files={**inputs.files, STATE_FILE: inputs.state})
-        with self.workbench(cell.main, inputs, alone=alone) as bench:
-            seen = bench.steps(read_plan=cell.read_plan)
-            if keep:
-                bench.keep(keep)
-        if seen.outcome in ("fail", "blocked", "error") and (reason := exclusion(cell.main)):
-            return replace(seen, outcome="skipped", reason=reason)
-        return seen
-
-    def _applied(self, stage: Target, inputs: Inputs, key: str, secrets: Secrets, alone: bool) -> bytes:
-        """The state after an apply. Nothing else of that box is kept."""
-        if not self._runtime.isolates and not all(is_offline(b.name) for b in stage.toolchain.providers):
-            reason = f"`{key}` would apply with a cloud's provider, and the host runtime has a network"
-            raise _Stopped(Observation("blocked", reason=reason))
-        with self.workbench(stage, inputs, alone=alone) as bench:
-            seen = bench.apply()
-            if seen.outcome == "pass":
-                state = bench.state()
-                secrets.learn_state(state)
-                return state
-        outcome: Outcome = "skipped" if seen.outcome == "skipped" else "error"
-        # Its diagnostics are left out, or a rule could take them for the cell's own.
-        reason = f"`{key}` could not be applied on {stage.toolchain}: {seen.cause}"
-        raise _Stopped(Observation(outcome, reason=reason, commands=seen.commands, doubtful=seen.doubtful))
+            with self.engine(cell.steps, alone=alone) as engine:
+                for result in _results(cell, engine, secrets):
+                    done.append(result)
+                if keep:
+                    with suppress(MachineError, OSError):  # the result stands, and says that nothing was kept
+                        engine.files.keep(keep)
+        except (MachineError, OSError) as error:
+            return Observation(tuple(done), MachineFailure.of(error))
+        notes = engine.providers.notes
+        return Observation(
+            tuple(done), done[-1].not_run, tuple(sorted(notes.stubs)), tuple(sorted(notes.guessed))
+        )
 
     @contextmanager
-    def workbench(self, stage: Target, inputs: Inputs, *, alone: bool = False) -> Iterator[Workbench]:
-        era = Era.of(stage.toolchain.engine)
-        providers = [build for build in stage.toolchain.providers if build.mode != "builtin"]
-        real = [build for build in stage.toolchain.builds if build.mode == "real"]
-        programs = {build: self._installer.install(build) for build in real}
-        # An engine checks no constraint of a provider that it is handed, so an excluded one goes direct.
-        proxied = providers if self._may_proxy and era.reattaches and not exclusion(stage) else []
-        schemas = {b: schema for b in proxied if (schema := self._schema(b, stage, inputs, programs))}
-        with self._runtime.box(programs) as box, ExitStack() as cleanup:
-            direct = [build for build in providers if build not in schemas]
-            bench = Workbench(box, stage, inputs, self._installer.platform, direct, fast_gc=not alone)
-            if schemas:
-                from tfmatrix.proxy.cell_proxy import CellProxy
+    def engine(self, steps: Sequence[Step], *, alone: bool = False) -> Iterator[Engine]:
+        """An engine in a new box, which holds the programs of all these steps."""
+        builds = dict.fromkeys(build for step in reversed(steps) for build in step.target.toolchain.builds)
+        programs = {build: self._installer.install(build) for build in builds if build.mode == "real"}
+        with self._runtime.box(programs) as box:
+            providers = CellProviders(self._proxy if self._may_proxy(steps) else None, box, programs)
+            with Engine(box, providers, self._installer.platform, fast_gc=not alone) as engine:
+                yield engine
 
-                bench.proxy = cleanup.enter_context(
-                    CellProxy(self._proxy().gateway, box, bench.folder, bench.env)
-                )
-                bench.env |= bench.proxy.serve(era, schemas, inputs.stubs)
-            yield bench
+    def close(self) -> None:
+        self._proxy.close()
 
-    def _schema(
-        self, build: Build, stage: Target, inputs: Inputs, programs: Programs
-    ) -> "ProviderSchema | None":
-        """None sends the provider direct, where the engine itself says what is wrong with it."""
-        state = b" ".join(_state_files(stage, inputs)).decode(errors="replace")
-        names = stage.config.words.union(state.split('"'))
-        env = {k: v for k, v in shared_environment(stage, inputs).items() if not k.startswith("TF_VAR_")}
-        try:
-            return self._proxy().schema(build, Era.of(stage.toolchain.engine), programs, env, names)
-        except MachineError:
-            if build.schema or inputs.stubs:
-                raise
-            return None
-
-    def _proxy(self) -> "SchemaCache":
-        with self._starting:
-            if self._service is None:
-                from tfmatrix.proxy.schema_cache import SchemaCache  # grpcio is slow to load
-
-                self._service = SchemaCache(self._installer.store, self._runtime)
-            return self._service
+    def _may_proxy(self, steps: Sequence[Step]) -> bool:
+        return not (self._direct or needs_installed_providers(steps))
 
 
-def _state_files(stage: Target, inputs: Inputs) -> Iterator[bytes]:
-    """A type that only the state names needs its whole schema too."""
-    yield from (entry.data for path, entry in stage.config.tree.items() if path.endswith(".tfstate"))
-    yield from (data for path, data in inputs.files.items() if path.endswith(".tfstate"))
+def set_up(
+    cell: Cell, engine: Engine, saw_state: Callable[[bytes], None] = lambda _state: None
+) -> tuple[list[StepResult], dict[str, bytes]]:
+    """Apply `inputs_from` and `prior`. Returns their results, and the files that they hand on."""
+    results: list[StepResult] = []
+    handed: dict[str, bytes] = {}
+    for role, steps in groupby((step for step in cell.steps if step.role != "main"), lambda step: step.role):
+        results += _until_one_stops(engine, _with_files(steps, handed))
+        if results[-1].not_run:
+            break
+        states = engine.files.states()
+        for state in states.values():
+            saw_state(state)
+        handed |= states if role == "prior" else {GENERATED_VARIABLES: _as_variables(states, cell.encode)}
+        engine.clear()
+    return results, handed
 
 
-def _encoded(state: bytes, encode: str) -> bytes:
-    values = {name: output["value"] for name, output in state_outputs(state).items()}
+def _results(cell: Cell, engine: Engine, secrets: Secrets) -> Iterator[StepResult]:
+    results, handed = set_up(cell, engine, secrets.learn_state)
+    yield from results
+    if not (results and results[-1].not_run):
+        steps = _with_files((step for step in cell.steps if step.role == "main"), handed)
+        for step in steps if handed else ():
+            secrets.learn(step.target.config, step.inputs)
+        yield from _until_one_stops(engine, steps)
+
+
+def _until_one_stops(engine: Engine, steps: Iterable[Step]) -> Iterator[StepResult]:
+    for step in steps:
+        yield (result := engine.run(step))
+        if result.outcome != "pass" or result.not_run:
+            return
+
+
+def _with_files(steps: Iterable[Step], files: dict[str, bytes]) -> list[Step]:
+    return [
+        replace(s, inputs=replace(s.inputs, files={**s.inputs.files, **files})) if files else s for s in steps
+    ]
+
+
+def _as_variables(states: dict[str, bytes], encode: str) -> bytes:
+    values = {name: out["value"] for state in states.values() for name, out in state_outputs(state).items()}
     if encode == "string":
         values = {
             k: v if isinstance(v, str) else json.dumps(v, separators=(",", ":")) for k, v in values.items()

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from tfmatrix.data import is_offline
 from tfmatrix.errors import Fatal
 from tfmatrix.matrix.cells import Cell
+from tfmatrix.model.toolchain import ENGINES
 
 
 def large_providers(cell: Cell) -> tuple[str, ...]:
-    """A cloud's provider is tens to hundreds of times the size of the others."""
-    builds = (build for stage in cell.stages for build in stage.toolchain.providers)
+    """The cell's providers for a cloud, which are tens to hundreds of times the size of the others."""
+    builds = (build for build in cell.builds if build.name not in ENGINES)
     return tuple(sorted({str(b) for b in builds if b.mode == "real" and not is_offline(b.name)}))
 
 
@@ -19,12 +20,12 @@ def _cost(cell: Cell) -> float:
     """Roughly, in seconds."""
     if cell.rule and cell.rule.outcome == "timeout":
         return cell.inputs.timeout
-    return 2.0 * len(cell.stages) if large_providers(cell) else 0.2
+    return 2.0 * len(cell.targets) if large_providers(cell) else 0.2
 
 
-def longest_first(cells: Sequence[Cell]) -> list[Cell]:
-    """Cells of one toolchain follow each other, so that a container can serve them in turn."""
-    return sorted(cells, key=lambda cell: (-_cost(cell), str(cell.main.toolchain)))
+def start_order(cells: Sequence[Cell]) -> list[int]:
+    """The cells' positions, longest first. Those of one toolchain follow each other, to share a container."""
+    return sorted(range(len(cells)), key=lambda at: (-_cost(cells[at]), str(cells[at].main.toolchain)))
 
 
 def parse_shard(text: str) -> tuple[int, int]:

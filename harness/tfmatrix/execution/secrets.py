@@ -9,9 +9,9 @@ from dataclasses import replace
 from typing import Any
 
 from tfmatrix.engine.plans import SECRET_NAME
-from tfmatrix.matrix.cells import Inputs
-from tfmatrix.model.results import SENSITIVE, Diagnostic, Observation
-from tfmatrix.workspace.configuration import Configuration
+from tfmatrix.model.configuration import Configuration
+from tfmatrix.model.results import SENSITIVE, Diagnostic, Observation, StepResult
+from tfmatrix.model.steps import Inputs
 from tfmatrix.workspace.hcl import read_hcl, read_json_values
 
 _VARIABLE_FILE = re.compile(r"\.tfvars(\.json)?$")
@@ -74,17 +74,23 @@ class Secrets:
         return self.text(value) if isinstance(value, str) else value
 
     def observation(self, seen: Observation) -> Observation:
+        not_run = seen.not_run and replace(seen.not_run, reason=self.text(seen.not_run.reason))
+        return replace(seen, all_steps=tuple(map(self._step, seen.all_steps)), not_run=not_run)
+
+    def _step(self, step: StepResult) -> StepResult:
         return replace(
-            seen,
-            reason=seen.reason and self.text(seen.reason),
-            diagnostics=tuple(map(self._diagnostic, seen.diagnostics)),
-            outputs=seen.outputs and {name: self.value(value) for name, value in seen.outputs.items()},
-            actions=seen.actions and {self.text(address): act for address, act in seen.actions.items()},
-            values=self.value(seen.values),
-            trace=self.text(seen.trace),
+            step,
+            diagnostics=tuple(map(self.diagnostic, step.diagnostics)),
+            outputs=step.outputs and {name: self.value(value) for name, value in step.outputs.items()},
+            actions=step.actions and {self.text(address): act for address, act in step.actions.items()},
+            values=self.value(step.values),
+            stdout=self.value(step.stdout),
+            files=self.value(step.files),
+            trace=self.text(step.trace),
+            not_run=step.not_run and replace(step.not_run, reason=self.text(step.not_run.reason)),
         )
 
-    def _diagnostic(self, d: Diagnostic) -> Diagnostic:
+    def diagnostic(self, d: Diagnostic) -> Diagnostic:
         code = self.text(d.code) if d.code and not quotes_variable_file(d) else None
         context = d.context and self.text(d.context)
         return replace(

@@ -1,45 +1,40 @@
-"""Runs and judges cells. The CLI and the pytest plugin are thin layers over this."""
+"""Runs and judges cells, many at once."""
 
-import os
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
-from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from tfmatrix.compare.verdict import Judgement, judge
-from tfmatrix.execution.conclusion import conclude
-from tfmatrix.execution.concurrency import Turns
-from tfmatrix.execution.runner import Runner
-from tfmatrix.execution.schedule import large_providers, longest_first
+from tfmatrix.execution.attempts import judged_result
+from tfmatrix.execution.concurrency import RunLock, jobs_within_file_limit, usable_cores
+from tfmatrix.execution.runner import CellRunner
+from tfmatrix.execution.schedule import large_providers, start_order
 from tfmatrix.execution.secrets import Secrets
 from tfmatrix.execution.settings import Settings
 from tfmatrix.matrix.cells import Cell, real_builds
-from tfmatrix.model.results import Result
+from tfmatrix.model.results import Observation, Result
 from tfmatrix.model.toolchain import Build
 from tfmatrix.runtime import open_runtime
 from tfmatrix.store.installer import Installer
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class Session:
+    """A runtime and a pool of workers. Closing it ends every cell that still runs."""
+
     def __init__(self, installer: Installer, settings: Settings) -> None:
+        jobs = jobs_within_file_limit(settings.jobs or usable_cores())
         self._installer = installer
         self._settings = settings
         self.runtime = open_runtime(settings.runtime, installer.store)
-        self.runner = Runner(installer, self.runtime, direct=settings.direct, strict=settings.strict)
-        self._turns = Turns(installer.store.root / "turns", installer.cancelled)
-        self._pool = ThreadPoolExecutor(settings.jobs or usable_cores())
+        self.runner = CellRunner(installer, self.runtime, direct=settings.direct, strict=settings.strict)
+        self._lock = RunLock(installer.store.root / "turns", installer.cancelled)
+        self._pool = ThreadPoolExecutor(jobs)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_exception: object) -> None:
-        """Ends whatever still runs. Its results are nobody's."""
         self._installer.cancelled.set()
         self._pool.shutdown(wait=False, cancel_futures=True)
         self.runtime.interrupt()
@@ -48,34 +43,31 @@ class Session:
         self.runtime.close()
         self._installer.cancelled.clear()
 
-    def run(self, cells: Sequence[Cell]) -> Iterator[Result]:
-        """Each result as soon as it is there."""
-        for future in as_completed(self.start(cells).values()):
-            yield future.result()
+    def run(self, cells: Sequence[Cell]) -> Iterator[tuple[int, Result]]:
+        """Each result as soon as it is there, with the position of its cell."""
+        positions = {future: position for position, future in enumerate(self.start(cells))}
+        for future in as_completed(positions):
+            yield positions[future], future.result()
 
-    def start(self, cells: Sequence[Cell]) -> dict[str, Future[Result]]:
-        """Downloads come first, so that they take no time from a cell."""
+    def start(self, cells: Sequence[Cell]) -> list[Future[Result]]:
+        """Start every cell. Downloads come first, so that they take no time from one."""
         self._installer.install_all(self.needed_builds(cells))
-        return {cell.id: self._pool.submit(self.run_cell, cell) for cell in longest_first(cells)}
+        futures = {
+            position: self._pool.submit(self.run_cell, cells[position]) for position in start_order(cells)
+        }
+        return [futures[position] for position in range(len(cells))]
 
     def needed_builds(self, cells: Sequence[Cell]) -> list[Build]:
-        return real_builds([cell for cell in cells if not self.runner.obstacle(cell)])
+        return real_builds([cell for cell in cells if not self.runner.preflight(cell)])
 
     def run_cell(self, cell: Cell) -> Result:
-        secrets = Secrets()
-        for stage in cell.stages:
-            secrets.learn(stage.config, cell.inputs)
-        kept = self._settings.keep / cell.id if self._settings.keep else None
-        judgement, seconds = self._attempt(cell, secrets, kept, alone=False)
-        if judgement.seen.doubtful and judgement.verdict != "expected":
-            judgement, seconds = self._attempt(cell, secrets, kept, alone=True)
-        result = conclude(cell, judgement, secrets, self.runtime.name)
-        return replace(result, seconds=round(seconds, 3), kept=str(kept) if kept and kept.exists() else None)
+        """Run one cell in the calling thread."""
+        keep = self._settings.keep / cell.id if self._settings.keep else None
+        return judged_result(cell, self._attempt, self.runtime.name, keep)
 
     def _attempt(
-        self, cell: Cell, secrets: Secrets, kept: Path | None, *, alone: bool
-    ) -> tuple[Judgement, float]:
-        with self._turns.take(alone=alone, large=bool(large_providers(cell))):
+        self, cell: Cell, secrets: Secrets, alone: bool, keep: Path | None
+    ) -> tuple[Observation, float]:
+        with self._lock.hold(exclusive=alone, large=bool(large_providers(cell))):
             started = time.monotonic()
-            seen = self.runner.observe(cell, secrets, alone=alone, keep=kept)
-            return judge(seen, cell.rule), time.monotonic() - started
+            return self.runner.observe(cell, secrets, alone=alone, keep=keep), time.monotonic() - started

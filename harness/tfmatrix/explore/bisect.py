@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from tfmatrix.compare.behaviour import Behaviour, Message, Run, ended_alike, repeat, varying_facts
+from tfmatrix.compare.behaviour import Behaviour, Run, ended_alike, repeat
+from tfmatrix.compare.facts import varying_facts
+from tfmatrix.compare.messages import Message
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.model.results import Result
 from tfmatrix.model.versions import Version
@@ -14,13 +16,15 @@ from tfmatrix.model.words import observed
 
 @dataclass(frozen=True)
 class Boundary:
+    """Two neighbouring releases that behave differently."""
+
     before: Version
     after: Version
     reworded: bool  # nothing changed but the words
 
 
 class Search:
-    """`cell_of` gives a release's cell, or None if the case leaves it out."""
+    """Chooses releases and runs them. `cell_of` gives a release's cell, or None if the case leaves it out."""
 
     def __init__(
         self, releases: Sequence[Version], cell_of: Callable[[Version], Cell | None], run: Run

@@ -1,27 +1,23 @@
 """The line along which `bisect` moves: one package's releases, with everything else held still."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from tfmatrix.authoring.reproduction import config_folder, parse_prior, reach_of
-from tfmatrix.errors import Fatal, suggestion
-from tfmatrix.execution.preflight import exclusion
+from tfmatrix.errors import Fatal
 from tfmatrix.matrix.cells import Cell
-from tfmatrix.matrix.discovery import CASE_NAMES, spec_file
-from tfmatrix.matrix.expand import CaseFile, Expansion, Variant
-from tfmatrix.matrix.project import Project
+from tfmatrix.matrix.constraints import exclusion
+from tfmatrix.matrix.expand import Variant
 from tfmatrix.matrix.toolchains import VersionLists, engine_builds
 from tfmatrix.model.selectors import Selector
-from tfmatrix.model.toolchain import ENGINES, Build, Toolchain, refers_to, short_name
+from tfmatrix.model.toolchain import ENGINES, Build, Toolchain, check_used, refers_to, short_name
 from tfmatrix.model.versions import Version
-from tfmatrix.spec.yaml_file import YamlFile
-from tfmatrix.spec.yaml_text import flow
 
 _FORM = "Give one range, such as --terraform '>= 1.5' or --provider random=3.x, and one version of the rest."
 
 
 @dataclass(frozen=True)
 class Line:
+    """The releases to search, and what is held still."""
+
     variant: Variant
     package: str
     span: Selector
@@ -58,37 +54,11 @@ def moving_package(flags: VersionLists) -> tuple[str, Selector]:
     return ranges.popitem()
 
 
-def variant_at(
-    project: Project, path: Path, name: str | None, flags: VersionLists, prior: list[str]
-) -> Variant:
-    """Of the case at `path`. A plain folder is a case whose case.yaml says only what `--prior` does."""
-    folder = path.resolve().parent if path.name.lower() in CASE_NAMES else path.resolve()
-    top = project.root if project.matrix_path else reach_of(folder)
-    if case_path := spec_file(folder, CASE_NAMES):
-        if prior:
-            raise Fatal("--prior is for a plain folder.", "Set `prior` in case.yaml.")
-        file = YamlFile.read(case_path)
-    else:
-        settings, before = parse_prior(prior, config_folder(path))
-        settings |= {"dir": str(before)} if before else {}
-        file = YamlFile.parse(folder / "--prior", flow({"prior": settings} if settings else {}))
-    case = CaseFile(file, Expansion(top, project.resolver, project.lists, flags, judged=False))
-    variants = {variant.name: variant for variant in case.variants}
-    if name is None and len(variants) > 1 and "broken" not in variants:
-        raise Fatal("This case has several variants.", f"Add --variant with one of: {', '.join(variants)}.")
-    if name is not None and name not in variants:
-        raise Fatal(f"There is no variant '{name}'.", suggestion(name, variants))
-    return variants.get(name or "broken", case.variants[0])
-
-
 def line_of(variant: Variant, flags: VersionLists) -> Line:
     written, span = moving_package(flags)
     toolchain = _newest_cell(variant).main.toolchain
     used = [build.name for build in toolchain.providers]
-    for name in flags.providers:
-        if not any(refers_to(name, package) for package in used):
-            known = suggestion(short_name(name), map(short_name, used))
-            raise Fatal(f"The configuration does not use the provider '{short_name(name)}'.", known)
+    check_used(flags.providers, used, "The configuration")
     package = next((name for name in used if refers_to(written, name)), written)
     held = tuple(build for build in toolchain.builds if build.name != package and build.mode != "builtin")
     if missing := next((build.missing for build in held if build.missing and not build.schema), None):

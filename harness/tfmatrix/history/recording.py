@@ -72,6 +72,8 @@ class Recording:
         body = result.to_json()
         millis = round(body.pop("seconds") * 1000)
         commands = [{**command, "output": _steadied(command["output"])} for command in body.pop("commands")]
+        for step in body["steps"]:  # with its times, no result would ever recur
+            step["seconds"] = None
         for diagnostic in body["diagnostics"]:
             diagnostic["detail"] = _steadied(diagnostic["detail"])
         with database.transaction():

@@ -1,21 +1,20 @@
 """A cell: one variant on one toolchain, with all that it needs. It refers to no file of the user's."""
 
-import hashlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 from tfmatrix import __version__
-from tfmatrix.model.toolchain import Build, Toolchain
+from tfmatrix.model.steps import DEFAULT_STEPS, Inputs, Reads, Step, Target, hashed
+from tfmatrix.model.toolchain import Build
 from tfmatrix.spec.rules import Rule
-from tfmatrix.workspace.configuration import Configuration
-
-DEFAULT_TIMEOUT = 300.0
 
 
 @dataclass(frozen=True)
 class Case:
+    """What a result says of the case that it belongs to."""
+
     name: str
     path: str  # its folder, from the project root
     title: str = ""
@@ -25,71 +24,61 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Inputs:
-    vars: Mapping[str, Any] = field(default_factory=dict)
-    var_flags: tuple[str, ...] = ()  # NAME=VALUE, which the engine parses by the variable's type
-    var_files: tuple[tuple[str, bytes], ...] = ()  # name and contents
-    env: Mapping[str, str] = field(default_factory=dict)
-    files: Mapping[str, bytes] = field(default_factory=dict)  # under ~/, or under the root module
-    stubs: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    timeout: float = DEFAULT_TIMEOUT
-    state: bytes | None = None  # planned against without refreshing
-
-    @cached_property
-    def digest(self) -> str:
-        return _hashed(repr(self))
-
-
-@dataclass(frozen=True)
-class Target:
-    """A configuration on a toolchain."""
-
-    config: Configuration
-    toolchain: Toolchain
-
-
-@dataclass(frozen=True)
 class Cell:
+    """A list of steps, and the rule that they are held to."""
+
     case: Case
     variant: str
-    main: Target
-    inputs: Inputs = field(default_factory=Inputs)
+    main: Target  # it names the cell; a step may have another folder or other versions
+    steps: tuple[Step, ...]
     rule: Rule | None = None  # None: it is observed, not judged
-    prior: Target | None = None
-    producer: Target | None = None  # `inputs_from`
-    encode: Literal["typed", "string"] = "typed"
-    read_plan: bool = False
+    rules: tuple[Rule, ...] = ()  # all of its variant's
+    encode: Literal["typed", "string"] = "typed"  # how `inputs_from` hands on its outputs
     repeat: str = ""
+
+    @staticmethod
+    def for_folder(
+        case: Case, variant: str, target: Target, inputs: Inputs, *, read_plan: bool, repeat: str
+    ) -> "Cell":
+        """A cell that has no case.yaml: it runs the default steps, and is not judged."""
+        *first, plan = (Step(name, (name,), target, inputs) for name in DEFAULT_STEPS)
+        plan = replace(plan, reads=Reads(show="show")) if read_plan else plan
+        return Cell(case, variant, target, (*first, plan), repeat=repeat)
 
     @cached_property
     def id(self) -> str:
         return f"{self.case.name}/{self.variant}/{self.main.toolchain}"
 
     @property
-    def stages(self) -> list[Target]:
-        return [stage for stage in (self.producer, self.prior, self.main) if stage]
+    def inputs(self) -> Inputs:
+        """Those of the last step."""
+        return self.steps[-1].inputs
+
+    @cached_property
+    def targets(self) -> list[Target]:
+        """Each that some step runs on, in order."""
+        return list({id(step.target): step.target for step in self.steps}.values())
+
+    @cached_property
+    def builds(self) -> list[Build]:
+        return list(dict.fromkeys(build for target in self.targets for build in target.toolchain.builds))
 
     @cached_property
     def case_hash(self) -> str:
-        configs = [stage.config.digest for stage in self.stages]
-        return _hashed(self.case.digest, self.inputs.digest, *configs)
+        inputs = dict.fromkeys(step.inputs.digest for step in self.steps if step.role == "main")
+        commands = [step.command for step in self.steps if not self.case.digest]
+        configs = [target.config.digest for target in self.targets]
+        return hashed(self.case.digest, *inputs, *configs, *map(repr, commands))
 
     @cached_property
     def fingerprint(self) -> str:
-        builds = [build for stage in self.stages for build in stage.toolchain.builds]
-        return _hashed(self.case_hash, __version__, *(f"{b} {b.mode} {b.sha256}" for b in builds))
-
-
-def _hashed(*parts: str) -> str:
-    return hashlib.sha256("\0".join(parts).encode(errors="surrogateescape")).hexdigest()
+        return hashed(self.case_hash, __version__, *(f"{b} {b.mode} {b.sha256}" for b in self.builds))
 
 
 def real_builds(cells: Sequence[Cell]) -> list[Build]:
-    builds = (build for cell in cells for stage in cell.stages for build in stage.toolchain.builds)
+    builds = (build for cell in cells for build in cell.builds)
     return list({build.sha256: build for build in builds if build.mode == "real" and build.sha256}.values())
 
 
 def missing_builds(cells: Sequence[Cell]) -> set[Build]:
-    return {
-        build for cell in cells for stage in cell.stages for build in stage.toolchain.builds if build.missing
-    }
+    return {build for cell in cells for build in cell.builds if build.missing}

@@ -3,21 +3,25 @@
 import hashlib
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from tfmatrix.engine.eras import Era
 from tfmatrix.errors import Fatal, suggestion
-from tfmatrix.matrix.cells import DEFAULT_TIMEOUT, Case, Cell, Inputs, Target
+from tfmatrix.matrix.cells import Case, Cell
+from tfmatrix.matrix.script import BadStep, Line, Script
 from tfmatrix.matrix.toolchains import Schemas, VersionLists, anchor, engine_builds, selected, toolchains
+from tfmatrix.model.configuration import Configuration
+from tfmatrix.model.steps import DEFAULT_TIMEOUT, Inputs, Reads, Role, Step, Target
 from tfmatrix.model.toolchain import ENGINES, Build, Toolchain, refers_to, short_name
-from tfmatrix.spec.models import CaseSpec, Prior, VariantSpec
+from tfmatrix.spec.models import CaseSpec, OtherTarget, VariantSpec
 from tfmatrix.spec.recorded_schema import checked_schema
 from tfmatrix.spec.rules import PASSES, Rule, any_holds, first_unreachable, rule_for
 from tfmatrix.spec.yaml_file import Location, YamlFile
-from tfmatrix.store.resolver import Resolver
-from tfmatrix.workspace.configuration import Configuration, Loader
+from tfmatrix.store.resolver import Resolver, may_speak
+from tfmatrix.store.source import Release
+from tfmatrix.workspace.configuration import Loader
 from tfmatrix.workspace.layout import fixture_path
 from tfmatrix.workspace.repository import config_files
 
@@ -30,10 +34,14 @@ class Expansion:
     resolver: Resolver
     matrix: VersionLists
     flags: VersionLists
-    judged: bool = True  # False: the rules are ignored and every plan is read
+    judged: bool = True  # False: the rules are ignored, and all that can be compared is read
+    given: Inputs | None = None  # the inputs of a plain folder, from the command line
+    timeout: float | None = None  # from the command line too
 
 
 class CaseFile:
+    """A case.yaml that has been read, with its variants."""
+
     def __init__(self, file: YamlFile, expansion: Expansion) -> None:
         self.file = file
         self.spec = file.load(CaseSpec)
@@ -77,9 +85,13 @@ class CaseFile:
 
 @dataclass(frozen=True)
 class Variant:
+    """One variant of a case, which makes its cells."""
+
     owner: CaseFile
     name: str
     spec: VariantSpec
+    _known_reads: dict[int, dict[str, Reads]] = field(default_factory=dict, init=False, compare=False)
+    _known_folders: dict[str, Path] = field(default_factory=dict, init=False, compare=False)
 
     @cached_property
     def lists(self) -> VersionLists:
@@ -97,27 +109,40 @@ class Variant:
 
     def cells_on(self, engine: Build, lists: VersionLists) -> Iterator[Cell]:
         expansion, spec = self.owner.expansion, self.spec
-        main, prior, producer = (folder and self.owner.config(folder, engine) for folder in self._folders)
-        assert main
-        configs = [config for config in (main, prior, producer) if config]
+        configs = [self.owner.config(folder, engine) for folder in self._folders]
         for toolchain in toolchains(expansion.resolver, engine, configs, lists, self._schemas):
             versions = {build.name: build.version for build in toolchain.builds}
             unresolved = any(build.wanted for build in toolchain.builds)
             if not (any_holds(spec.only, versions) or unresolved):
                 continue
             rule = rule_for(spec.expect, versions) if expansion.judged else None
+            main = Target(configs[0], toolchain)
             yield Cell(
                 case=self.owner.case,
                 variant=self.name,
-                main=Target(main, toolchain),
-                inputs=self._inputs,
+                main=main,
+                steps=(*self._set_up(toolchain), *self._steps(main, rule)),
                 rule=rule,
-                prior=self._prior(spec.prior, toolchain) if spec.prior else None,
-                producer=Target(producer, _needed(toolchain, producer)) if producer else None,
+                rules=tuple(spec.expect),
                 encode=spec.inputs_from.encode if spec.inputs_from else "typed",
-                read_plan=rule is None or rule.reads_plan,
                 repeat=self._repeat(toolchain),
             )
+
+    @cached_property
+    def script(self) -> Script:
+        try:
+            script = Script(self.spec.steps)
+        except BadStep as error:
+            raise self._error("steps", str(error), index=error.index) from None
+        # Or a cell would be green for a version that never ran.
+        pinned = [
+            {*step.providers, *(["engine"] if step.terraform or step.opentofu else [])}
+            for step in self.spec.steps
+        ]
+        if always := set.intersection(*pinned) if pinned else None:
+            problem = f"every step names its own {short_name(min(always))}, so the cell's would never run."
+            raise self._error("steps", problem, "Leave it out of the step that is under test.")
+        return script
 
     def check_names(self) -> None:
         """A misspelt provider would otherwise make a list or a rule silently idle."""
@@ -126,6 +151,7 @@ class Variant:
             conditions += [("expect", condition) for rule in self.spec.expect for condition in rule.when]
         named = [(key, name) for key, condition in conditions for name in condition if name not in ENGINES]
         named += [("providers", name) for name in self.spec.providers]
+        named += [("steps", name) for step in self.spec.steps for name in step.providers]
         named += [("prior", name) for name in (self.spec.prior.providers if self.spec.prior else ())]
         used = self.owner.providers
         for key, name in named if self.owner.is_whole else ():
@@ -151,9 +177,14 @@ class Variant:
                 "Correct its `when`, or move it up.",
                 index,
             )
+        for index, rule in enumerate(rules):
+            try:
+                self.script.check(rule)
+            except ValueError as error:
+                raise self._error("expect", str(error), index=index) from None
         for cell in cells:
-            engine = cell.main.toolchain.engine
-            if cell.rule and cell.rule.reads_plan and not Era.of(engine).has_json:
+            read = [step.target.toolchain.engine for step in cell.steps if step.reads.show]
+            if cell.rule and (engine := next((e for e in read if not Era.of(e).has_json), None)):
                 raise self._error(
                     "expect",
                     f"{engine} cannot show plan values, so this rule cannot be checked there.",
@@ -173,25 +204,56 @@ class Variant:
                 "Add a version that fails to the case's `engines` or `providers`.",
             )
 
-    def _prior(self, prior: Prior, own: Toolchain) -> Target:
+    def _steps(self, main: Target, rule: Rule | None) -> Iterator[Step]:
+        reads, target, last = self._reads(rule), main, None
+        for line, inputs in zip(self.script.lines, self._step_inputs, strict=True):
+            spec = line.spec
+            if (own := (spec.dir, spec.terraform, spec.opentofu, spec.providers)) != last:
+                target, last = self._other_target(spec, "steps", main.toolchain) if any(own) else main, own
+            yield Step(line.name, line.words, target, inputs, "main", spec.stdin, reads[line.name])
+
+    def _set_up(self, toolchain: Toolchain) -> Iterator[Step]:
+        def applying(role: Role, target: Target, inputs: Inputs) -> list[Step]:
+            return [Step(name, (name,), target, inputs, role) for name in ("init", "apply")]
+
+        if producer := self.spec.inputs_from:
+            config = self.owner.config(self._config_folder("inputs_from", producer.dir), toolchain.engine)
+            yield from applying(
+                "inputs_from", Target(config, _needed(toolchain, config)), self._producer_inputs
+            )
+        if prior := self.spec.prior:
+            target = self._other_target(prior, "prior", toolchain)
+            needed = Target(target.config, _needed(target.toolchain, target.config))
+            yield from applying("prior", needed, self._inputs)
+
+    def _other_target(self, other: OtherTarget, key: str, own: Toolchain) -> Target:
+        """What `other` leaves out is the cell's own, unless its engine cannot speak to that."""
         resolver, folder = self.owner.expansion.resolver, self.owner.folder
         engine = own.engine
-        for name, selector in (("terraform", prior.terraform), ("opentofu", prior.opentofu)):
+        for name, selector in (("terraform", other.terraform), ("opentofu", other.opentofu)):
             if selector:
                 engine = selected(resolver, name, [anchor(selector, folder)])[-1]
-        config = self.owner.config(self._folders[1] or self._folders[0], engine)
-        lists = VersionLists(providers={n: [s] for n, s in prior.providers.items()}).relative_to(folder)
-        own_builds = {build.name: build for build in own.providers if build.mode != "builtin"}
+        place = self._config_folder(key, other.dir) if other.dir else self._folders[0]
+        config, era = self.owner.config(place, engine), Era.of(engine)
+        lists = VersionLists(providers={n: [s] for n, s in other.providers.items()}).relative_to(folder)
+        own_builds = {build.name: build for build in own.providers}
         providers = []
-        for package in config.providers:
-            if Era.of(engine).has_built_in(package):
-                continue
-            if selectors := lists.of_provider(package):
-                providers.append(selected(resolver, package, selectors)[-1])
-            else:
-                protocols = Era.of(engine).protocols
-                providers.append(own_builds.get(package) or resolver.newest(package, (), protocols))
+        for package in dict.fromkeys([*own_builds, *config.providers]):
+            build = own_builds.get(package)
+            if era.has_built_in(package):
+                build = Build(package, mode="builtin")
+            elif selectors := lists.of_provider(package):
+                build = selected(resolver, package, selectors)[-1]
+            elif not build or (engine is not own.engine and not _may_serve(build, era)):
+                build = resolver.newest(package, (), era.protocols)
+            providers.append(build)
         return Target(config, Toolchain(engine, tuple(providers)))
+
+    def _reads(self, rule: Rule | None) -> dict[str, Reads]:
+        if id(rule) not in self._known_reads:
+            rules = [rule] if rule else self.spec.expect
+            self._known_reads[id(rule)] = self.script.reads(rules, everything=rule is None)
+        return self._known_reads[id(rule)]
 
     def _repeat(self, toolchain: Toolchain) -> str:
         words = ["tfmatrix", "run", self.owner.case.path]
@@ -200,29 +262,53 @@ class Variant:
         return shlex.join([*words, "--cell", f"{self.owner.case.name}/{self.name}/{toolchain}"])
 
     @cached_property
-    def _folders(self) -> tuple[Path, Path | None, Path | None]:
-        prior, producer = self.spec.prior, self.spec.inputs_from
-        return (
-            self._config_folder("dir", self.spec.dir or "."),
-            self._config_folder("prior", prior.dir) if prior and prior.dir else None,
-            self._config_folder("inputs_from", producer.dir) if producer else None,
-        )
+    def _folders(self) -> list[Path]:
+        """Every configuration that a cell runs, its own first: the last step's, if each names one."""
+        spec, steps = self.spec, self.spec.steps
+        named = [("steps", step.dir) for step in reversed(steps) if step.dir]
+        own = [] if steps and len(named) == len(steps) else [("dir", spec.dir or ".")]
+        others = (("prior", spec.prior), ("inputs_from", spec.inputs_from))
+        set_up = [(key, other.dir) for key, other in others if other and other.dir]
+        return [self._config_folder(key, path) for key, path in (*own, *named, *set_up)]
 
     @cached_property
     def _inputs(self) -> Inputs:
         spec = self.spec
+        timeout = self.owner.expansion.timeout or spec.timeout or DEFAULT_TIMEOUT
+        if given := self.owner.expansion.given:
+            return replace(given, env={**spec.env, **given.env}, timeout=timeout)
         try:
             files = {fixture_path(place): self._read("files", path) for place, path in spec.files.items()}
         except ValueError as error:
             raise self._error("files", str(error)) from None
         return Inputs(
             vars=spec.vars,
-            var_files=tuple((Path(path).name, self._read("var_files", path)) for path in spec.var_files),
+            var_flags=tuple(spec.var_flags),
+            var_files=self._var_files("var_files", spec.var_files),
             env=spec.env,
             files=files,
             stubs=spec.stubs,
-            timeout=spec.timeout or DEFAULT_TIMEOUT,
+            timeout=timeout,
+            state=self._read("state", spec.state) if spec.state else None,
         )
+
+    @cached_property
+    def _producer_inputs(self) -> Inputs:
+        """The variables and files are meant for the cell's own configuration."""
+        return replace(self._inputs, vars={}, var_flags=(), var_files=(), files={}, state=None)
+
+    @cached_property
+    def _step_inputs(self) -> list[Inputs]:
+        def inputs_of(line: Line, shared: Inputs) -> Inputs:
+            own = line.spec
+            if not (own.vars or own.var_files or own.env or own.timeout):
+                return shared
+            return shared.overlaid(own.vars, self._var_files("steps", own.var_files), own.env, own.timeout)
+
+        return [inputs_of(line, self._inputs) for line in self.script.lines]
+
+    def _var_files(self, key: str, paths: list[str]) -> tuple[tuple[str, bytes], ...]:
+        return tuple((Path(path).name, self._read(key, path)) for path in paths)
 
     @cached_property
     def _schemas(self) -> Schemas:
@@ -233,10 +319,13 @@ class Variant:
         }
 
     def _config_folder(self, key: str, path: str) -> Path:
-        folder = self._path(key, path)
-        if not config_files(folder):
-            raise self._error(key, f"the folder '{path}' holds no .tf file.", "Put the reproduction there.")
-        return folder
+        if path not in self._known_folders:
+            if not config_files(folder := self._path(key, path)):
+                raise self._error(
+                    key, f"the folder '{path}' holds no .tf file.", "Put the reproduction there."
+                )
+            self._known_folders[path] = folder
+        return self._known_folders[path]
 
     def _read(self, key: str, path: str) -> bytes:
         file = self._path(key, path)
@@ -263,3 +352,8 @@ def _expect_failure(rules: list[Rule]) -> bool:
 
 def _needed(toolchain: Toolchain, config: Configuration) -> Toolchain:
     return replace(toolchain, providers=tuple(b for b in toolchain.providers if b.name in config.providers))
+
+
+def _may_serve(build: Build, era: Era) -> bool:
+    spoken = build.version is None or may_speak(build.name, Release(build.version), era.protocols)
+    return spoken and build.mode != "builtin"

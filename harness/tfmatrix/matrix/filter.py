@@ -2,14 +2,11 @@
 
 from collections.abc import Sequence
 
-from tfmatrix.errors import Fatal, suggestion
-from tfmatrix.execution.preflight import obstacle
-from tfmatrix.history import History
+from tfmatrix.errors import Fatal
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.matrix.keywords import keyword_matcher
 from tfmatrix.matrix.toolchains import VersionLists
-from tfmatrix.model.status import EXCUSED, EXPECTED
-from tfmatrix.model.toolchain import refers_to, short_name
+from tfmatrix.model.toolchain import check_used
 
 
 def select(
@@ -17,11 +14,7 @@ def select(
 ) -> list[Cell]:
     """A narrowing that selects nothing is told, never passed over."""
     used = {build.name for cell in cells for build in cell.main.toolchain.providers}
-    for name in flags.providers:
-        if cells and not any(refers_to(name, package) for package in used):
-            raise Fatal(
-                f"No case here uses the provider {name}.", suggestion(short_name(name), map(short_name, used))
-            )
+    check_used(flags.providers if cells else (), used, "This selection of cases")
     if unknown := set(ids).difference(cell.id for cell in cells):
         raise Fatal(f"There is no cell {min(unknown)}.", "`tfmatrix list` shows the cells.")
     chosen = [cell for cell in cells if not ids or cell.id in ids]
@@ -32,19 +25,3 @@ def select(
         narrowing = f"-k '{keywords}' selects" if cells else "These versions leave"
         raise Fatal(f"{narrowing} no cell.", "`tfmatrix list` shows the cells.", status=3)
     return chosen
-
-
-def settled(cells: Sequence[Cell], history: History, *, strict: bool) -> set[str]:
-    """What `--changed` leaves out: cells that last gave no cause for concern, on the very same inputs."""
-    played = {cell.id: cell for cell in cells if any(b.schema for b in cell.main.toolchain.providers)}
-    fingerprints = {cell.id: cell.fingerprint for cell in cells}
-    if strict:
-        return history.unchanged(fingerprints, (*EXPECTED, "skipped")) - played.keys()
-    # A schema that could not be played then, say under --direct, may be playable now.
-    retry = {
-        name
-        for name in history.unchanged({name: fingerprints[name] for name in played}, ("optional",))
-        if not obstacle(played[name], may_proxy=True, strict=False)
-        and not ((latest := history.latest(name)) and latest.commands)
-    }
-    return history.unchanged(fingerprints, (*EXPECTED, *EXCUSED)) - retry

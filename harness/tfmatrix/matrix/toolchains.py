@@ -1,6 +1,7 @@
 """The toolchains that a configuration runs on, from lists of selectors."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -10,10 +11,18 @@ from pathlib import Path
 from tfmatrix import limits
 from tfmatrix.engine.eras import Era
 from tfmatrix.errors import Fatal
+from tfmatrix.model.configuration import Configuration
 from tfmatrix.model.selectors import Selector
-from tfmatrix.model.toolchain import ENGINES, Build, Toolchain, provider_name, refers_to, short_name
+from tfmatrix.model.toolchain import (
+    ENGINES,
+    Build,
+    Toolchain,
+    package_name,
+    provider_name,
+    refers_to,
+    short_name,
+)
 from tfmatrix.store.resolver import Resolver
-from tfmatrix.workspace.configuration import Configuration
 
 Lists = Mapping[str, Sequence[Selector]]  # by engine or provider
 Schemas = Mapping[tuple[str, str], bytes]  # by provider and version
@@ -22,6 +31,8 @@ _Flag = Iterable[str] | None
 
 @dataclass(frozen=True)
 class VersionLists:
+    """Selectors for each engine and provider, from a file or from flags."""
+
     engines: Lists = field(default_factory=dict)
     providers: Lists = field(default_factory=dict)
 
@@ -63,6 +74,27 @@ class VersionLists:
     def of_provider(self, package: str) -> Sequence[Selector]:
         named = [name for name in self.providers if refers_to(name, package)]
         return self.providers.get(package) or (self.providers[named[0]] if named else ())
+
+
+def parse_toolchain(flag: str, text: str, plain: Sequence[str] = ()) -> dict[str, Selector | str]:
+    """Reads `terraform=1.5.7,aws=5`. The values of the names in `plain` stay text."""
+    named: dict[str, Selector | str] = {}
+    # A comma before an operator belongs to a range.
+    for part in re.split(r",(?!\s*[<>!~=])", text.strip().rstrip(",")) if text.strip() or not plain else ():
+        name, _, value = (word.strip() for word in part.partition("="))
+        if not value:
+            raise Fatal(
+                f"{flag}: '{part}' is not NAME=VERSION.", "Write it like terraform=1.5.7,aws=5.100.0."
+            )
+        try:
+            if (package := name if name in plain else package_name(name)) in named:
+                raise ValueError(f"{name} is given twice\nKeep one of them.")
+            named[package] = value if name in plain else Selector.parse(value)
+        except ValueError as error:
+            raise Fatal(f"{flag}: {error}") from None
+    if all(engine in named for engine in ENGINES):
+        raise Fatal(f"{flag} names two engines.", "Keep terraform or opentofu.")
+    return named
 
 
 def anchor(selector: Selector, folder: Path) -> Selector:

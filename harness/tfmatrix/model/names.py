@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from tfmatrix.model.toolchain import ENGINE_TITLES
 from tfmatrix.model.versions import Version
-from tfmatrix.model.words import ENGINE_TITLES
 
 _BUILD = re.compile(r"(.+?)-(v?[0-9]+\..*|[<>=~!].*|[^-]*)")
 

@@ -2,27 +2,43 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache
+from enum import IntEnum
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
+from tfmatrix.model.not_run import MachineFailure, NotRun
+from tfmatrix.model.steps import Role
 from tfmatrix.model.toolchain import Build, Mode
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
-Step = Literal["init", "validate", "plan"]
 Outcome = Literal["pass", "fail", "crash", "timeout", "skipped", "unavailable", "blocked", "error"]
 Verdict = Literal["expected", "regressed", "fixed", "changed"]
 Action = Literal["create", "update", "replace", "delete", "forget", "read", "no-op"]
+TestStatus = Literal["pass", "fail", "skip"]
+Cloud = Literal["none", "replies", "emulated"]
 
 RAN = ("pass", "fail", "crash", "timeout")
+NO_CHANGE = ("no-op", "read")
 UNKNOWN = "(unknown)"
 SENSITIVE = "(sensitive)"
 JSON_FORMAT = 1
 
 
+class Exit(IntEnum):
+    """A command's exit status."""
+
+    OK = 0
+    SURPRISE = 1
+    BAD_INPUT = 2
+    INCOMPLETE = 3
+
+
 @dataclass(frozen=True)
 class Diagnostic:
+    """An error or a warning of the engine."""
+
     severity: Literal["error", "warning"]
     summary: str
     detail: str = ""
@@ -36,6 +52,9 @@ class Diagnostic:
         """What rules search: summary and detail, with line wrapping removed."""
         return " ".join(f"{self.summary} {self.detail}".split())
 
+    def as_line(self) -> str:
+        return " ".join(": ".join(filter(None, [self.summary, self.detail])).split())
+
     def as_text(self) -> str:
         lines = [f"{self.severity.capitalize()}: {self.summary}"]
         if self.place:
@@ -48,42 +67,134 @@ class Diagnostic:
         return f"{self.file}:{self.line}" if self.file and self.line else self.file or ""
 
 
+def distinct(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """Each diagnostic once: engines repeat themselves, within a step and from step to step."""
+    first: dict[object, Diagnostic] = {}
+    for d in diagnostics:
+        first.setdefault((d.severity, d.message, d.file, d.line), d)
+    return list(first.values())
+
+
 @dataclass(frozen=True)
 class CommandLog:
+    """A command line as it really ran."""
+
     command: str
     status: int | None  # None: stopped by the harness
     output: str = ""  # kept for the command that failed
 
 
 @dataclass(frozen=True)
-class Observation:
-    """What the runner saw, before any rule is held against it."""
+class StepResult:
+    """How one step ended, and what was read from it. What was not read is None."""
 
+    name: str
+    command: str  # as the case has it
     outcome: Outcome
-    step: Step | None = None
-    reason: str | None = None  # why it is skipped, unavailable, blocked, an error or a timeout
-    diagnostics: tuple[Diagnostic, ...] = ()
+    seconds: float | None = None
+    status: int | None = None  # the exit status; None if the harness stopped it
     outputs: dict[str, Any] | None = None
     actions: dict[str, Action] | None = None
-    values: dict[str, dict[str, Any]] | None = None  # each resource's planned attributes
-    stubs: tuple[str, ...] = ()  # the data sources that a stub answered
-    commands: tuple[CommandLog, ...] = ()
-    optional: bool = False  # an `unavailable` that the run may succeed without
-    trace: str = ""  # of a panic
-    doubtful: bool = False  # a busy machine could have caused it
-    guessed: tuple[str, ...] = ()  # the data sources whose values a recorded schema made up
+    stdout: str | None = None
+    tests: dict[str, TestStatus] | None = None
+    files: dict[str, str | None] | None = None  # None for one that is absent
+    # The rest stays in this process.
+    values: dict[str, dict[str, Any]] | None = field(
+        default=None, compare=False
+    )  # each resource's attributes
+    diagnostics: tuple[Diagnostic, ...] = field(default=(), compare=False)
+    commands: tuple[CommandLog, ...] = field(default=(), compare=False)
+    role: Role = field(default="main", compare=False)
+    not_run: NotRun | None = field(default=None, compare=False)  # why its outcome does not count
+    failed_in: str | None = field(default=None, compare=False)  # the `show` that was to read it
+    remark: str | None = field(default=None, compare=False)  # what tfmatrix can add to a failure
+    trace: str = field(default="", compare=False)  # of a panic
+    retry_alone: bool = field(default=False, compare=False)  # a busy machine could have caused it
 
     @property
-    def cause(self) -> str:
-        """Why it did not pass, in one message."""
-        return self.reason or next(iter(self.messages("error")), self.outcome)
+    def errors(self) -> list[Diagnostic]:
+        return [d for d in self.diagnostics if d.severity == "error"]
 
-    def messages(self, severity: str) -> list[str]:
-        return [d.message for d in self.diagnostics if d.severity == severity]
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        return [d for d in self.diagnostics if d.severity == "warning"]
+
+    def to_json(self) -> dict[str, Any]:
+        always = {key: getattr(self, key) for key in ("name", "command", "outcome", "seconds", "status")}
+        read = {key: getattr(self, key) for key in ("outputs", "actions", "stdout", "tests", "files")}
+        return always | {key: value for key, value in read.items() if value is not None}
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What a cell's steps did, before any rule is held against it."""
+
+    all_steps: tuple[StepResult, ...] = ()  # set-up included
+    not_run: NotRun | None = None
+    stubs: tuple[str, ...] = ()  # the data sources that a stub answered
+    guessed: tuple[str, ...] = ()  # the types whose values a recorded schema made up
+    cloud: Cloud = "none"
+
+    @cached_property
+    def steps(self) -> tuple[StepResult, ...]:
+        """The cell's own. A rule must not take the errors of set-up for theirs."""
+        return tuple(step for step in self.all_steps if step.role == "main")
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.not_run.outcome if self.not_run else self.steps[-1].outcome
+
+    @property
+    def step(self) -> str | None:
+        """The name of the step that stopped the cell."""
+        last = self.steps[-1] if self.steps else None
+        return last.failed_in or last.name if last and (last.outcome != "pass" or last.not_run) else None
+
+    @property
+    def reason(self) -> str | None:
+        return self.not_run.reason if self.not_run else self.steps[-1].remark
+
+    @property
+    def retry_alone(self) -> bool:
+        busy = isinstance(self.not_run, MachineFailure) and self.not_run.retry_alone
+        return busy or any(step.retry_alone for step in self.all_steps)
+
+    @cached_property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        return tuple(distinct(d for step in self.steps for d in step.diagnostics))
+
+    @property
+    def last_plan(self) -> StepResult | None:
+        """The last plan or apply that was read."""
+        return next((step for step in reversed(self.steps) if step.outputs is not None), None)
+
+    @property
+    def outputs(self) -> dict[str, Any] | None:
+        return self.last_plan.outputs if self.last_plan else None
+
+    @property
+    def actions(self) -> dict[str, Action] | None:
+        return self.last_plan.actions if self.last_plan else None
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """One way in which a cell departs from its rule."""
+
+    kind: Literal[
+        "outcome", "step", "error", "warning", "output", "action", "stdout", "test", "file", "other"
+    ]
+    text: str
+    name: str = field(default="", compare=False)  # of the output, resource, test or file
+
+    def __str__(self) -> str:
+        return self.text
 
 
 @dataclass(frozen=True)
 class BuildInfo:
+    """The build that a result came from."""
+
     name: str
     version: str | None  # None when built in; the selector when it matched nothing
     source: str | None
@@ -106,7 +217,7 @@ class Result:
     providers: tuple[BuildInfo, ...] = ()
     runtime: str
     outcome: Outcome
-    step: Step | None = None
+    step: str | None = None
     verdict: Verdict | None = None
     seconds: float = 0.0
     diagnostics: tuple[Diagnostic, ...] = ()
@@ -116,7 +227,12 @@ class Result:
     optional: bool = False  # an `unavailable` that the run may succeed without
     expected: str = "pass"  # the rule, in words
     note: str | None = None  # the rule's note
-    mismatches: tuple[str, ...] = ()  # where the observation departs from the rule
+    mismatches: tuple[Mismatch, ...] = ()
+    bug: bool | None = None  # whether the cell shows its case's bug; None where that is not known
+    not_run: NotRun | None = None
+    steps: tuple[StepResult, ...] = ()  # those that ran, without set-up
+    prior: str | None = None  # where the state that the steps began with came from
+    cloud: Cloud = "none"
     stubs: tuple[str, ...] = ()
     commands: tuple[CommandLog, ...] = ()
     title: str = ""
@@ -155,12 +271,22 @@ class Result:
         return [d for d in self.diagnostics if d.severity == "warning"]
 
     def to_json(self) -> dict[str, Any]:
-        data: dict[str, Any] = _adapter().dump_python(self, mode="json", exclude={"values", "kept"})
-        return data
+        data: dict[str, Any] = _adapter().dump_python(self, mode="json", exclude=_WRITTEN_APART)
+        return data | {
+            "mismatches": [mismatch.text for mismatch in self.mismatches],
+            "mismatch_kinds": [mismatch.kind for mismatch in self.mismatches],
+            "steps": [step.to_json() for step in self.steps],
+        }
 
     @staticmethod
     def from_json(data: dict[str, Any]) -> "Result":
-        return _adapter().validate_python(data)
+        texts = data.get("mismatches", [])
+        kinds = data.get("mismatch_kinds") or ["other"] * len(texts)
+        mismatches = [Mismatch(kind, text) for kind, text in zip(kinds, texts, strict=True)]
+        return _adapter().validate_python(data | {"mismatches": mismatches})
+
+
+_WRITTEN_APART = {"values", "kept", "steps", "mismatches"}
 
 
 @cache
@@ -175,13 +301,13 @@ def document(results: Iterable[Result], **more: object) -> dict[str, Any]:
     return {"format": JSON_FORMAT, "cells": [result.to_json() for result in results], **more}
 
 
-def exit_status(results: Iterable[Result], *, may_be_idle: bool = False) -> int:
+def exit_status(results: Iterable[Result], *, may_be_idle: bool = False) -> Exit:
     """1 for a surprise; 3 if a cell that should have run did not, or none ran and some should have."""
     results = list(results)
     if any(result.surprise for result in results):
-        return 1
+        return Exit.SURPRISE
     if any(result.incomplete for result in results) or not (
         may_be_idle or any(result.ran for result in results)
     ):
-        return 3
-    return 0
+        return Exit.INCOMPLETE
+    return Exit.OK

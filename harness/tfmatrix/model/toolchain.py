@@ -4,13 +4,16 @@ A package is named `terraform`, `opentofu`, `NAMESPACE/TYPE`, or `HOST/NAMESPACE
 """
 
 import re
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from tfmatrix.errors import Fatal, suggestion
 from tfmatrix.model.versions import Version
 
 ENGINES = ("terraform", "opentofu")
+ENGINE_TITLES = {"terraform": "Terraform", "opentofu": "OpenTofu"}
 DEFAULT_HOSTS = {"terraform": "registry.terraform.io", "opentofu": "registry.opentofu.org"}
 _PART = r"[a-z0-9][a-z0-9_-]*"
 _PROVIDER = re.compile(rf"(?:(?:([a-z0-9][a-z0-9.-]*(?::[0-9]+)?)/)?({_PART})/)?({_PART})")
@@ -45,6 +48,14 @@ def refers_to(written: str, package: str) -> bool:
     return written == package or written == f"hashicorp/{short_name(package)}"
 
 
+def check_used(written: Iterable[str], used: Collection[str], user: str) -> None:
+    """Refuse a provider on the command line that nothing uses: its flag would silently do nothing."""
+    for name in written:
+        if not any(refers_to(name, package) for package in used):
+            problem = f"{user} does not use the provider '{name.removeprefix('hashicorp/')}'."
+            raise Fatal(problem, suggestion(short_name(name), [*ENGINES, *map(short_name, used)]))
+
+
 def program_name(package: str) -> str:
     return {"terraform": "terraform", "opentofu": "tofu"}.get(
         package, f"terraform-provider-{short_name(package)}"
@@ -77,6 +88,8 @@ class Build:
 
 @dataclass(frozen=True)
 class Toolchain:
+    """One engine, and one version of each provider."""
+
     engine: Build
     providers: tuple[Build, ...] = ()
 

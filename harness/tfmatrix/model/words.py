@@ -7,7 +7,7 @@ from tfmatrix.model.results import Result
 from tfmatrix.model.status import EXCUSED, EXPECTED, INCOMPLETE, SURPRISES, WORDS, Status
 from tfmatrix.text import ending
 
-ENGINE_TITLES = {"terraform": "Terraform", "opentofu": "OpenTofu"}
+SCHEMA_ONLY = " (schema-only)"
 
 
 def summarise(counts: Counter[Status]) -> str:
@@ -29,3 +29,9 @@ def observed(result: Result) -> str:
     outcome = ending(result.outcome, result.step)
     cause = result.errors[0].summary if result.ran and result.errors else result.reason
     return f"{outcome}: {' '.join(cause.split())}" if cause else outcome
+
+
+def steps_in_words(result: Result) -> str:
+    """The steps that ran, and the state that they began with."""
+    steps = ", ".join(step.command for step in result.steps)
+    return f"{steps}, on {result.prior}" if result.prior else steps

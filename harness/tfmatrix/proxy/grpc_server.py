@@ -6,14 +6,25 @@ grpcio names every Unix peer alike, so a byte relay gives each connection an add
 import os
 import socket
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from typing import Protocol
 
+from tfmatrix.proxy.messages import STREAMING_CALLS
 from tfmatrix.proxy.rpc import OPTIONS, grpc
 
-Answer = Callable[[str, bytes], bytes]  # a call's name and request in, its answer out
+
+class Connection(Protocol):
+    """Answers the calls of one of an engine's connections."""
+
+    def call(self, name: str, request: bytes) -> bytes: ...
+
+    def stream(self, name: str, requests: Iterator[bytes]) -> Iterator[bytes]: ...
+
+    def close(self) -> None: ...
+
 
 _MOST_CALLS = 512
 
@@ -26,17 +37,19 @@ class Refusal(Exception):
 
 
 class GrpcServer(grpc.GenericRpcHandler):
+    """One server for a whole run."""
+
     def __init__(self, private_folder: Path) -> None:
         # Through a descriptor, the socket's path is short however deep the store lies.
         self._folder = os.open(private_folder, os.O_PATH)
         self._address = f"/proc/self/fd/{self._folder}/gateway"
-        self._answers: dict[str, Answer] = {}
+        self._connections: dict[str, Connection] = {}
         self._server = grpc.server(ThreadPoolExecutor(_MOST_CALLS), [self], options=OPTIONS)
         self._server.add_insecure_port(f"unix:{self._address}")
         self._server.start()
 
-    def listen(self, path: Path, connected: Callable[[], Answer]) -> Callable[[], None]:
-        """Serve a socket at `path`, with a new `Answer` for each connection. Returns what stops it."""
+    def listen(self, path: Path, connected: Callable[[], Connection]) -> Callable[[], None]:
+        """Serve a socket at `path`, with a new `Connection` for each. Returns what stops it."""
         listener = socket.socket(socket.AF_UNIX)
         folder = os.open(path.parent, os.O_PATH)
         try:
@@ -61,26 +74,38 @@ class GrpcServer(grpc.GenericRpcHandler):
 
         def handle(request: bytes, context: grpc.ServicerContext) -> bytes:
             try:
-                return self._answers[context.peer().rpartition(":")[2]](name, request)
+                return self._connection(context).call(name, request)
             except Refusal as refusal:
                 context.abort(refusal.code, refusal.details)
 
+        def handle_stream(requests: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
+            try:
+                yield from self._connection(context).stream(name, requests)
+            except Refusal as refusal:
+                context.abort(refusal.code, refusal.details)
+
+        if name in STREAMING_CALLS:
+            return grpc.stream_stream_rpc_method_handler(handle_stream)
         return grpc.unary_unary_rpc_method_handler(handle)
 
     def close(self) -> None:
         self._server.stop(None).wait()
         os.close(self._folder)
 
-    def _relay(self, engine: socket.socket, answer: Answer) -> None:
+    def _connection(self, context: grpc.ServicerContext) -> Connection:
+        return self._connections[context.peer().rpartition(":")[2]]
+
+    def _relay(self, engine: socket.socket, connection: Connection) -> None:
         name = f"tfmatrix-{os.urandom(8).hex()}"
-        self._answers[name] = answer
+        self._connections[name] = connection
         with engine, socket.socket(socket.AF_UNIX) as onward, suppress(OSError):
             onward.bind(f"\0{name}")
             onward.connect(self._address)
             back = _start(_copy, onward, engine)
             _copy(engine, onward)
             back.join()
-        del self._answers[name]
+        del self._connections[name]
+        connection.close()
 
 
 def _start(work: Callable[..., None], *arguments: object) -> threading.Thread:

@@ -41,6 +41,7 @@ NESTINGS = ("invalid", "single", "list", "set", "map", "group")
 SCHEMA_CALLS = {5: "GetSchema", 6: "GetProviderSchema"}
 IDENTITY_CALL = "GetResourceIdentitySchemas"
 CONFIGURE_CALLS = ("Configure", "ConfigureProvider")
+STREAMING_CALLS = ("InvokeAction", "ListResource", "ReadStateBytes", "WriteStateBytes")
 # The calls that may reach for a cloud, and the field of each answer that holds its problems.
 CLOUD_CALLS = {
     "Configure": 1,

@@ -4,18 +4,18 @@ import os
 import posixpath
 import shlex
 import threading
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from itertools import count
 
 from tfmatrix.engine.commands import handshake
-from tfmatrix.engine.failures import panic_value
-from tfmatrix.errors import MachineError
+from tfmatrix.engine.output import panic_value
+from tfmatrix.errors import Exhausted, MachineError
 from tfmatrix.proxy.messages import IDENTITY_CALL, SCHEMA_CALLS
 from tfmatrix.proxy.rpc import OPTIONS, grpc
 from tfmatrix.proxy.schemas import ProviderSchema
 from tfmatrix.runtime.base import Box
-from tfmatrix.runtime.shell import Exhausted, Shell, command_line
+from tfmatrix.runtime.shell import Shell, command_line
 
 _KILLED = 137
 _numbers = count()
@@ -41,18 +41,29 @@ class ProviderProcess:
         # The cell can write there, so a link is not followed. This also keeps the socket's path short.
         self._socket = os.open(box.host_tmp / posixpath.basename(address), os.O_PATH | os.O_NOFOLLOW)
         self._channel = grpc.insecure_channel(f"unix:/proc/self/fd/{self._socket}", OPTIONS)
-        self.died = False
+        self.died = self._ended = False
         if self.protocol in SCHEMA_CALLS:
             threading.Thread(target=self._drain_output, daemon=True).start()
 
     def call(self, name: str, request: bytes) -> bytes:
         method: grpc.UnaryUnaryMultiCallable[bytes, bytes]
         method = self._channel.unary_unary(f"/tfplugin{self.protocol}.Provider/{name}")
-        try:
+        with self._noting_death():
             return method(request)
-        except grpc.RpcError as error:
-            self.died |= error.code() == grpc.StatusCode.UNAVAILABLE
-            raise
+
+    def stream(self, name: str, requests: Iterator[bytes]) -> Iterator[bytes]:
+        method: grpc.StreamStreamMultiCallable[bytes, bytes]
+        method = self._channel.stream_stream(f"/tfplugin{self.protocol}.Provider/{name}")
+        with self._noting_death():
+            yield from method(requests)
+
+    def shut_down(self) -> None:
+        """End it as an engine would, so that a cell of many steps does not pile up processes."""
+        self._ended = True
+        method: grpc.UnaryUnaryMultiCallable[bytes, bytes]
+        with suppress(grpc.RpcError, ValueError):
+            method = self._channel.unary_unary("/plugin.GRPCController/Shutdown")
+            method(b"", timeout=2)
 
     def schema(self) -> ProviderSchema:
         """A provider of protocol 4 has no schema to ask for."""
@@ -81,6 +92,14 @@ class ProviderProcess:
     def close(self) -> None:
         self._channel.close()
         os.close(self._socket)
+
+    @contextmanager
+    def _noting_death(self) -> Iterator[None]:
+        try:
+            yield
+        except grpc.RpcError as error:
+            self.died |= error.code() == grpc.StatusCode.UNAVAILABLE and not self._ended
+            raise
 
     def _drain_output(self) -> None:
         """What a provider prints is held for its client, and would block it once the pipe was full."""

@@ -4,28 +4,20 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from tfmatrix.errors import MachineError
+from tfmatrix.model.not_run import NeedsCloud
 from tfmatrix.proxy import messages
 from tfmatrix.proxy.grpc_server import Refusal
+from tfmatrix.proxy.notes import ProxyNotes
 from tfmatrix.proxy.process import ProviderProcess
 from tfmatrix.proxy.rpc import grpc
 from tfmatrix.proxy.schema_only import SchemaOnlyProvider
 from tfmatrix.proxy.schemas import ProviderSchema
 from tfmatrix.proxy.stubs import Stubs
 from tfmatrix.proxy.values import only_value, unpack
-
-
-@dataclass
-class Findings:
-    """What the proxy learnt that the engine's own output does not tell."""
-
-    stubs: set[str] = field(default_factory=set)
-    guessed: set[str] = field(default_factory=set)
-    needs: list[str] = field(default_factory=list)  # why the cell is blocked
-    failure: MachineError | None = None
 
 
 class Processes:
@@ -68,21 +60,39 @@ class ProviderProxy:
     schema: ProviderSchema
     stubs: Stubs
     backend: Processes | SchemaOnlyProvider
-    findings: Findings
+    notes: ProxyNotes
     network_attempts: Callable[[], int]
     offline: bool  # it has no cloud, so a failure to configure it is the configuration's own
 
 
 class Instance:
-    def __init__(self, front: ProviderProxy) -> None:
-        self._front = front
+    """One connection of the engine, and the process that it has configured."""
+
+    def __init__(self, proxy: ProviderProxy) -> None:
+        self._proxy = proxy
         self._own: ProviderProcess | None = None
         self._settings: Any = None
         self._attempts = 0
 
-    def __call__(self, name: str, request: bytes) -> bytes:
-        try:
+    def call(self, name: str, request: bytes) -> bytes:
+        with self._as_refusals():
             return self._answer(name, request)
+
+    def stream(self, name: str, requests: Iterator[bytes]) -> Iterator[bytes]:
+        with self._as_refusals():
+            if self._own is None:  # only a configured provider is sent such a call, so it is a recorded one
+                self._proxy.notes.guessed.add(name)
+                raise Refusal(grpc.StatusCode.UNIMPLEMENTED, name)
+            yield from self._own.stream(name, requests)
+
+    def close(self) -> None:
+        if self._own:
+            self._own.shut_down()
+
+    @contextmanager
+    def _as_refusals(self) -> Iterator[None]:
+        try:
+            yield
         except grpc.RpcError as error:  # passed on, so that the engine says what it would have said
             raise Refusal(error.code(), error.details() or "") from error
         except Refusal:
@@ -91,30 +101,30 @@ class Instance:
             failure = (
                 error if isinstance(error, MachineError) else MachineError(f"the proxy failed: {error!r}")
             )
-            self._front.findings.failure = self._front.findings.failure or failure
+            self._proxy.notes.failure = self._proxy.notes.failure or failure
             raise Refusal(grpc.StatusCode.INTERNAL, str(failure)) from error
 
     def _answer(self, name: str, request: bytes) -> bytes:
-        front = self._front
-        if name == messages.SCHEMA_CALLS[front.schema.protocol]:
-            return front.schema.answer
+        proxy = self._proxy
+        if name == messages.SCHEMA_CALLS[proxy.schema.protocol]:
+            return proxy.schema.answer
         if name == messages.IDENTITY_CALL:
-            if front.schema.identities is None:
+            if proxy.schema.identities is None:
                 raise Refusal(grpc.StatusCode.UNIMPLEMENTED, name)
-            return front.schema.identities
+            return proxy.schema.identities
         if name in messages.CONFIGURE_CALLS:
             self._settings = unpack(messages.decode("ConfigureRequest", request).config)
         if (
             name == "ReadDataSource"
-            and (asked := messages.decode("ReadRequest", request)).type_name in front.stubs
+            and (asked := messages.decode("ReadRequest", request)).type_name in proxy.stubs
         ):
             return self._stubbed(asked.type_name, unpack(asked.value))
-        if isinstance(front.backend, SchemaOnlyProvider):
-            return front.backend.call(name, request)
+        if isinstance(proxy.backend, SchemaOnlyProvider):
+            return proxy.backend.call(name, request)
         if name in messages.CONFIGURE_CALLS:
-            self._own = self._own or front.backend.take()
+            self._own = self._own or proxy.backend.take()
         if self._own is None:
-            with front.backend.borrow() as process:
+            with proxy.backend.borrow() as process:
                 return process.call(name, request)
         answer = self._own.call(name, request)
         if name in messages.CLOUD_CALLS:
@@ -122,23 +132,23 @@ class Instance:
         return answer
 
     def _stubbed(self, type_name: str, asked: dict[str, Any]) -> bytes:
-        self._front.findings.stubs.add(type_name)
-        block = self._front.schema.block("data_sources", type_name)
+        self._proxy.notes.stubs.add(type_name)
+        block = self._proxy.schema.block("data_sources", type_name)
         try:
-            return only_value(self._front.stubs.answer(type_name, block, asked, self._settings))
+            return only_value(self._proxy.stubs.answer(type_name, block, asked, self._settings))
         except ValueError as error:
-            raise MachineError(f"a stub does not fit {self._front.name}'s schema: {error}") from error
+            raise MachineError(f"a stub does not fit {self._proxy.name}'s schema: {error}") from error
 
     def _note(self, name: str, request: bytes, *, failed: bool) -> None:
         """A call needs a cloud if it failed and tried the network. Either alone proves nothing."""
-        front = self._front
+        proxy = self._proxy
         if name in messages.CONFIGURE_CALLS:
-            self._attempts = front.network_attempts()
-            if failed and not front.offline:
-                front.findings.needs.append(
-                    f"{front.name} cannot be configured without a cloud or credentials"
-                )
-        elif failed and front.network_attempts() > self._attempts:
+            self._attempts = proxy.network_attempts()
+            if failed and not proxy.offline:
+                reason = f"{proxy.name} cannot be configured without a cloud or credentials"
+                proxy.notes.needs.append(NeedsCloud(reason, signs_in=True))
+        elif failed and proxy.network_attempts() > self._attempts:
             type_name = messages.decode("Typed", request).type_name
-            advice = f": add `stubs: {{{type_name}: {{id: ...}}}}`" if name == "ReadDataSource" else ""
-            front.findings.needs.append(f"{type_name} calls a cloud{advice}")
+            sources = (type_name,) if name == "ReadDataSource" else ()
+            advice = f": add `stubs: {{{type_name}: {{id: ...}}}}`" if sources else ""
+            proxy.notes.needs.append(NeedsCloud(f"{type_name} calls a cloud{advice}", sources))

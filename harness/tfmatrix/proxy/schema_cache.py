@@ -1,4 +1,4 @@
-"""The proxy's part in a run: one gateway, and each provider's schema, asked for once and kept."""
+"""The proxy's part in a run: one gRPC server, and each provider's schema, asked for once and kept."""
 
 import hashlib
 from collections.abc import Mapping
@@ -22,7 +22,7 @@ _MOST_RECENT = 64
 
 class SchemaCache:
     def __init__(self, store: Store, runtime: Runtime) -> None:
-        self.gateway = GrpcServer(store.scratch.new_folder())
+        self.server = GrpcServer(store.scratch.new_folder())
         self._store = store
         self._runtime = runtime
         self._recent: dict[tuple[str, frozenset[str]], ProviderSchema] = {}
@@ -44,7 +44,7 @@ class SchemaCache:
         return schema if schema.protocol in era.protocols else None
 
     def close(self) -> None:
-        self.gateway.close()
+        self.server.close()
 
     def _ask(self, build: Build, programs: Programs, env: Mapping[str, str]) -> bytes:
         """In a box with no configuration in it, so that no case can colour what other cases are served."""

@@ -1,10 +1,15 @@
-"""The pytest plugin. Until it meets a case, it loads nothing and does nothing."""
+"""The pytest plugin. Until it meets a case or its fixture, it loads nothing and does nothing."""
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pytest
 
 from tfmatrix.matrix.discovery import CASE_NAMES, find_root
+
+if TYPE_CHECKING:
+    from tfmatrix.api.isolated_engine import IsolatedEngine
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -27,6 +32,25 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
 
 
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "tfmatrix(dir, **options): the folder and inputs of `tfmatrix_engine`")
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "tfmatrix_engine" in metafunc.fixturenames:
+        from tfmatrix.pytest_plugin.fixture import for_each_toolchain
+
+        for_each_toolchain(metafunc)
+
+
+@pytest.fixture
+def tfmatrix_engine(request: pytest.FixtureRequest) -> Iterator["IsolatedEngine"]:
+    """An isolated engine on a copy of the test's folder. The test runs once for each toolchain."""
+    from tfmatrix.pytest_plugin.fixture import opened_engine
+
+    yield from opened_engine(request)
+
+
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     if file_path.name.lower() not in CASE_NAMES or find_root(file_path.parent) is None:
         return None
@@ -43,6 +67,6 @@ def pytest_xdist_setupnodes(config: pytest.Config) -> None:
     start = config.invocation_params.dir
     cases = {case for argument in config.args for case in cases_near(start / argument.partition("::")[0])}
     if cases := {case for case in cases if find_root(case.parent)}:
-        from tfmatrix.pytest_plugin.cells import Matrix
+        from tfmatrix.pytest_plugin.cells import PluginState
 
-        Matrix.of(config).prepare_for_workers(sorted(cases))
+        PluginState.of(config).prepare_for_workers(sorted(cases))

@@ -14,50 +14,64 @@ from typing import Any
 
 import pytest
 
+from tfmatrix.api.arguments import VersionArguments, version_lists
+from tfmatrix.api.harness import Harness
 from tfmatrix.errors import Fatal
-from tfmatrix.execution.session import Session
-from tfmatrix.execution.settings import Settings
 from tfmatrix.matrix.cells import Cell
-from tfmatrix.matrix.project import Project
-from tfmatrix.matrix.toolchains import VersionLists
+from tfmatrix.matrix.discovery import find_root
 from tfmatrix.model.results import Result
+from tfmatrix.pytest_plugin.history_recorder import HistoryRecorder
 
 CELL = pytest.StashKey[Cell]()
 RESULT = pytest.StashKey[Result]()
-_NAME = "tfmatrix-matrix"
+_NAME = "tfmatrix-cells"
 
 
-class Matrix:
+class PluginState:
+    """A harness for each project, and the cells of each case."""
+
     @staticmethod
-    def of(config: pytest.Config) -> "Matrix":
+    def of(config: pytest.Config) -> "PluginState":
         if not config.pluginmanager.has_plugin(_NAME):
-            config.pluginmanager.register(Matrix(config), _NAME)
-        matrix = config.pluginmanager.get_plugin(_NAME)
-        assert isinstance(matrix, Matrix)
-        return matrix
+            config.pluginmanager.register(PluginState(config), _NAME)
+        state = config.pluginmanager.get_plugin(_NAME)
+        assert isinstance(state, PluginState)
+        return state
 
     def __init__(self, config: pytest.Config) -> None:
         option = config.option
-        runtime = option.tfmatrix_runtime or os.environ.get("TFMATRIX_RUNTIME") or "auto"
-        self._settings = Settings(
-            runtime, option.tfmatrix_jobs, option.tfmatrix_direct, option.tfmatrix_strict
+        self.versions = VersionArguments(
+            terraform=option.tfmatrix_terraform,
+            opentofu=option.tfmatrix_opentofu,
+            providers=option.tfmatrix_provider,
         )
         self._config = config
         self._open = ExitStack()
-        self._projects: dict[Path, Project] = {}
-        self._sessions: dict[Path, Session] = {}
-        self._futures: dict[tuple[Path, str], Future[Result]] = {}
+        self._harnesses: dict[tuple[Path, bool], Harness] = {}
+        self._futures: dict[Path, dict[str, Future[Result]]] = {}
         self._items: Sequence[pytest.Item] = ()
         self._planned: dict[str, list[Cell] | str] = {}  # by case file: its cells, or what is wrong with it
         config.add_cleanup(self._open.close)
         if given := getattr(config, "workerinput", None):
             self._planned = pickle.loads(given["tfmatrix"]) if "tfmatrix" in given else {}
-            self._ledger = None
+            self._recorder = None
         else:
-            from tfmatrix.pytest_plugin.history_recorder import HistoryRecorder
+            self._recorder = HistoryRecorder(config, self.harness)
+            config.pluginmanager.register(self._recorder)
 
-            self._ledger = HistoryRecorder(config)
-            config.pluginmanager.register(self._ledger)
+    def harness(self, path: Path, *, direct: bool = False) -> Harness:
+        """The harness of the project that `path` lies in."""
+        option, root = self._config.option, find_root(path) or self._config.rootpath
+        if (key := (root, direct or option.tfmatrix_direct)) not in self._harnesses:
+            harness = Harness(
+                root,
+                runtime=option.tfmatrix_runtime,
+                jobs=option.tfmatrix_jobs,
+                direct=key[1],
+                strict=option.tfmatrix_strict,
+            )
+            self._harnesses[key] = self._open.enter_context(harness)
+        return self._harnesses[key]
 
     def cells(self, case: Path) -> list[Cell]:
         if (key := self._key(case)) not in self._planned:
@@ -70,58 +84,49 @@ class Matrix:
         self._planned = {self._key(case): self._plan(case) for case in cases}
 
     def result(self, item: pytest.Item) -> Result:
-        """Without xdist, all selected cells start at once, and each item waits for its own."""
-        cell, root = item.stash[CELL], Project.root_of([item.path])
-        if root not in self._sessions:
-            self._sessions[root] = self._open.enter_context(
-                Session(self._project(root).installer, self._settings)
-            )
+        """The item's result. Without xdist, all selected cells start at once, and each item waits."""
+        cell, harness = item.stash[CELL], self.harness(item.path.parent)
+        if harness.root not in self._futures:
             own = [
                 i.stash[CELL]
                 for i in self._items
-                if CELL in i.stash and i.path.resolve().is_relative_to(root)
+                if CELL in i.stash and i.path.resolve().is_relative_to(harness.root)
             ]
-            self._futures |= {(root, id): future for id, future in self._sessions[root].start(own).items()}
-        future = self._futures.pop((root, cell.id), None)
-        return future.result() if future else self._sessions[root].run_cell(cell)
+            self._futures[harness.root] = dict(
+                zip((c.id for c in own), harness.session.start(own), strict=True)
+            )
+        future = self._futures[harness.root].pop(cell.id, None)
+        return future.result() if future else harness.session.run_cell(cell)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput["tfmatrix"] = pickle.dumps(self._planned)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        if self._ledger:
+        if self._recorder:
             self._items = session.items
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        """The result rides on the report, which xdist carries to the controller."""
+        """Put the result on the report, which xdist carries to the controller."""
         report = yield
         if report.when == "call" and RESULT in item.stash:
             report.__dict__["tfmatrix"] = item.stash[RESULT].to_json()
         return report
 
     def _plan(self, case: Path) -> list[Cell] | str:
-        option = self._config.option
         try:
-            flags = VersionLists.from_flags(
-                option.tfmatrix_terraform, option.tfmatrix_opentofu, option.tfmatrix_provider
-            )
-            project = self._project(Project.root_of([case]))
-            cells = project.cells([case.parent], flags)
-            if self._ledger:
-                self._ledger.expect(project.root, case, cells)
+            harness = self.harness(case.parent)
+            # A case that these versions leave without a cell is no error here, as it is for a whole run.
+            cells = harness.project.cells([case.parent], version_lists(self.versions))
+            if self._recorder:
+                self._recorder.expect(harness.root, case, cells)
         except Fatal as error:
             return str(error)
         return cells
 
-    def _project(self, root: Path) -> Project:
-        if root not in self._projects:
-            self._projects[root] = self._open.enter_context(Project(root, runtime=self._settings.runtime))
-        return self._projects[root]
-
     def _key(self, case: Path) -> str:
-        """The same on every machine, wherever the project lies."""
+        """A case's name on every machine, wherever the project lies."""
         return os.path.relpath(case.resolve(), self._config.rootpath.resolve())

@@ -1,12 +1,12 @@
 """Takes results to history, in the one pytest process that sees them all."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
 
+from tfmatrix.api.harness import Harness
 from tfmatrix.errors import Fatal
 from tfmatrix.history import History, Recording
 from tfmatrix.matrix.cells import Cell
@@ -23,14 +23,15 @@ class _Run:
 
 
 class HistoryRecorder:
-    def __init__(self, config: pytest.Config) -> None:
+    """Records one run for each project."""
+
+    def __init__(self, config: pytest.Config, harness_of: Callable[[Path], Harness]) -> None:
         self._config = config
-        self._open = ExitStack()
+        self._harness_of = harness_of
         self._owners: dict[str, tuple[Path, Path]] = {}  # each cell's project and case file
         self._selected: list[str] = []
         self._runs: dict[Path, _Run] = {}
         self._notes: list[str] = []
-        config.add_cleanup(self._open.close)
 
     def expect(self, root: Path, case: Path, cells: Sequence[Cell]) -> None:
         for cell in cells:
@@ -94,7 +95,7 @@ class HistoryRecorder:
 
     def _run(self, root: Path) -> _Run:
         if root not in self._runs:
-            history = self._open.enter_context(History(root))
+            history = self._harness_of(root).history
             planned = [name for name in self._selected if self._owners[name][0] == root]
             recording = history.start_run("pytest", planned, whole=self._is_whole(root, planned))
             self._runs[root] = _Run(history, recording)

@@ -8,7 +8,7 @@ import pytest
 
 from tfmatrix.errors import Fatal
 from tfmatrix.matrix.cells import Cell
-from tfmatrix.pytest_plugin.cells import CELL, RESULT, Matrix
+from tfmatrix.pytest_plugin.cells import CELL, RESULT, PluginState
 from tfmatrix.render.explain import explanation, headline
 from tfmatrix.text import printable
 
@@ -16,7 +16,7 @@ from tfmatrix.text import printable
 class CaseCollector(pytest.File):
     def collect(self) -> Iterator["CellItem"]:
         try:
-            cells = Matrix.of(self.config).cells(self.path)
+            cells = PluginState.of(self.config).cells(self.path)
         except Fatal as error:
             raise self.CollectError(printable(str(error))) from None
         for cell in cells:
@@ -31,7 +31,7 @@ class CellItem(pytest.Item):
 
     def runtest(self) -> None:
         try:
-            result = self.stash[RESULT] = Matrix.of(self.config).result(self)
+            result = self.stash[RESULT] = PluginState.of(self.config).result(self)
         except Fatal as error:
             raise pytest.fail.Exception(printable(str(error)), pytrace=False) from None
         if result.schema_only:

@@ -1,44 +1,44 @@
-"""What `bisect` found, for the terminal, for a bug report and as JSON."""
+"""What `bisect` found, for the terminal and for a bug report."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
-from typing import Any
 
-from tfmatrix.compare.behaviour import VARIES, Fact, Message, telling_diagnostics
-from tfmatrix.explore.bisect import Boundary, Search
-from tfmatrix.explore.bisect_line import Line
-from tfmatrix.model.results import SENSITIVE, UNKNOWN, Diagnostic, document
+from tfmatrix.compare.behaviour import Behaviour
+from tfmatrix.compare.facts import TEXTS, VARIES, Fact
+from tfmatrix.compare.messages import Message, telling_diagnostics
+from tfmatrix.explore.bisect import Boundary
+from tfmatrix.explore.bisection import Bisection
+from tfmatrix.model.results import SENSITIVE, UNKNOWN
+from tfmatrix.model.toolchain import ENGINE_TITLES
 from tfmatrix.model.versions import Version
-from tfmatrix.model.words import ENGINE_TITLES
-from tfmatrix.spec.rules import as_json
-from tfmatrix.text import counted, listed, printable
+from tfmatrix.model.words import steps_in_words
+from tfmatrix.text import as_json, clipped, counted, listed, printable, stretch
 
 _MOST_DETAILS = 4
 _MOST_CHARS = 300
 _Quote = Callable[[str], str]
 
 
-@dataclass(frozen=True)
-class Findings:
-    line: Line
-    search: Search
-    command: str
+class BisectText:
+    """A bisection in words."""
+
+    def __init__(self, found: Bisection) -> None:
+        self.line, self.search, self.command = found.line, found.search, found.command
 
     def terminal(self) -> list[str]:
         lines = [self._heading(str), ""]
         phases = self.search.phases
-        width = max((len(_stretch(phase)) for phase in phases), default=0)
-        lines += [f"  {_stretch(phase):<{width}}  {self._phase(phase, str)}" for phase in phases]
-        return [*lines, "", self._count()]
+        width = max((len(stretch(phase)) for phase in phases), default=0)
+        lines += [f"  {stretch(phase):<{width}}  {self._phase(phase, str)}" for phase in phases]
+        return [*lines, "", *self._steps(str), self._count()]
 
     def markdown(self) -> list[str]:
         """Whatever comes from a configuration or an engine stands in a code span."""
         lines = [f"### {self._heading(_code)}", "", "| Releases | What happens |", "|---|---|"]
         for phase in self.search.phases:
             what = self._phase(phase, _code).replace("|", "\\|")
-            lines.append(f"| {_stretch(phase)} | {what} |")
+            lines.append(f"| {stretch(phase)} | {what} |")
         for title, reworded in (("Behaviour changes:", False), ("Only the wording changes:", True)):
             if boundaries := [b for b in self.search.boundaries if b.reworded == reworded]:
                 lines += [
@@ -48,33 +48,29 @@ class Findings:
                     *(line for boundary in boundaries for line in self._change(boundary)),
                 ]
         fence = _fence(self.command, 3)
-        return [*lines, "", *self._coverage(), "", f"{fence}sh", printable(self.command), fence]
-
-    def json(self) -> dict[str, Any]:
-        search = self.search
-
-        def pairs(reworded: bool) -> list[dict[str, str]]:
-            chosen = (boundary for boundary in search.boundaries if boundary.reworded == reworded)
-            return [{"before": str(boundary.before), "after": str(boundary.after)} for boundary in chosen]
-
-        return document(
-            search.results,
-            along=self.line.package,
-            boundaries=pairs(reworded=False),
-            rewordings=pairs(reworded=True),
-            stepped_round={str(version): why for version, why in sorted(search.stepped_round.items())},
-            not_tried=list(map(str, search.not_tried)),
-            markdown="\n".join(self.markdown()),
-        )
+        return [
+            *lines,
+            "",
+            *self._steps(_code),
+            *self._coverage(),
+            "",
+            f"{fence}sh",
+            printable(self.command),
+            fence,
+        ]
 
     def _heading(self, quote: _Quote) -> str:
         line = self.line
         held = listed(f"{_title(build.name)} {build.version_text}" for build in line.held)
         case = line.variant.owner
         name = case.case.name + (f"/{line.variant.name}" if case.spec.variants else "")
-        return f"{quote(name)} on {_title(line.package)} {_stretch(line.releases)}" + (
+        return f"{quote(name)} on {_title(line.package)} {stretch(line.releases)}" + (
             held and f", with {held}"
         )
+
+    def _steps(self, quote: _Quote) -> Iterator[str]:
+        if ran := [result for result in self.search.results if result.ran]:
+            yield f"Steps: {quote(steps_in_words(max(ran, key=lambda result: len(result.steps))))}."
 
     def _count(self) -> str:
         if len(self.search.behaviours) < 2:
@@ -86,35 +82,34 @@ class Findings:
 
     def _phase(self, phase: list[Version], quote: _Quote) -> str:
         seen = self.search.behaviours
-        passes = [behaviour for behaviour in seen.values() if behaviour.plan is not None]
-        telling = sorted({fact for other in passes for fact in passes[0].changed_facts(other)})
         behaviour = seen[phase[-1]]
+        others = [other for other in seen.values() if other.ending == behaviour.ending]
+        telling = sorted({fact for other in others for fact in behaviour.changed_facts(other)})
         details = [f"warning: {m}" if behaviour.outcome == "pass" else str(m) for m in behaviour.messages[:2]]
-        if behaviour.plan is not None:
-            headline = [fact for fact in telling if fact[0] != "value"] or telling
-            details += [f"{_name(fact)} = {_value(behaviour.plan, fact)}" for fact in headline[:2]]
+        headline = [fact for fact in telling if fact.kind != "value"] or telling
+        details += [f"{fact} = {_value(behaviour, fact, others)}" for fact in headline[:2]]
         schema_only = any(self.search.runs[version][0].schema_only for version in phase)
         ending = behaviour.ending + " (schema-only)" * schema_only
         return ending + (f": {'; '.join(quote(_cut(detail)) for detail in details)}" if details else "")
 
     def _change(self, boundary: Boundary) -> Iterator[str]:
         search, sides = self.search, (boundary.before, boundary.after)
-        before, after = (search.behaviours[version] for version in sides)
+        before, after = both = [search.behaviours[version] for version in sides]
         endings = f": {before.ending} → {after.ending}" if before.ending != after.ending else ""
         between = [str(version) for version in sorted(search.stepped_round) if sides[0] < version < sides[1]]
         doubt = f" (or at {listed(between)}, which gave no answer)" if between else ""
         yield f"- **{boundary.before} → {boundary.after}**{doubt}{endings}"
         changed = before.changed_facts(after)
         # A resource's new action explains all its new values.
-        acted = tuple(f"{name}." for kind, name in changed if kind == "action")
-        changed = [fact for fact in changed if not (fact[0] == "value" and fact[1].startswith(acted))]
+        acted = {fact.name for fact in changed if fact.kind == "action"}
+        changed = [fact for fact in changed if not (fact.kind == "value" and fact.name in acted)]
         details = [
-            f"{_code(_name(fact))}: {' → '.join(_code(_value(b.plan or {}, fact)) for b in (before, after))}"
-            for fact in sorted(changed, key=lambda fact: fact[0] == "value")
+            f"{_code(str(fact))}: {' → '.join(_code(_value(b, fact, both)) for b in both)}"
+            for fact in sorted(changed, key=lambda fact: fact.kind == "value")
         ]
         for version, other in zip(sides, (after, before), strict=True):
             said = telling_diagnostics(search.runs[version][0])
-            fresh = dict.fromkeys(_said(d) for d in said if Message.of(d) not in other.messages)
+            fresh = dict.fromkeys(d.as_line() for d in said if Message.of(d) not in other.messages)
             details += [f"{version}: {_code(message)}" for message in list(fresh)[:2]]
         yield from (f"  - {detail}" for detail in details[:_MOST_DETAILS])
         if len(details) > _MOST_DETAILS:
@@ -142,27 +137,19 @@ def _title(package: str) -> str:
     return ENGINE_TITLES.get(package, package.removeprefix("hashicorp/"))
 
 
-def _stretch(versions: list[Version]) -> str:
-    return f"{versions[0]} to {versions[-1]}" if len(versions) > 1 else str(versions[0])
-
-
-def _said(diagnostic: Diagnostic) -> str:
-    return " ".join(": ".join(filter(None, [diagnostic.summary, diagnostic.detail])).split())
-
-
-def _name(fact: Fact) -> str:
-    return f"output {fact[1]}" if fact[0] == "output" else fact[1]
-
-
-def _value(plan: dict[Fact, Any], fact: Fact) -> str:
-    value = plan.get(fact)
-    is_mark = fact[0] == "action" or value in (VARIES, UNKNOWN, SENSITIVE)
+def _value(behaviour: Behaviour, fact: Fact, others: Sequence[Behaviour]) -> str:
+    """A fact's value. Of a text, only the lines that some other behaviour lacks."""
+    value = behaviour.facts.get(fact)
+    if fact.kind in TEXTS and value:
+        theirs = [(other.facts.get(fact) or "").splitlines() for other in others]
+        own = [line for line in value.splitlines() if not all(line in lines for lines in theirs)]
+        return as_json("\n".join(own) or value)
+    is_mark = fact.kind in ("action", "test") or value in (VARIES, UNKNOWN, SENSITIVE)
     return str(value) if value and is_mark else as_json(value)
 
 
 def _cut(text: str) -> str:
-    text = printable(text).replace("\n", " ")
-    return text if len(text) <= _MOST_CHARS else text[:_MOST_CHARS] + "…"
+    return clipped(printable(text).replace("\n", " "), _MOST_CHARS)
 
 
 def _fence(text: str, least: int) -> str:

@@ -6,23 +6,15 @@ from collections.abc import Sequence
 
 from tfmatrix.explore.check.claims import errors_of
 from tfmatrix.explore.check.evidence import WORKS, failed, next_step, why_stopped
-from tfmatrix.explore.check.findings import Findings, depth_word
+from tfmatrix.explore.check.findings import ModuleFindings, depth_word
 from tfmatrix.explore.check.notes import Deprecation, Difference
 from tfmatrix.explore.check.survey import Subject, Trial
+from tfmatrix.model.results import NO_CHANGE
 from tfmatrix.model.toolchain import ENGINES
 from tfmatrix.model.versions import Version
-from tfmatrix.render.check_text import (
-    build_title,
-    clipped,
-    first,
-    heading,
-    paragraph,
-    sentence,
-    show_errors,
-    some,
-    title,
-)
-from tfmatrix.text import counted
+from tfmatrix.render.check_text import build_title, show_errors, title
+from tfmatrix.render.console import first, heading, paragraph
+from tfmatrix.text import clipped, counted, some, stretch
 
 _MOST = 5
 
@@ -30,10 +22,10 @@ _MOST = 5
 def spans(versions: Sequence[Version]) -> str:
     if len(versions) < 3:
         return ", ".join(map(str, versions))
-    return f"{versions[0]} to {versions[-1]} ({len(versions)} tried)"
+    return f"{stretch(versions)} ({len(versions)} tried)"
 
 
-def show_evidence(found: Findings) -> None:
+def show_evidence(found: ModuleFindings) -> None:
     _show_differences(found.differences)
     _show_undeclared_failures(found)
     _show_deprecations(found.deprecations)
@@ -60,7 +52,7 @@ def _show_differences(differences: Sequence[Difference]) -> None:
         paragraph(f"{build_title(found.reference)}: {clipped(change.after) or 'various'}", 4, hang=2)
 
 
-def _show_undeclared_failures(found: Findings) -> None:
+def _show_undeclared_failures(found: ModuleFindings) -> None:
     """Only those nearest to the versions that work, each cause once: they mark the real limits."""
     limits: dict[object, Trial] = {}
     for claim in (claim for claim in found.claims if claim.folder is found.folder):
@@ -93,10 +85,10 @@ def _show_deprecations(deprecations: Sequence[Deprecation]) -> None:
             when += f", an error on {build_title(found.fails_on)}"
         places = some([other.place for other in group if other.place], 1)
         paragraph(f"{places}: {when}" if places else when, 2, hang=4)
-        paragraph(sentence(found.warning), 4, most=2)
+        paragraph(found.warning.as_line(), 4, most=2)
 
 
-def _show_depth(found: Findings) -> None:
+def _show_depth(found: ModuleFindings) -> None:
     heading("How deep it went")
     for folder in found.uncalled:
         called = any(folder.path in target.folder.modules for target in found.targets)
@@ -150,11 +142,11 @@ def _name(target: Subject) -> str:
 def _with_changes(target: Subject) -> str:
     if target.reference.actions is None:
         return _name(target)
-    changes = sum(action not in ("no-op", "read") for action in target.reference.actions.values())
+    changes = sum(action not in NO_CHANGE for action in target.reference.actions.values())
     return f"{_name(target)} ({counted(changes, 'change')})"
 
 
-def _show_untried(found: Findings) -> None:
+def _show_untried(found: ModuleFindings) -> None:
     reasons: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for claim in found.claims:
         for reason, versions in (
@@ -182,4 +174,4 @@ def _runs(versions: Sequence[str]) -> str:
             runs[-1].append(text)
         else:
             runs.append([text])
-    return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 2 else ", ".join(run) for run in runs)
+    return ", ".join(stretch(run) if len(run) > 2 else ", ".join(run) for run in runs)

@@ -5,24 +5,33 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
-import typer
-
 from tfmatrix.explore.check.claims import Claim, errors_of
 from tfmatrix.explore.check.evidence import WORKS
-from tfmatrix.explore.check.findings import Findings, depth_word
-from tfmatrix.explore.check.inputs import as_argument
+from tfmatrix.explore.check.findings import CheckReport, ModuleFindings, depth_word
+from tfmatrix.matrix.input_flags import as_argument
 from tfmatrix.model.toolchain import ENGINES
 from tfmatrix.model.versions import Version
 from tfmatrix.render.check_evidence import show_evidence, spans
-from tfmatrix.render.check_text import heading, paragraph, show_errors, some, title, width
-from tfmatrix.render.console import say, styled
-from tfmatrix.text import counted, listed
+from tfmatrix.render.check_text import show_errors, title
+from tfmatrix.render.console import heading, paragraph, say, styled, width, write
+from tfmatrix.text import counted, listed, some
 
 _STYLES = {"false": "red bold", "holding": "green", "untested": "yellow", "undeclared": "dim"}
 _VERBS = {"planned": "plans", "validated": "validates", "fails": "fails"}
 
 
-def show_findings(found: Findings) -> None:
+def show_check(report: CheckReport, seconds: float) -> None:
+    for found in report.modules:
+        _show_module(found)
+        say()
+    cells = counted(len(report.results), "cell")
+    say(
+        f"{cells} in {seconds:.1f} s. A pass proves only the inputs that it had.",
+        "dim",
+    )
+
+
+def _show_module(found: ModuleFindings) -> None:
     _show_answer(found)
     say()
     _show_table([claim for claim in found.claims if claim.folder is found.folder])
@@ -34,7 +43,7 @@ def show_findings(found: Findings) -> None:
     show_evidence(found)
 
 
-def _show_answer(found: Findings) -> None:
+def _show_answer(found: ModuleFindings) -> None:
     name = found.folder.path.name if found.folder.path == Path.cwd() else as_argument(found.folder.path)
     own = [claim for claim in found.claims if claim.folder is found.folder]
     false = list(dict.fromkeys(title(claim.package) for claim in found.false))
@@ -75,7 +84,7 @@ def _show_table(claims: Sequence[Claim]) -> None:
         start = styled(f"{name:<{columns[0]}}{declared:<{columns[1]}}")
         start += styled(f"{status:<{columns[2]}}", _STYLES[status])
         for line in list(_measured(claim, width() - sum(columns))) or ["nothing"]:
-            typer.echo(start + styled(line))
+            write(start + styled(line))
             start = " " * sum(columns)
 
 

@@ -6,19 +6,10 @@ from itertools import groupby
 from tfmatrix.compare.changes import Change
 from tfmatrix.explore.check.evidence import failed, next_step, why_stopped
 from tfmatrix.explore.diff.comparison import Comparison
-from tfmatrix.model.results import UNKNOWN, Result
-from tfmatrix.render.check_text import (
-    build_title,
-    clipped,
-    first,
-    heading,
-    paragraph,
-    sentence,
-    show_errors,
-    some,
-)
-from tfmatrix.render.console import say
-from tfmatrix.text import counted, ending, listed
+from tfmatrix.model.results import NO_CHANGE, UNKNOWN, Result
+from tfmatrix.render.check_text import build_title, show_errors
+from tfmatrix.render.console import first, heading, paragraph, say
+from tfmatrix.text import clipped, counted, ending, listed, some
 
 _HEADINGS = {
     "action": "Other actions",
@@ -51,7 +42,7 @@ def show_comparison(found: Comparison) -> None:
     if warnings := found.new_warnings if found.after.outcome == "pass" else []:
         heading("New warnings")
         for warning in first(warnings, 3, "warning"):
-            paragraph(f"{found.folder.place(warning)} {sentence(warning)}", 2, hang=2, most=2)
+            paragraph(f"{found.folder.place(warning)} {warning.as_line()}", 2, hang=2, most=2)
     say()
     for build, declared in found.excluding[:3]:
         place = found.folder.place(declared)
@@ -97,7 +88,7 @@ def _answer(found: Comparison) -> str:
 def _outcome(result: Result) -> str:
     if result.outcome != "pass":
         return ending(result.outcome, result.step)
-    actions = Counter(action for action in (result.actions or {}).values() if action not in ("no-op", "read"))
+    actions = Counter(action for action in (result.actions or {}).values() if action not in NO_CHANGE)
     return ", ".join(f"{count} to {action}" for action, count in sorted(actions.items())) or "no changes"
 
 

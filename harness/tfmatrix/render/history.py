@@ -1,12 +1,7 @@
-"""History on the terminal. Everything printed is a `Text`, so that nobody's words are read as markup."""
+"""History on the terminal."""
 
-import textwrap
 from collections import Counter
-from collections.abc import Iterable, Sequence
-
-from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
+from collections.abc import Iterable
 
 from tfmatrix.history.changes import HEADINGS, Change
 from tfmatrix.history.runs import Run, moment
@@ -15,21 +10,10 @@ from tfmatrix.history.timeline import Flake, Span
 from tfmatrix.model.status import EXPECTED, INCOMPLETE, SURPRISES, WORDS, Status
 from tfmatrix.model.words import observed, summarise
 from tfmatrix.render import news
-from tfmatrix.text import counted, printable
+from tfmatrix.render.console import say, table
+from tfmatrix.text import counted
 
 _CELLS_SHOWN = 6
-
-
-def say(text: str, style: str = "", indent: int = 0) -> None:
-    Console().print(Text(textwrap.indent(printable(text), " " * indent), style), soft_wrap=True)
-
-
-def _table(headings: Sequence[str], rows: Iterable[tuple[Sequence[str], str]]) -> None:
-    """Each row comes with the style of its last column."""
-    table = Table(*(Column(heading, overflow="fold") for heading in headings), box=None, pad_edge=False)
-    for (*first, last), style in rows:
-        table.add_row(*(Text(printable(text)) for text in first), Text(printable(last), style))
-    Console().print(table)
 
 
 def _style(statuses: Iterable[Status]) -> str:
@@ -39,14 +23,14 @@ def _style(statuses: Iterable[Status]) -> str:
 
 
 def _marked(text: str, schema_only: bool) -> str:
-    return f"{text} (schema only)" if schema_only else text
+    return f"{text} (schema-only)" if schema_only else text
 
 
 def show_runs(tallies: list[tuple[Run, Counter[Status]]], total: int) -> None:
     if not tallies:
         say("No runs yet. `tfmatrix run` records one.")
         return
-    _table(
+    table(
         ["Run", "Started (UTC)", "Command", "Took", "Result"],
         (
             (
@@ -97,7 +81,7 @@ def show_timeline(cell: str, spans: list[Span]) -> None:
         words = _marked(verdict + observed(span.result), span.result.ran and span.result.schema_only)
         lines = "\n".join([words, *(f"({cause})" for cause in span.causes)])
         rows.append(([runs, f"{moment(first.at):%Y-%m-%d %H:%M}", lines], _style([first.status])))
-    _table(["Runs", "From (UTC)", "Result"], rows)
+    table(["Runs", "From (UTC)", "Result"], rows)
     if changed := [span for span in spans if span.changed]:
         say(f"Last changed in run {changed[-1].entries[0].run}: {'; '.join(changed[-1].causes)}.")
     else:

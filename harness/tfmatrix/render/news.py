@@ -31,7 +31,7 @@ class Story:
         return [
             ("" if self.one_variant else f"{cell.name.case}/{cell.name.variant}: ")
             + cell.name.toolchain
-            + (" (schema only)" if cell.schema_only else "")
+            + (" (schema-only)" if cell.schema_only else "")
             for cell in self.cells
         ]
 
@@ -121,6 +121,6 @@ def _telling(cell: Cell) -> tuple[str, str, str]:
     what = observed(result)
     if result.surprise:
         # Where only a message or a value is off, the outcome alone would read as no surprise at all.
-        what = result.mismatches[0] if result.verdict == "changed" and result.mismatches else what
+        what = result.mismatches[0].text if result.verdict == "changed" and result.mismatches else what
         what = f"{result.verdict}: {' '.join(what.split())}"
     return f"{cell.name.case}/{cell.name.variant}", what, why

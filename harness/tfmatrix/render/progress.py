@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from tfmatrix.api.listener import Listener
 from tfmatrix.model.results import Result
 from tfmatrix.render.console import size, warn
 from tfmatrix.store.source import OnProgress
@@ -17,8 +18,8 @@ if TYPE_CHECKING:
 _LOG_EVERY_SECONDS = 15
 
 
-class Progress:
-    """The bars are on screen only while there is work, so that commands can print in between."""
+class Progress(Listener):
+    """Shows bars, but only while there is work, so that commands can print in between."""
 
     def __init__(self) -> None:
         self._bars: Bars | None = None
@@ -48,6 +49,9 @@ class Progress:
         with self._bar("Running") as update:
             update(0, total, f"0/{total} cells")
             yield count
+
+    def notice(self, text: str) -> None:
+        warn(text)
 
     @contextmanager
     def _bar(self, title: str) -> Iterator[Callable[[int, int | None, str], None]]:

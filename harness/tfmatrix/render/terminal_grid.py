@@ -8,8 +8,7 @@ from itertools import groupby
 from tfmatrix.model.names import Release
 from tfmatrix.model.results import Result
 from tfmatrix.model.status import WORDS, Status, status_of
-from tfmatrix.model.toolchain import short_name
-from tfmatrix.model.words import ENGINE_TITLES
+from tfmatrix.model.toolchain import ENGINE_TITLES, short_name
 from tfmatrix.render.console import styled
 
 _MARKS: dict[Status, tuple[str, str]] = {

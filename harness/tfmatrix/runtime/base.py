@@ -1,6 +1,7 @@
 """What every runtime offers: a box for one cell."""
 
 import re
+import shlex
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
@@ -9,8 +10,9 @@ from pathlib import Path
 
 from tfmatrix.errors import MachineError
 from tfmatrix.model.toolchain import Build, program_name
+from tfmatrix.model.tree import Tree
 from tfmatrix.runtime.shell import Shell
-from tfmatrix.workspace.tree import Tree
+from tfmatrix.runtime.tarball import packed
 
 Programs = Mapping[Build, Path]  # each build's program in the store, the engine first
 
@@ -53,9 +55,18 @@ class Box(ABC):
         """How often anything started from that shell has tried the network, by the kernel's count."""
         return count_attempts(shell.output("cat /proc/net/snmp").decode())
 
-    @abstractmethod
     def put(self, tree: Tree) -> None:
-        """Write the cell's files under `root`, once, before anything runs."""
+        """Write the cell's first files under `root`, before anything runs."""
+        self.add(tree)
+
+    def add(self, tree: Tree) -> None:
+        """Write files under `root` from within, so that a link which the cell made leads nowhere."""
+        self.shell.feed(f"tar -xof - -C {shlex.quote(self.root)}", packed(tree))
+
+    def is_full(self, shell: Shell) -> bool:
+        """Whether its files or its temporary folder have next to no room left."""
+        table = shell.run(f"df -Pk {shlex.join([self.root, self.tmp])}").stdout.decode(errors="replace")
+        return any(int(free) < 1024 for free in re.findall(r"([0-9]+) +[0-9]+% ", table))
 
     @abstractmethod
     def refuse_calls(self, shell: Shell) -> str:
@@ -70,6 +81,8 @@ class Box(ABC):
 
 
 class Runtime(ABC):
+    """Opens boxes of one kind, and ends them all when a run is interrupted."""
+
     name: str
     isolates = True
     shares_sockets = True
@@ -82,7 +95,8 @@ class Runtime(ABC):
     @contextmanager
     def box(self, programs: Programs) -> Iterator[Box]:
         with self._new_box(programs) as box:
-            box.shell  # noqa: B018 - started now, so that `interrupt` finds it
+            if not box.shells:
+                box.new_shell()  # now, so that `interrupt` finds it
             with self._changing:
                 if self._interrupted:
                     raise MachineError("the run was interrupted")

@@ -9,28 +9,19 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import docker
-from docker.errors import APIError, DockerException
+from docker.errors import APIError
 from docker.types import Mount
 
 from tfmatrix.errors import MachineError
 from tfmatrix.runtime.base import Programs, Runtime, isolated_path
 from tfmatrix.runtime.docker_container import OWNER_LABEL, Container, DockerBox
+from tfmatrix.runtime.docker_errors import daemon_errors
 from tfmatrix.runtime.docker_images import Images
 from tfmatrix.store.cache import Store
 from tfmatrix.store.platforms import platform_for
 
 _MOST_IDLE = 16
 _Key = tuple[str | None, ...]
-
-
-@contextmanager
-def daemon_errors() -> Iterator[None]:
-    try:
-        yield
-    except APIError as error:
-        raise MachineError(f"Docker refused: {error.explanation}") from error
-    except (DockerException, OSError) as error:  # requests' errors are OSErrors
-        raise MachineError(f"Docker does not answer ({_root_cause(error)})") from error
 
 
 class Docker(Runtime):
@@ -57,12 +48,15 @@ class Docker(Runtime):
             box = self._reused(key) or DockerBox(self._create(programs))
         reusable = False
         try:
-            with closing(box), daemon_errors():
+            with closing(box):
                 yield box
                 if reusable := not box.shell.stuck:
                     box.shell.run("kill -9 -1")
         finally:
-            self._release(key, box.container) if reusable else box.container.remove()
+            if reusable:
+                self._release(key, box.container)
+            else:
+                box.container.remove()
 
     def close(self) -> None:
         super().close()
@@ -126,9 +120,3 @@ class Docker(Runtime):
             if owner.rpartition("/")[0] == mine and not Path(owner.partition(":")[2]).exists():
                 with suppress(APIError):
                     self._api.remove_container(container["Id"], force=True, v=True)
-
-
-def _root_cause(error: BaseException) -> str:
-    while cause := error.__cause__ or error.__context__:
-        error = cause
-    return str(getattr(error, "strerror", None) or error)

@@ -1,12 +1,9 @@
 """One container, which serves cell after cell."""
 
-import io
 import os
 import shlex
 import socket
 import struct
-import tarfile
-import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -24,8 +21,8 @@ from tfmatrix.runtime.base import (
     count_attempts,
     count_starvations,
 )
+from tfmatrix.runtime.docker_errors import daemon_errors
 from tfmatrix.runtime.shell import Shell
-from tfmatrix.workspace.tree import Tree
 
 OWNER_LABEL = "tfmatrix.owner"
 # The first process waits on a connection from the harness, so the container goes however the harness ends.
@@ -153,21 +150,6 @@ class DockerBox(Box):
         )
         return done.status == 0
 
-    def put(self, tree: Tree) -> None:
-        archive, now = io.BytesIO(), time.time()
-        with tarfile.open(fileobj=archive, mode="w", format=tarfile.GNU_FORMAT) as tar:
-            for path, entry in sorted(tree.items(), key=lambda item: item[1].kind == "link"):
-                member = tarfile.TarInfo(path)
-                member.mode, member.mtime = 0o644 if entry.kind == "file" else 0o755, now
-                if entry.kind == "folder":
-                    member.type = tarfile.DIRTYPE
-                elif entry.kind == "link":
-                    member.type, member.linkname = tarfile.SYMTYPE, os.fsdecode(entry.data)
-                else:
-                    member.size = len(entry.data)
-                tar.addfile(member, io.BytesIO(entry.data))
-        self.shell.feed(f"tar -xof - -C {self.root}", archive.getvalue())
-
     def refuse_calls(self, shell: Shell) -> str:
         script = f"{self.root}/refuse"
         answer = f'#!/bin/sh\nwhile read -r line && [ "${{#line}}" -gt 1 ]; do :; done\nprintf %s "{REFUSAL}"'
@@ -189,5 +171,8 @@ class DockerBox(Box):
 
     def _start_shell(self) -> Shell:
         api = self.container.api
-        started = api.exec_create(self.container.id, ["/bin/sh"], stdin=True, user=f"{_CELL_UID}:{NOBODY}")
-        return Shell(SocketChannel(api.exec_start(started["Id"], socket=True)))
+        with daemon_errors():
+            started = api.exec_create(
+                self.container.id, ["/bin/sh"], stdin=True, user=f"{_CELL_UID}:{NOBODY}"
+            )
+            return Shell(SocketChannel(api.exec_start(started["Id"], socket=True)))

@@ -13,7 +13,7 @@ from docker.utils import parse_repository_tag
 
 from tfmatrix.engine.eras import Era
 from tfmatrix.errors import MachineError
-from tfmatrix.model.toolchain import Build, program_name
+from tfmatrix.model.toolchain import ENGINES, Build, program_name
 from tfmatrix.runtime.base import PROGRAMS_FOLDER, Programs, isolated_path
 from tfmatrix.store.cache import Store
 from tfmatrix.workspace.layout import plugin_places
@@ -95,7 +95,7 @@ def _links(engine: Build, providers: list[Build], platform: str) -> dict[str, st
     """What lets a person run the image by hand: the engine on PATH, and a plugin folder."""
     links = {f"{PROGRAMS_FOLDER}/bin/{program_name(engine.name)}": isolated_path(engine)}
     links[f"{PROGRAMS_FOLDER}/plugins/.keep"] = "."
-    for build in providers:
+    for build in (build for build in providers if build.name not in ENGINES):  # a step may bring its own
         places = plugin_places(Era.of(engine), build, platform)
         links |= {f"{PROGRAMS_FOLDER}/plugins/{place}": isolated_path(build) for place in places}
     return links

@@ -10,11 +10,12 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from tfmatrix import limits
-from tfmatrix.errors import MachineError
+from tfmatrix.errors import Exhausted, MachineError
+from tfmatrix.model.tree import Tree
 from tfmatrix.runtime.base import SYSTEM_PATH, Box, count_starvations
 from tfmatrix.runtime.refuser import Refuser
-from tfmatrix.runtime.shell import STDERR, STDOUT, Exhausted, Shell
-from tfmatrix.workspace.tree import Tree, write_tree
+from tfmatrix.runtime.shell import STDERR, STDOUT, Shell
+from tfmatrix.workspace.tree import write_tree
 
 # `ulimit -f` counts blocks of 512 bytes.
 LIMITED_SHELL = f"ulimit -c 0; ulimit -f {limits.CELL_DISK_BYTES // 512} 2>/dev/null; exec /bin/sh"

@@ -9,15 +9,11 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from tfmatrix import limits
-from tfmatrix.errors import MachineError
+from tfmatrix.errors import Exhausted, MachineError
 
 STDOUT, STDERR = 1, 2
 _TICK_SECONDS = 0.25
 _HOUSEKEEPING_SECONDS = 120.0
-
-
-class Exhausted(MachineError):
-    """The cell passed a limit, or its shell was killed. Alone on the machine, it might not."""
 
 
 class TimedOut(MachineError):
@@ -59,11 +55,13 @@ class Shell:
         self._watch = watch
         self._turn = threading.Lock()
 
-    def run(self, script: str, timeout: float = _HOUSEKEEPING_SECONDS) -> Completed:
+    def run(
+        self, script: str, timeout: float = _HOUSEKEEPING_SECONDS, most_bytes: int | None = None
+    ) -> Completed:
         mark = _new_mark()
         with self._turn:
             self._send(os.fsencode(f"{{ {script}\n}} </dev/null; {_ending(mark)}\n"))
-            return self._collect(mark, timeout)
+            return self._collect(mark, timeout, most_bytes)
 
     def output(self, script: str) -> bytes:
         """Run one of the harness's own commands, which must succeed."""
@@ -87,7 +85,8 @@ class Shell:
         except (OSError, ValueError) as error:
             raise Exhausted("the cell's isolation ended early") from error
 
-    def _collect(self, mark: str, timeout: float) -> Completed:
+    def _collect(self, mark: str, timeout: float, most_bytes: int | None = None) -> Completed:
+        most_bytes = most_bytes or limits.STEP_OUTPUT_BYTES
         streams = {STDOUT: bytearray(), STDERR: bytearray()}
         ends: dict[int, int] = {}
         end = f" {mark}\n".encode()
@@ -105,10 +104,8 @@ class Shell:
                     at := streams[stream].find(end, max(len(streams[stream]) - len(data) - len(end), 0))
                 ) >= 0:
                     ends[stream] = at
-                if len(streams[STDOUT]) + len(streams[STDERR]) > limits.STEP_OUTPUT_BYTES:
-                    raise MachineError(
-                        f"a step printed more than {limits.STEP_OUTPUT_BYTES // limits.MIB} MiB"
-                    )
+                if len(streams[STDOUT]) + len(streams[STDERR]) > most_bytes:
+                    raise MachineError(f"a step printed more than {most_bytes // limits.MIB} MiB")
             if len(ends) < 2 and (now := time.monotonic()) - watched >= min(_TICK_SECONDS, timeout):
                 watched = now
                 self._watch()

@@ -25,6 +25,8 @@ _Text = Annotated[str, PlainValidator(lambda v: text(v or ""), json_schema_input
 _Path = Annotated[
     str, StringConstraints(pattern=r"^[^\x00]+$"), AfterValidator(lambda p: p.replace("\\", "/"))
 ]
+_Env = dict[Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][\w.-]*$")], _Text]
+_Seconds = Annotated[float, Field(gt=0, le=86_400)]
 
 
 class LongSelector(Model):
@@ -69,7 +71,9 @@ class MatrixSpec(Model):
     """Where builds come from, in order: official, conda-forge, or a mirror's address or folder."""
 
 
-class Prior(Model):
+class OtherTarget(Model):
+    """A folder and versions to use in place of the cell's own."""
+
     terraform: _Selector | None = None
     opentofu: _Selector | None = None
     providers: Annotated[dict[str, _Selector], keys_named_by(provider_name)] = {}
@@ -78,8 +82,28 @@ class Prior(Model):
     @model_validator(mode="after")
     def _one_engine(self) -> Self:
         if self.terraform and self.opentofu:
-            raise ValueError("one engine applies the prior state\nKeep terraform or opentofu.")
+            raise ValueError("only one engine can run it\nKeep terraform or opentofu.")
         return self
+
+
+class StepSpec(OtherTarget):
+    """One of the engine's commands. Its other keys hold for this step only."""
+
+    run: str
+    """The engine's command line, without the program."""
+    name: Annotated[str, StringConstraints(pattern=r"^[\w.-]+$"), Lowered] | None = None
+    """What rules call it; by default its first word."""
+    vars: dict[str, Json] = {}
+    var_files: Many[_Path] = []
+    env: _Env = {}
+    stdin: _Text | None = None
+    timeout: _Seconds | None = None
+
+
+_Step = Annotated[
+    StepSpec,
+    BeforeValidator(lambda v: {"run": v} if isinstance(v, str) else v, json_schema_input_type=str | StepSpec),
+]
 
 
 class InputsFrom(Model):
@@ -91,6 +115,8 @@ class InputsFrom(Model):
 class VariantSpec(Model):
     dir: _Path | None = None
     """The configuration's folder; by default the variant's name."""
+    steps: Many[_Step] = []
+    """The engine's commands, in order; by default init, validate and plan."""
     expect: Many[Rule] = []
     """The first rule whose `when` matches applies; with none, the cell must pass."""
     engines: Engines | None = None
@@ -101,12 +127,16 @@ class VariantSpec(Model):
     """Cells that match none of these conditions do not exist."""
     vars: dict[str, Json] = {}
     var_files: Many[_Path] = []
-    env: dict[Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][\w.-]*$")], _Text] = {}
+    var_flags: Many[Annotated[str, StringConstraints(pattern=r"^[^=]+=")]] = []
+    """NAME=VALUE, as after -var: the engine reads the value by the variable's type."""
+    env: _Env = {}
+    state: _Path | None = None
+    """A state file to begin with. It is not refreshed."""
     files: dict[str, _Path] = {}
     """Fixture files: where the cell finds each (under ~/ or its own folder), and the file to put there."""
-    timeout: Annotated[float, Field(gt=0, le=86_400)] | None = None
+    timeout: _Seconds | None = None
     """Seconds for each step."""
-    prior: Prior | None = None
+    prior: OtherTarget | None = None
     """Applied first; only its state is kept."""
     inputs_from: InputsFrom | None = None
     """A configuration whose outputs become this one's variables."""

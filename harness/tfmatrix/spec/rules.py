@@ -1,20 +1,19 @@
 """Conditions, and the rules that say what a case expects."""
 
-import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, PlainValidator, model_validator
+from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
-from tfmatrix.model.results import Action, Step
+from tfmatrix.model.results import Action, TestStatus
 from tfmatrix.model.selectors import Range
 from tfmatrix.model.toolchain import ENGINES, package_name, refers_to
 from tfmatrix.model.versions import Version
 from tfmatrix.spec.fields import Lowered, Many, keys_named_by, text
-from tfmatrix.spec.yaml_file import Json, Model
-from tfmatrix.text import ending
+from tfmatrix.spec.yaml_file import Json, Model, Unquoted
+from tfmatrix.text import as_json, ending
 
 Versions = Mapping[str, Version | None]  # a toolchain: one engine and its providers
 
@@ -39,8 +38,12 @@ def any_holds(conditions: Sequence[Mapping[str, Range]], versions: Versions) -> 
     return not conditions or any(holds(condition, versions) for condition in conditions)
 
 
+def is_regex(message: str) -> bool:
+    return len(message) > 2 and message[0] == message[-1] == "/"
+
+
 def pattern(message: str) -> re.Pattern[str]:
-    if len(message) > 2 and message[0] == message[-1] == "/":
+    if is_regex(message):
         return re.compile(message[1:-1])
     return re.compile(re.escape(" ".join(message.split())))
 
@@ -62,11 +65,61 @@ def _checked_message(message: str) -> str:
 Messages = Many[Annotated[str, AfterValidator(_checked_message)]]
 
 
+def _file_content(value: Any) -> str | None:
+    if value is None or (isinstance(value, Unquoted) and value in ("null", "~")):
+        return None
+    return _checked_message(text(value)) if is_regex(text(value)) else text(value)
+
+
+_Outputs = Annotated[dict[str, Json] | None, Field(description="Output values, type and all.")]
+_Actions = Annotated[
+    dict[str, Annotated[Action, Lowered]] | None,
+    Field(description="The action on each resource; one left out must have no change."),
+]
+_Stdout = Annotated[Messages, Field(description="Text or /regex/ that must all be found in what it prints.")]
+_Tests = Annotated[
+    dict[str, Annotated[TestStatus, Lowered]] | None, Field(description="How each `run` of a test ends.")
+]
+_Files = Annotated[
+    dict[str, Annotated[str | None, PlainValidator(_file_content, json_schema_input_type=str | None)]] | None,
+    Field(description="Text or /regex/ that each file must hold, or null if it must be absent."),
+]
+
+
+class Facts(Model):
+    """What one step must have planned, printed and left."""
+
+    outputs: _Outputs = None
+    actions: _Actions = None
+    stdout: _Stdout = []
+    tests: _Tests = None
+    files: _Files = None
+
+    @property
+    def reads_plan(self) -> bool:
+        return self.outputs is not None or self.actions is not None
+
+    def in_words(self) -> list[str]:
+        parts = [f"output {name} = {as_json(value)}" for name, value in (self.outputs or {}).items()]
+        parts += [f"{address}: {action}" for address, action in (self.actions or {}).items()]
+        parts += ["no changes"] if self.actions == {} else []
+        parts += [f"stdout: {message}" for message in self.stdout]
+        parts += [f"test {name}: {status}" for name, status in (self.tests or {}).items()]
+        files = (self.files or {}).items()
+        return parts + [
+            f"no file {path}" if held is None else f"{path} holds: {held}" for path, held in files
+        ]
+
+
 class Rule(Model):
+    """What a cell must do where the rule applies."""
+
     when: Many[Condition] = []
     """Where the rule applies: a condition, or a list of which any may match."""
+    bug: bool | None = None
+    """Whether this behaviour is the bug. By default a failure is, and a pass is not."""
     outcome: Annotated[Literal["pass", "fail", "crash", "timeout"], Lowered] = "pass"
-    step: Annotated[Step | None, Lowered] = None
+    step: Annotated[str | None, Lowered] = None
     """The step that stops."""
     error: Messages = []
     """Text or /regex/ that must all be found in the errors."""
@@ -74,10 +127,13 @@ class Rule(Model):
     """Text or /regex/ that must all be found in the warnings."""
     no_warning: Messages = []
     """Text or /regex/ that no warning may hold; /./ forbids every warning."""
-    outputs: dict[str, Json] | None = None
-    """Planned output values, type and all."""
-    actions: dict[str, Annotated[Action, Lowered]] | None = None
-    """The planned action of each resource; one left out must have no change."""
+    outputs: _Outputs = None
+    actions: _Actions = None
+    stdout: _Stdout = []
+    tests: _Tests = None
+    files: _Files = None
+    at: Annotated[dict[str, Facts], keys_named_by(str.lower)] = {}
+    """What earlier steps must show, by their names."""
     note: str | None = None
 
     @model_validator(mode="after")
@@ -88,31 +144,30 @@ class Rule(Model):
             raise ValueError("a pass has no `error` or `step`\nAdd `outcome: fail`.")
         if self.outcome == "timeout" and self.error:
             raise ValueError("a timeout has no `error`\nRemove it.")
-        if self.outcome != "pass" and self.reads_plan:
-            raise ValueError("only a pass has a plan for `outputs` and `actions`\nRemove them.")
         if {"true", "false"} & {message.lower() for message in self.no_warning}:
             raise ValueError("`no_warning` takes a message\nWrite /./ to forbid every warning.")
         return self
 
     @property
+    def facts(self) -> Facts:
+        """What it says of the last plan or apply, and of the last step."""
+        return Facts.model_construct(**{key: getattr(self, key) for key in Facts.model_fields})
+
+    @property
     def reads_plan(self) -> bool:
-        return self.outputs is not None or self.actions is not None
+        own = self.outputs is not None or self.actions is not None
+        return own or any(facts.reads_plan for facts in self.at.values())
 
     def in_words(self) -> str:
         parts = [ending(self.outcome, self.step)]
         parts += [f"error: {message}" for message in self.error]
         parts += [f"warning: {message}" for message in self.warning]
         parts += [f"no warning: {message}" for message in self.no_warning]
-        parts += [f"output {name} = {as_json(value)}" for name, value in (self.outputs or {}).items()]
-        parts += [f"{address}: {action}" for address, action in (self.actions or {}).items()]
-        return "; ".join(parts + (["no changes"] if self.actions == {} else []))
+        parts += [f"at {name}, {part}" for name, facts in self.at.items() for part in facts.in_words()]
+        return "; ".join(parts + self.facts.in_words())
 
 
 PASSES = Rule.model_construct()
-
-
-def as_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, sort_keys=True)
 
 
 def rule_for(rules: Sequence[Rule], versions: Versions) -> Rule:

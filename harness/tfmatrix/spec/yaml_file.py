@@ -39,10 +39,10 @@ class Unquoted(str):
     """A scalar written without quotes."""
 
 
-def typed(value: Any) -> Any:
-    """Unquoted scalars as JSON reads them: `25_000` and `no` stay text."""
+def typed(value: Any, keep: Sequence[str] = ()) -> Any:
+    """Unquoted scalars as JSON reads them: `25_000` and `no` stay text, as does all under `keep`."""
     if isinstance(value, dict):
-        return {str(key): typed(item) for key, item in value.items()}
+        return {str(key): item if key in keep else typed(item) for key, item in value.items()}
     if isinstance(value, list):
         return [typed(item) for item in value]
     if isinstance(value, Unquoted):
@@ -50,7 +50,7 @@ def typed(value: Any) -> Any:
     return value
 
 
-Json = Annotated[Any, BeforeValidator(typed)]
+Json = Annotated[Any, BeforeValidator(lambda value: typed(value))]
 
 
 class BadKey(ValueError):
@@ -126,6 +126,14 @@ class YamlFile:
             raise Fatal(problem, advice) from error
         except yaml.YAMLError as error:
             raise Fatal(f"{shown(path)}: holds control characters.", "Save it as UTF-8 text.") from error
+
+    def data(self) -> Any:
+        """The file's values, with every scalar typed as in JSON, but for versions."""
+        return (
+            typed(_Reader(self).value(self.root, 0), keep=("terraform", "opentofu", "providers"))
+            if self.root
+            else None
+        )
 
     def load(self, model: type[M]) -> M:
         try:

@@ -1,69 +1,32 @@
-"""A root module with everything that it calls and reads, ready to be copied into cells."""
+"""Loads a configuration: walks its modules, takes their files and notes what they declare."""
 
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from tfmatrix import limits
 from tfmatrix.errors import Fatal, MachineError
+from tfmatrix.model.configuration import Configuration, Declaration
+from tfmatrix.model.tree import Entry, Tree, escapes, joined
 from tfmatrix.model.versions import Constraint
 from tfmatrix.store.modules import RemoteModule
 from tfmatrix.store.source import NoAnswer, Rejected
 from tfmatrix.workspace import edits, offline
+from tfmatrix.workspace.hcl import read_hcl
 from tfmatrix.workspace.module import Module, Placed, config_names
-from tfmatrix.workspace.tree import Entry, Snapshot, Tree, digest, escapes, joined
+from tfmatrix.workspace.tree import Snapshot
 
 FetchModule = Callable[[str, str | None, bool], RemoteModule | None]  # source, version, caller is remote
 
 REMOTE_FOLDER = ".tfmatrix-modules"
 _ANY_VERSION = ">= 0.0.0"
 LOCAL_SOURCE = re.compile(r"\.\.?([/\\]|$)")
+_TEST_FILE = re.compile(r"\.(tf|tofu)test\.hcl$")
 _PARENT_PATH = re.compile(rb'["}]/?(\.\.(?:/[^"$%\n]*)?)(?=["$%])')
-
-
-@dataclass(frozen=True)
-class Declaration:
-    package: str  # a provider, or ENGINE
-    constraint: Constraint
-    module: str
-    file: str
-    line: int
-
-
-@dataclass(frozen=True)
-class Configuration:
-    tree: Tree
-    moved_lines: Mapping[tuple[str, int], int]  # by file and line of the copy: the line of the original
-    top: str  # the name of the folder that the tree was taken from, which `abspath` can see
-    root: str
-    modules: tuple[str, ...]  # the folders of the root and of all that it calls
-    variables: frozenset[str]  # the root's
-    providers: tuple[str, ...]
-    declarations: tuple[Declaration, ...]
-    lifted: bool  # the copy no longer enforces its declarations
-    words: frozenset[str]  # every name in the configuration, and so every type that it can use
-    data_sources: frozenset[str]
-    sensitive_variables: frozenset[str]
-    sensitive_literals: frozenset[str]
-    needs_caller: bool
-    missing_module: str | None  # why a remote module could not be had
-    module_trouble: bool
-
-    @cached_property
-    def digest(self) -> str:
-        return f"{self.root} {digest(self.tree)}"
-
-    @cached_property
-    def has_tofu_files(self) -> bool:
-        return any(path.endswith((".tofu", ".tofu.json")) for path in self.tree)
-
-    def constraints(self, package: str) -> list[Constraint]:
-        return [declared.constraint for declared in self.declarations if declared.package == package]
 
 
 @dataclass(frozen=True)
@@ -78,13 +41,15 @@ class Loader:
     def originals(self, root: Path, *, with_tofu: bool) -> Tree:
         """The files that a configuration needs, as their author wrote them."""
         walk = _Walk(self, with_tofu)
-        walk.visit(walk.start(root))
+        walk.visit(folder := walk.start(root))
+        walk.visit_tests(folder)
         return walk.snapshot.entries
 
     def load(self, root: Path, *, with_tofu: bool) -> Configuration:
         walk = _Walk(self, with_tofu)
         folder = walk.start(root)
         sensitive = walk.visit(folder)
+        walk.visit_tests(folder)
         modules = walk.modules.values()
         providers = tuple(sorted({package for module in modules for package in module.providers.values()}))
         sources = [source for module in modules for source in module.files.values()]
@@ -149,6 +114,19 @@ class _Walk:
             if default := variables[name].get("default"):
                 self.sensitive_literals.update(default.value.literals())
         return sensitive
+
+    def visit_tests(self, root: str) -> None:
+        """Visit the modules that the root's test files run, which `init` installs too."""
+        entries = self.snapshot.entries
+        beside = [
+            path for path in entries if joined(posixpath.dirname(path)) in (root, joined(root, "tests"))
+        ]
+        for path in filter(_TEST_FILE.search, beside):
+            for run in (block for block in read_hcl(entries[path].data).blocks if block.kind == "run"):
+                for call in (block for block in run.blocks if block.kind == "module"):
+                    arguments = {name: Placed(path, value) for name, value in call.attributes.items()}
+                    if child := self._child(self.modules[root], arguments):
+                        self.visit(child, 1)
 
     def finished_tree(self, root: str, providers: tuple[str, ...]) -> Tree:
         tree = dict(self.snapshot.entries)

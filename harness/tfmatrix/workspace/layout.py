@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tfmatrix.engine.eras import Era
-from tfmatrix.matrix.cells import Inputs
+from tfmatrix.model.configuration import Configuration
+from tfmatrix.model.steps import Inputs
 from tfmatrix.model.toolchain import Build, program_name
-from tfmatrix.workspace.configuration import Configuration
-from tfmatrix.workspace.tree import Entry, Tree, escapes, joined
+from tfmatrix.model.tree import Entry, Tree, escapes, joined
 
 STATE_FILE = "terraform.tfstate"
 GENERATED_VARIABLES = "generated.auto.tfvars.json"
@@ -54,6 +54,10 @@ class Layout:
     def module(self) -> str:
         return joined(self.top, self.config.root)
 
+    def place(self, written: str) -> str:
+        """Where a path lies that starts at the root module, or at ~/."""
+        return joined(self.home, written[2:]) if written.startswith("~/") else joined(self.module, written)
+
     def variable_arguments(self, root: str) -> tuple[str, ...]:
         files = [f"-var-file={root}/{path}" for path in self._variable_files()]
         return (*files, *(f"-var={flag}" for flag in self.inputs.var_flags))
@@ -63,9 +67,8 @@ class Layout:
         tree = {joined(self.top, path): entry for path, entry in self.config.tree.items()}
         tree |= {folder: Entry(kind="folder") for folder in (self.home, self.plugins, self.module)}
         files = self._variable_files()
-        for place, data in self.inputs.files.items():
-            in_home = place.startswith("~/")
-            files[joined(self.home, place[2:]) if in_home else joined(self.module, place)] = data
+        given = {STATE_FILE: self.inputs.state} if self.inputs.state else {}
+        files |= {self.place(place): data for place, data in {**given, **self.inputs.files}.items()}
         tree |= {path: Entry(data) for path, data in files.items()}
         for build, program in providers.items():
             places = plugin_places(era, build, platform)

@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from tfmatrix.model.configuration import ENGINE
 from tfmatrix.model.toolchain import provider_name
 from tfmatrix.workspace.hcl import Block, Value, read_hcl, read_json
 
-ENGINE = "engine"  # what `required_version` constrains, whichever engine runs
 _USES_PROVIDER = ("resource", "data", "ephemeral", "action")
 _CONFIG_NAME = re.compile(r"(?![.#])(.*)\.(tf|tofu)(\.json)?")
 _BUILT_IN = "terraform.io/builtin/terraform"

@@ -1,16 +1,14 @@
-"""A snapshot of files in memory: what is hashed is what every cell gets."""
+"""Reads files from the disk into a tree, and writes a tree back."""
 
-import hashlib
 import os
 import posixpath
 import stat
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
 
 from tfmatrix import limits
 from tfmatrix.errors import Fatal
+from tfmatrix.model.tree import Entry, Tree, escapes, joined
 
 # A committed lock file's hashes would reject another build of the same version.
 _NEVER_COPIED = {
@@ -25,30 +23,6 @@ _NEVER_COPIED = {
     "node_modules",
 }
 _MOST_LINK_HOPS = 40
-
-
-@dataclass(frozen=True)
-class Entry:
-    data: bytes = b""  # a link's target
-    kind: Literal["file", "program", "link", "folder"] = "file"
-
-
-Tree = Mapping[str, Entry]  # by relative POSIX path
-
-
-def digest(tree: Tree) -> str:
-    total = hashlib.sha256()
-    for path, entry in sorted(tree.items()):
-        total.update(os.fsencode(f"{path}\0{entry.kind}\0{len(entry.data)}\0") + entry.data)
-    return total.hexdigest()
-
-
-def joined(*parts: str) -> str:
-    return posixpath.normpath(posixpath.join(*parts))
-
-
-def escapes(path: str) -> bool:
-    return path.startswith("/") or path.split("/")[0] == ".."
 
 
 def write_tree(tree: Tree, folder: Path) -> None:

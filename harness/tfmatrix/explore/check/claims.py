@@ -10,10 +10,10 @@ from tfmatrix.explore.check.choices import OLDEST, USUAL_OLDEST, Choices
 from tfmatrix.explore.check.evidence import WORKS, State
 from tfmatrix.explore.check.folders import Folder, allowed, lowest_bound
 from tfmatrix.explore.check.survey import Survey, Trial
+from tfmatrix.model.configuration import Declaration
 from tfmatrix.model.results import Diagnostic
 from tfmatrix.model.toolchain import ENGINES
 from tfmatrix.model.versions import Version
-from tfmatrix.workspace.configuration import Declaration
 
 Status = Literal["false", "holding", "untested", "undeclared"]
 

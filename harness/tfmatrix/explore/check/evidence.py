@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from tfmatrix.model.not_run import MachineFailure, MissingVariables, NeedsCloud, NoBuild
 from tfmatrix.model.results import Result
 from tfmatrix.runtime.base import Box
 from tfmatrix.workspace.layout import Layout
@@ -13,11 +14,9 @@ State = Literal["planned", "validated", "fails", "untried"]
 WORKS = ("planned", "validated")
 VALIDATED, PLANNED = 2, 3
 
-_STEPS_PASSED = {"init": 0, "validate": 1, "plan": VALIDATED}
+_STEPS_PASSED = {"init": 0, "validate": 1}
 _NO_FILE = re.compile(r'no file exists at (?:"([^"]+)"|(\S+?);)|open (\S+): no such file')
 _BAD_VALUE = re.compile(r"Invalid value for (input )?variable")
-_NEEDS_VALUES = "it needs a value for the variable "
-_STUB_ADVICE = re.compile(r": add `stubs: [^`]*`")
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ def depth(result: Result) -> int:
         return PLANNED
     if result.step is None or result.outcome not in ("fail", "crash", "blocked"):
         return -1
-    return _STEPS_PASSED[result.step]
+    return _STEPS_PASSED.get(result.step, VALIDATED)
 
 
 def failed(result: Result) -> bool:
@@ -72,17 +71,18 @@ def exposes_secret(result: Result) -> bool:
 
 def next_step(result: Result) -> str:
     """What would take a result further."""
-    reason, messages = result.reason or "", " ".join(d.message for d in result.errors)
-    if reason.startswith(_NEEDS_VALUES):
-        return f"Give --var or --var-file for {reason.removeprefix(_NEEDS_VALUES)}."
-    if result.outcome == "unavailable" and " has no " in reason and "module" not in reason:
-        return "Name a source that has it in TFMATRIX_SOURCES: `official`, or a mirror."
-    if result.step is None and "did not answer for the module" in reason:
-        return "Run it where that host answers, or point the call's `source` at a copy."
-    if "cannot be configured" in reason:
-        return "No input or stub takes it further: the provider signs in before it plans."
-    if types := re.findall(r"stubs: \{(\w+):", reason):
-        return f"Give --stubs FILE, with a line like `{types[0]}: {{id: example}}`."
+    match result.not_run:
+        case MissingVariables(names=names):
+            return f"Give --var or --var-file for {', '.join(names)}."
+        case NoBuild(is_module=False):
+            return "Name a source that has it in TFMATRIX_SOURCES: `official`, or a mirror."
+        case MachineFailure(is_module=True):
+            return "Run it where that host answers, or point the call's `source` at a copy."
+        case NeedsCloud(signs_in=True):
+            return "No input or stub takes it further: the provider signs in before it plans."
+        case NeedsCloud(data_sources=[first, *_]):
+            return f"Give --stubs FILE, with a line like `{first}: {{id: example}}`."
+    messages = " ".join(d.message for d in result.errors)
     if missing := _NO_FILE.search(messages):
         path = next(filter(None, missing.groups())).replace(f"{Box.root}/{Layout.home}/", "~/")
         return f"Give --file '{path.removeprefix('./')}=FILE'."
@@ -97,7 +97,9 @@ def next_step(result: Result) -> str:
 
 def why_stopped(result: Result) -> str:
     """The reason of a result that did not run to its end, less what `next_step` says."""
-    reason = result.reason or ""
-    return (
-        "it needs values for variables" if reason.startswith(_NEEDS_VALUES) else _STUB_ADVICE.sub("", reason)
-    )
+    match result.not_run:
+        case MissingVariables():
+            return "it needs values for variables"
+        case NeedsCloud(data_sources=names, signs_in=False) if names:
+            return "; ".join(f"{name} calls a cloud" for name in names)
+    return result.reason or ""

@@ -6,16 +6,16 @@ from typing import Any
 from tfmatrix.explore.check.claims import Claim, claims_of, errors_of
 from tfmatrix.explore.check.evidence import PLANNED, VALIDATED, depth, failed, next_step, why_stopped
 from tfmatrix.explore.check.folders import Folder
-from tfmatrix.explore.check.inputs import as_argument
 from tfmatrix.explore.check.notes import Deprecation, Difference, deprecations, differences
 from tfmatrix.explore.check.survey import Subject, Survey
-from tfmatrix.model.results import Diagnostic
+from tfmatrix.matrix.input_flags import as_argument
+from tfmatrix.model.configuration import Declaration
+from tfmatrix.model.results import Diagnostic, Exit, Result, document
 from tfmatrix.model.toolchain import Build
-from tfmatrix.workspace.configuration import Declaration
 
 
 @dataclass(frozen=True)
-class Findings:
+class ModuleFindings:
     """About one named folder, with its examples."""
 
     folder: Folder
@@ -74,22 +74,37 @@ class Findings:
         }
 
 
-def findings_of(survey: Survey) -> list[Findings]:
+@dataclass(frozen=True)
+class CheckReport:
+    """What `check` found, for each folder that was named."""
+
+    modules: list[ModuleFindings]
+    results: list[Result]
+    silent_sources: list[str]  # why each did not answer
+
+    @property
+    def status(self) -> Exit:
+        if any(found.false for found in self.modules):
+            return Exit.SURPRISE
+        complete = all(found.was_checked and not found.is_incomplete for found in self.modules)
+        return Exit.OK if complete else Exit.INCOMPLETE
+
+    def to_json(self) -> dict[str, Any]:
+        return document(self.results, modules=[found.to_json() for found in self.modules])
+
+
+def findings_of(survey: Survey) -> list[ModuleFindings]:
     claims, found = claims_of(survey), []
     for folder in (folder for folder in survey.folders if folder.parent is None):
         targets = [target for target in survey.targets if target.folder.named is folder]
         own_claims = [claim for claim in claims if claim.folder.named is folder]
         uncalled = [other for other in survey.folders if other.named is folder and other.plain.needs_caller]
         found.append(
-            Findings(folder, targets, own_claims, deprecations(targets), list(differences(targets)), uncalled)
+            ModuleFindings(
+                folder, targets, own_claims, deprecations(targets), list(differences(targets)), uncalled
+            )
         )
     return found
-
-
-def exit_status(findings: list[Findings]) -> int:
-    if any(found.false for found in findings):
-        return 1
-    return 0 if all(found.was_checked and not found.is_incomplete for found in findings) else 3
 
 
 def depth_word(target: Subject) -> str:

@@ -9,14 +9,14 @@ from typing import Literal
 
 from tfmatrix.engine.eras import Era
 from tfmatrix.errors import Fatal
-from tfmatrix.explore.check.inputs import as_argument
 from tfmatrix.matrix.cells import Case
+from tfmatrix.matrix.input_flags import as_argument
+from tfmatrix.model.configuration import ENGINE, Configuration, Declaration
 from tfmatrix.model.results import Diagnostic
 from tfmatrix.model.toolchain import ENGINES, Build
 from tfmatrix.model.versions import Version
 from tfmatrix.text import listed
-from tfmatrix.workspace.configuration import REMOTE_FOLDER, Configuration, Declaration, FetchModule
-from tfmatrix.workspace.module import ENGINE
+from tfmatrix.workspace.configuration import REMOTE_FOLDER, FetchModule
 from tfmatrix.workspace.repository import config_files, repository_loader
 
 _EXAMPLE_DEPTH = 3

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from tfmatrix.compare.changes import Change, compare
+from tfmatrix.compare.behaviour import Behaviour
+from tfmatrix.compare.changes import Change
 from tfmatrix.engine.eras import Era
 from tfmatrix.explore.check.evidence import WORKS, depth
 from tfmatrix.explore.check.survey import Subject, Trial
@@ -50,7 +51,10 @@ def differences(targets: Sequence[Subject]) -> Iterator[Difference]:
             groups: dict[Change, list[Build]] = defaultdict(list)
             for trial in target.line(package):
                 if trial.result.values is not None and target.reference.values is not None:
-                    for change in compare(trial.result, target.reference):
+                    own, reference = (
+                        Behaviour.of([r], target.varying) for r in (trial.result, target.reference)
+                    )
+                    for change in own.changes(reference):
                         # Nearly every release of a provider adds attributes.
                         if (
                             package in ENGINES

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tfmatrix.compare.behaviour import Run
+from tfmatrix.compare.behaviour import Run, repeat
+from tfmatrix.compare.facts import Varying, varying_facts
 from tfmatrix.data import is_offline
 from tfmatrix.engine.eras import Era
 from tfmatrix.explore.check import search
@@ -22,9 +23,10 @@ from tfmatrix.explore.check.evidence import (
     read,
 )
 from tfmatrix.explore.check.folders import Folder, children_of, lowest_bound
-from tfmatrix.explore.check.inputs import InputSet
-from tfmatrix.matrix.cells import Cell, Target
+from tfmatrix.matrix.cells import Cell
+from tfmatrix.matrix.input_flags import InputSet
 from tfmatrix.model.results import Result
+from tfmatrix.model.steps import Target
 from tfmatrix.model.toolchain import Build, Toolchain
 from tfmatrix.model.versions import Version
 
@@ -55,6 +57,7 @@ class Subject:
     engine: Build  # these two are held still
     providers: Providers
     reference: Result = field(init=False)  # the result that got furthest
+    varying: Varying = ()
     trials: dict[str, dict[Build, Trial]] = field(default_factory=lambda: defaultdict(dict))
 
     @property
@@ -105,6 +108,12 @@ class Survey:
         while wanted:
             self._try([(t, b, self._toolchain(t, providers={**t.providers, b.name: b})) for t, b in wanted])
             wanted = [(target, b) for target, package in searches for b in self._further(target, package)]
+
+    def find_what_varies(self, targets: Sequence[Subject]) -> None:
+        """Run their references again, so that no version is blamed for a timestamp."""
+        cells = [self._cell(target, self._toolchain(target)) for target in targets]
+        for target, again in zip(targets, repeat(self._run_cells, cells), strict=True):
+            target.varying = varying_facts([[target.reference, again]])
 
     def _targets(self, folder: Folder, sets: Sequence[InputSet]) -> list[Subject]:
         return [
@@ -202,11 +211,11 @@ class Survey:
     def _cell(self, target: Subject, toolchain: Toolchain) -> Cell:
         case = target.folder.case(self._base)
         exposed = any(result.case == case.name and exposes_secret(result) for result in self.results.values())
-        return Cell(
-            case=case,
-            variant=target.given.name or "check",
-            main=Target(target.folder.config(toolchain.engine), toolchain),
-            inputs=target.given.inputs,
+        return Cell.for_folder(
+            case,
+            target.given.name or "check",
+            Target(target.folder.config(toolchain.engine), toolchain),
+            target.given.inputs,
             read_plan=Era.of(toolchain.engine).marks_sensitive or not exposed,
             repeat=target.given.command("check", case.path, "--no-examples", *toolchain.flags()),
         )

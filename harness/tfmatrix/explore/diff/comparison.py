@@ -1,19 +1,21 @@
 """What two results say about an upgrade."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
-from tfmatrix.compare.changes import Change, compare
+from tfmatrix.compare.behaviour import Behaviour, Run, repeat
+from tfmatrix.compare.changes import Change
+from tfmatrix.compare.facts import Varying, varying_facts
 from tfmatrix.execution.secrets import Secrets
 from tfmatrix.explore.check.evidence import exposes_secret, read
 from tfmatrix.explore.check.folders import Folder, allowed
 from tfmatrix.matrix.cells import Cell
-from tfmatrix.model.results import Diagnostic, Observation, Result
+from tfmatrix.model.configuration import Declaration
+from tfmatrix.model.results import Diagnostic, Exit, Result, document
 from tfmatrix.model.toolchain import Build, Toolchain
-from tfmatrix.workspace.configuration import Declaration
 
 Answer = Literal["same", "differs", "breaks", "mends", "unknown"]
 
@@ -22,16 +24,22 @@ _SHORTEST_HIDDEN = 4
 
 @dataclass(frozen=True)
 class Comparison:
+    """What `diff` found."""
+
     folder: Folder
     target: Toolchain
     before: Result
     after: Result
     has_state: bool
+    varying: Varying = ()
 
     @cached_property
     def changes(self) -> list[Change]:
         planned = self.before.outcome == self.after.outcome == "pass"
-        return compare(self.before, self.after, hide=self.has_state) if planned else []
+        if not planned:
+            return []
+        before, after = (Behaviour.of([result], self.varying) for result in (self.before, self.after))
+        return before.changes(after, hide=self.has_state)
 
     @property
     def answer(self) -> Answer:
@@ -42,8 +50,8 @@ class Comparison:
         return "mends" if read(self.before, self.after).state == "fails" else "unknown"
 
     @property
-    def status(self) -> int:
-        return {"same": 0, "unknown": 3}.get(self.answer, 1)
+    def status(self) -> Exit:
+        return {"same": Exit.OK, "unknown": Exit.INCOMPLETE}.get(self.answer, Exit.SURPRISE)
 
     @property
     def new_warnings(self) -> list[Diagnostic]:
@@ -68,11 +76,11 @@ class Comparison:
         """Both results, less their plans where those come from a state or show a secret."""
         results = [self.before, self.after]
         if self.has_state or any(map(exposes_secret, results)):
-            return [replace(result, outputs=None, actions=None, values=None) for result in results]
+            return list(map(_without_plan, results))
         return results
 
     def to_json(self) -> dict[str, Any]:
-        return {
+        return document(self.storable) | {
             "answer": self.answer,
             "with_state": self.has_state,
             "changes": [asdict(change) for change in self.changes],
@@ -86,7 +94,16 @@ class Comparison:
         }
 
 
-def without_state_in_messages(result: Result, cell: Cell) -> Result:
+def compare_cells(folder: Folder, cells: Sequence[Cell], run: Run) -> Comparison:
+    """Values that differ are planned again, so that no version is blamed for a timestamp."""
+    before, after = map(_without_state_in_messages, run(cells), cells)
+    found = Comparison(folder, cells[1].main.toolchain, before, after, cells[0].inputs.state is not None)
+    if all(change.kind in ("action", "added", "removed", "unknown") for change in found.changes):
+        return found
+    return replace(found, varying=varying_facts(zip((before, after), repeat(run, cells), strict=True)))
+
+
+def _without_state_in_messages(result: Result, cell: Cell) -> Result:
     """Engines quote values. Any text of the state is hidden, unless the configuration holds it too."""
     if cell.inputs.state is None or not (result.diagnostics or result.reason):
         return result
@@ -97,11 +114,21 @@ def without_state_in_messages(result: Result, cell: Cell) -> Result:
     secrets.add(
         [t for t in texts if len(t) >= _SHORTEST_HIDDEN and t.encode(errors="replace") not in written]
     )
-    seen = secrets.observation(
-        Observation(result.outcome, reason=result.reason, diagnostics=result.diagnostics)
-    )
+    not_run = result.not_run and replace(result.not_run, reason=secrets.text(result.not_run.reason))
+    diagnostics = tuple(map(secrets.diagnostic, result.diagnostics))
     commands = tuple(replace(command, output=secrets.text(command.output)) for command in result.commands)
-    return replace(result, reason=seen.reason, diagnostics=seen.diagnostics, commands=commands)
+    return replace(
+        result,
+        reason=secrets.value(result.reason),
+        not_run=not_run,
+        diagnostics=diagnostics,
+        commands=commands,
+    )
+
+
+def _without_plan(result: Result) -> Result:
+    steps = tuple(replace(step, outputs=None, actions=None, values=None) for step in result.steps)
+    return replace(result, outputs=None, actions=None, values=None, steps=steps)
 
 
 def _texts(node: Any, *, within_values: bool) -> Iterator[str]:

@@ -1,77 +1,43 @@
 """The two cells of a diff."""
 
-import json
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import replace
-from pathlib import Path
 
 from tfmatrix.engine.eras import Era
-from tfmatrix.errors import Fatal, suggestion
+from tfmatrix.errors import Fatal
 from tfmatrix.explore.check.choices import Choices
 from tfmatrix.explore.check.folders import Folder
-from tfmatrix.explore.check.inputs import InputSet, as_argument, read_file
-from tfmatrix.matrix.cells import Cell, Target
-from tfmatrix.matrix.toolchains import one_build
+from tfmatrix.matrix.cells import Cell
+from tfmatrix.matrix.input_flags import InputSet, as_argument
+from tfmatrix.matrix.toolchains import one_build, parse_toolchain
 from tfmatrix.model.selectors import Selector
+from tfmatrix.model.steps import Target
 from tfmatrix.model.toolchain import (
     ENGINES,
     Build,
     Toolchain,
-    package_name,
+    check_used,
     provider_name,
     refers_to,
     short_name,
 )
 
-_EXAMPLE = "Write it like terraform=1.5.7,aws=5.100.0."
 _STATE_PROVIDER = re.compile(r'provider\["([\w.:/-]+)"\]')
 
 Named = Mapping[str, Selector]
 
 
 def parse_side(flag: str, text: str) -> Named:
-    named = {}
-    for part in re.split(r",(?=\s*[\w./:-]+\s*=)", text.strip().rstrip(",")):
-        name, equals, selector = part.partition("=")
-        if not equals:
-            raise Fatal(f"{flag} {text}: '{part}' is not NAME=VERSION.", _EXAMPLE)
-        try:
-            if (package := package_name(name)) in named:
-                raise ValueError(f"{name.strip()} is given twice\nKeep one of them.")
-            named[package] = Selector.parse(selector)
-        except ValueError as error:
-            raise Fatal(f"{flag}: {error}") from None
-    if all(engine in named for engine in ENGINES):
-        raise Fatal(f"{flag} names two engines.", "Keep terraform or opentofu.")
-    return named
+    return {name: value for name, value in parse_toolchain(flag, text).items() if isinstance(value, Selector)}
 
 
-def read_state(path: Path) -> bytes:
-    state = read_file(path)
-    try:
-        document = json.loads(state)
-    except (ValueError, RecursionError):
-        document = None
-    if not isinstance(document, dict) or "version" not in document or "encrypted_data" in document:
-        raise Fatal(
-            f"{path} is not a state file, or is encrypted.", "Make one with `terraform state pull > FILE`."
-        )
-    return json.dumps(document).encode()  # engines read neither a BOM nor the UTF-16 that PowerShell writes
-
-
-def cells_of(
-    folder: Folder, given: InputSet, state: Path | None, sides: tuple[Named, Named], choices: Choices
-) -> list[Cell]:
+def cells_of(folder: Folder, given: InputSet, sides: tuple[Named, Named], choices: Choices) -> list[Cell]:
     """What `--to` leaves out stays as in `--from`; what that leaves out is the newest that is declared."""
     if folder.plain.needs_caller:
         raise Fatal(
             f"{as_argument(folder.path)} has `configuration_aliases`, so it cannot be planned by itself.",
             "Name an example that calls it.",
         )
-    if state:
-        inputs = replace(given.inputs, state=read_state(state))
-        given = replace(given, inputs=inputs, words=(*given.words, "--state", as_argument(state)))
     used = sorted({*choices.searched(folder), *_providers_in(given.inputs.state)}, key=short_name)
     before, after = (_resolved(side, used, choices) for side in sides)
     before = {name: choices.newest(folder, name) for name in used if name not in before} | before
@@ -92,7 +58,9 @@ def cells_of(
         "diff", case.path, "--from", _written(toolchains[0]), "--to", _written(toolchains[1])
     )
     return [
-        Cell(case, "diff", Target(folder.config(t.engine), t), given.inputs, read_plan=True, repeat=repeat)
+        Cell.for_folder(
+            case, "diff", Target(folder.config(t.engine), t), given.inputs, read_plan=True, repeat=repeat
+        )
         for t in toolchains
     ]
 
@@ -104,12 +72,10 @@ def _providers_in(state: bytes | None) -> set[str]:
 
 
 def _resolved(side: Named, used: Collection[str], choices: Choices) -> dict[str, Build]:
+    check_used([name for name in side if name not in ENGINES], used, "The module")
     builds = {}
     for name, selector in side.items():
-        package = next((known for known in (*ENGINES, *used) if refers_to(name, known)), None)
-        if package is None:
-            known = [*ENGINES, *map(short_name, used)]
-            raise Fatal(f"The module does not use {short_name(name)}.", suggestion(short_name(name), known))
+        package = next(known for known in (*ENGINES, *used) if refers_to(name, known))
         builds["engine" if package in ENGINES else package] = one_build(choices.resolver, package, [selector])
     return builds
 

@@ -29,7 +29,7 @@ def details_of(cell: Cell, strip: str) -> dict[str, Any]:
             "expected": result.expected if result.verdict or not result.ran else "no rule applies",
             "observed": observed(result),
             "note": result.note,
-            "mismatches": result.mismatches,
+            "mismatches": [mismatch.text for mismatch in result.mismatches],
             "diagnostics": [vars(diagnostic) for diagnostic in diagnostics[:_MOST_DIAGNOSTICS]],
             "moreDiagnostics": len(diagnostics[_MOST_DIAGNOSTICS:]),
             "outputs": result.outputs,

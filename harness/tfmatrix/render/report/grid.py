@@ -8,7 +8,7 @@ from itertools import groupby
 from tfmatrix.history.snapshot import Cell
 from tfmatrix.model.names import Release
 from tfmatrix.model.status import SURPRISES
-from tfmatrix.model.words import ENGINE_TITLES
+from tfmatrix.model.toolchain import ENGINE_TITLES
 from tfmatrix.text import listed, printable
 
 _WEB_ADDRESS = re.compile(r"https?://[^\s\x00-\x1f\x7f]+", re.IGNORECASE)

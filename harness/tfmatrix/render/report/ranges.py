@@ -5,9 +5,9 @@ from itertools import groupby
 
 from tfmatrix.history.snapshot import Cell
 from tfmatrix.model.names import Release
-from tfmatrix.model.words import ENGINE_TITLES
+from tfmatrix.model.toolchain import ENGINE_TITLES
 from tfmatrix.render.report.grid import Case, Row
-from tfmatrix.text import listed
+from tfmatrix.text import listed, stretch
 
 _VERBS = {"fail": "fails", "crash": "crashes", "timeout": "times out"}
 
@@ -30,10 +30,9 @@ def _failures(row: Row) -> str:
     places: dict[tuple[str, bool], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for (engine, outcome, schema_only), group in groupby(row.cells.items(), lambda item: _likeness(*item)):
         if outcome in _VERBS:
-            first, *rest = (release.text for release, _ in group)
-            places[outcome, schema_only][engine].append(f"{first} to {rest[-1]}" if rest else first)
+            places[outcome, schema_only][engine].append(stretch([release.text for release, _ in group]))
     return "; ".join(
-        f"{_VERBS[outcome]}{' (schema only)' if schema_only else ''} on "
+        f"{_VERBS[outcome]}{' (schema-only)' if schema_only else ''} on "
         + listed(f"{ENGINE_TITLES.get(name, name)} {', '.join(spans)}" for name, spans in engines.items())
         for (outcome, schema_only), engines in places.items()
     )

@@ -1,5 +1,6 @@
 """Inputs given on the command line, and the words that give them again without their values."""
 
+import json
 import os
 import re
 import shlex
@@ -12,7 +13,7 @@ import yaml
 
 from tfmatrix import limits
 from tfmatrix.errors import Fatal, suggestion
-from tfmatrix.matrix.cells import Inputs
+from tfmatrix.model.steps import Inputs
 from tfmatrix.spec.models import Stubs
 from tfmatrix.spec.yaml_file import Model, YamlFile, entry, shown
 from tfmatrix.workspace.layout import fixture_path
@@ -20,9 +21,11 @@ from tfmatrix.workspace.layout import fixture_path
 
 @dataclass(frozen=True)
 class InputSet:
+    """One set of inputs, and the flags that give it."""
+
     name: str  # its variable file's; empty without one
     inputs: Inputs
-    words: tuple[str, ...]  # every flag but --var
+    words: tuple[str, ...]  # every flag but --var and --env
 
     def for_variables(self, declared: Collection[str]) -> "InputSet":
         """Engines reject a -var that the module does not declare, and one flag serves many folders."""
@@ -30,23 +33,30 @@ class InputSet:
         return replace(self, inputs=replace(self.inputs, var_flags=flags))
 
     def command(self, *words: str) -> str:
-        """A --var takes its value from the shell, which stops if it has none."""
+        """The command with these inputs. --var and --env take their values from the shell."""
         names = dict.fromkeys(map(_name, self.inputs.var_flags))
         flags = [f'--var "{name}=${{TF_VAR_{name.replace("-", "_")}:?}}"' for name in names]
+        flags += [f'--env "{name}=${{{name}:?}}"' for name in self.inputs.env]
         return " ".join([shlex.join(["tfmatrix", *words, *self.words]), *flags])
 
 
 @dataclass(frozen=True)
 class InputFlags:
+    """The flags that give a plain folder its inputs."""
+
     variables: Sequence[str] = ()
     var_files: Sequence[Path] = ()
     fixtures: Sequence[str] = ()
     stubs: Path | None = None
+    env: Sequence[str] = ()
+    state: Path | None = None
 
     def together(self) -> InputSet:
         """One set, in which a later variable file wins."""
         if not all(re.match(r"[^\W\d][\w-]*=", flag) for flag in self.variables):
             raise Fatal("A --var has no name or no value.", "Write it like --var region=eu-west-1.")
+        if not all(re.match(r"[A-Za-z_]\w*=", flag) for flag in self.env):
+            raise Fatal("An --env has no name or no value.", "Write it like --env TF_WORKSPACE=staging.")
         words = [word for path in self.var_files for word in ("--var-file", as_argument(path))]
         files = {}
         for flag in self.fixtures:
@@ -58,8 +68,12 @@ class InputFlags:
             var_files=tuple((path.name, read_file(path)) for path in self.var_files),
             files=files,
             stubs=_read_stubs(self.stubs) if self.stubs else {},
+            env={_name(flag): flag.partition("=")[2] for flag in self.env},
+            state=read_state(self.state) if self.state else None,
         )
-        return InputSet("", inputs, (*words, *(("--stubs", as_argument(self.stubs)) if self.stubs else ())))
+        for flag, path in (("--stubs", self.stubs), ("--state", self.state)):
+            words += [flag, as_argument(path)] if path else []
+        return InputSet("", inputs, tuple(words))
 
     def apart(self) -> list[InputSet]:
         """A set for each variable file."""
@@ -77,6 +91,19 @@ class InputFlags:
         for name in map(_name, self.variables):
             if name not in declared:
                 raise Fatal(f"--var {name}: there is no such variable.", suggestion(name, declared))
+
+
+def read_state(path: Path) -> bytes:
+    state = read_file(path)
+    try:
+        document = json.loads(state)
+    except (ValueError, RecursionError):
+        document = None
+    if not isinstance(document, dict) or "version" not in document or "encrypted_data" in document:
+        raise Fatal(
+            f"{path} is not a state file, or is encrypted.", "Make one with `terraform state pull > FILE`."
+        )
+    return json.dumps(document).encode()  # engines read neither a BOM nor the UTF-16 that PowerShell writes
 
 
 def as_argument(path: Path) -> str:

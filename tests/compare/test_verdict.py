@@ -1,18 +1,27 @@
 import pytest
 
+from tests.samples import observed
 from tfmatrix.compare.verdict import judge
-from tfmatrix.model.results import Diagnostic, Observation
+from tfmatrix.model.not_run import Excluded, MachineFailure, NeedsCloud, NoBuild
+from tfmatrix.model.results import Diagnostic
 from tfmatrix.spec.rules import Rule
 
 BOOM = (Diagnostic("error", "Invalid value", "It must be\n  a list.", code="secret = quoted_source"),)
 OLD = (Diagnostic("warning", "Deprecated", "Use the other one."),)
-PASSED = Observation("pass")
-FAILED = Observation("fail", "plan", diagnostics=BOOM)
+PASSED = observed("pass")
+FAILED = observed("fail", "plan", diagnostics=BOOM)
 FAILS = {"outcome": "fail", "step": "plan", "error": "must be a list"}
 
 
+def stopped(outcome):
+    cause = {"skipped": Excluded, "unavailable": NoBuild, "blocked": NeedsCloud, "error": MachineFailure}[
+        outcome
+    ]
+    return observed("fail", diagnostics=BOOM, not_run=cause("why"))
+
+
 def planned(outputs=None, actions=None):
-    return Observation("pass", outputs=outputs or {}, actions=actions or {})
+    return observed("pass", outputs=outputs or {}, actions=actions or {})
 
 
 @pytest.mark.parametrize(
@@ -20,7 +29,7 @@ def planned(outputs=None, actions=None):
     [
         (PASSED, {}, "expected"),
         (FAILED, {}, "regressed"),
-        (Observation("timeout", "plan"), {}, "regressed"),
+        (observed("timeout", "plan"), {}, "regressed"),
         (PASSED, FAILS, "fixed"),
         (FAILED, FAILS, "expected"),
         (FAILED, FAILS | {"step": "validate"}, "changed"),
@@ -28,9 +37,9 @@ def planned(outputs=None, actions=None):
         (FAILED, FAILS | {"error": r"/value It \w+ be/"}, "expected"),
         (FAILED, FAILS | {"error": "quoted_source"}, "changed"),
         (FAILED, {"outcome": "crash"}, "changed"),
-        (Observation("fail", "plan", diagnostics=OLD), FAILS | {"error": "Deprecated"}, "changed"),
-        (Observation("pass", diagnostics=OLD), {"warning": "other one"}, "expected"),
-        (Observation("pass", diagnostics=OLD), {"no_warning": "Deprecated"}, "changed"),
+        (observed("fail", "plan", diagnostics=OLD), FAILS | {"error": "Deprecated"}, "changed"),
+        (observed("pass", diagnostics=OLD), {"warning": "other one"}, "expected"),
+        (observed("pass", diagnostics=OLD), {"no_warning": "Deprecated"}, "changed"),
         (PASSED, {"warning": "Deprecated"}, "changed"),
         (planned({"n": 1}), {"outputs": {"n": 1.0}}, "expected"),
         (planned({"n": [1]}), {"outputs": {"n": [True]}}, "changed"),
@@ -39,6 +48,23 @@ def planned(outputs=None, actions=None):
         (planned(actions={"a.b": "no-op", "data.c.d": "read"}), {"actions": {}}, "expected"),
         (planned(actions={"a.b": "update"}), {"actions": {}}, "changed"),
         (planned(actions={}), {"actions": {"a.b": "no-op"}}, "changed"),
+        (observed("pass", stdout="a\n  b"), {"stdout": "a b"}, "expected"),
+        (observed("pass", stdout="a b"), {"stdout": ["a", "/^b/"]}, "changed"),
+        (PASSED, {"stdout": "/^/"}, "changed"),
+        (observed("pass", tests={"a": "pass", "b": "skip"}), {"tests": {"b": "skip"}}, "expected"),
+        (observed("pass", tests={"a": "pass"}), {"tests": {"b": "pass"}}, "changed"),
+        (
+            observed("pass", files={"a": "x\n  y", "b": None}),
+            {"files": {"a": "/^  y$/", "b": None}},
+            "expected",
+        ),
+        (observed("pass", files={"a": "x\ny"}), {"files": {"a": "x\n  y"}}, "changed"),
+        (observed("pass", files={"a": ""}), {"files": {"a": None}}, "changed"),
+        (observed("pass", files={"a": None}), {"files": {"a": ""}}, "changed"),
+        (planned({"n": 1}), {"at": {"plan": {"outputs": {"n": 1}}}}, "expected"),
+        (planned({"n": 1}), {"at": {"plan": {"outputs": {"n": 2}}}}, "changed"),
+        (planned({"n": 1}), {"at": {"apply": {"outputs": {"n": 1}}}}, "changed"),
+        (PASSED, {"actions": {}}, "changed"),
     ],
 )
 def test_verdicts(seen, rule, verdict):
@@ -50,19 +76,19 @@ def test_verdicts(seen, rule, verdict):
 @pytest.mark.parametrize("outcome", ["skipped", "unavailable", "blocked", "error"])
 @pytest.mark.parametrize("rule", [{}, FAILS | {"error": "another"}])
 def test_a_cell_that_did_not_run_has_no_verdict(outcome, rule):
-    assert judge(Observation(outcome, "plan", diagnostics=BOOM), Rule.model_validate(rule)).verdict is None
+    assert judge(stopped(outcome), Rule.model_validate(rule)).verdict is None
 
 
 @pytest.mark.parametrize(
     ("outcome", "becomes"), [("skipped", "fail"), ("blocked", "fail"), ("error", "error")]
 )
 def test_a_named_error_beats_skipped_and_blocked_but_never_machine_trouble(outcome, becomes):
-    judgement = judge(Observation(outcome, "plan", diagnostics=BOOM), Rule.model_validate(FAILS))
+    judgement = judge(stopped(outcome), Rule.model_validate(FAILS))
     assert judgement.seen.outcome == becomes
 
 
 def test_made_up_values_cannot_surprise():
-    judgement = judge(Observation("pass", guessed=("ignition_config",)), Rule.model_validate(FAILS))
+    judgement = judge(observed("pass", guessed=("ignition_config",)), Rule.model_validate(FAILS))
     assert (judgement.seen.outcome, judgement.verdict) == ("unavailable", None)
-    unjudged = judge(Observation("fail", "plan", diagnostics=BOOM, guessed=("ignition_config",)), None)
+    unjudged = judge(observed("fail", "plan", diagnostics=BOOM, guessed=("ignition_config",)), None)
     assert unjudged.seen.outcome == "unavailable"

@@ -99,8 +99,9 @@ resource "null_resource" "a" {}
 )
 def test_an_encoding_that_the_engine_refuses_is_named(project, name, text, encoding):
     files = case("a", 'variable "a" {\n default = 0\n}') | {f"cases/a/{name}": text.encode(encoding)}
-    for cell in project(files, "engines: {terraform: [0.11.14, 1.15.5]}").run().cells:
-        assert cell["outcome"] == "pass" or f"{name} starts with a byte order mark" in cell["reason"]
+    cells = project(files, "engines: {terraform: [0.11.14, 1.15.5]}").run().cells
+    hints = {cell["reason"] for cell in cells if cell["outcome"] != "pass"}
+    assert hints == {f"{name} starts with a byte order mark; save it as plain UTF-8"}
 
 
 def test_a_named_variable_file_may_start_with_a_byte_order_mark(project):

@@ -1,0 +1,115 @@
+"""Keeps what someone wrote in a rule as long as it is true, and brings the rest up to date."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tfmatrix.authoring.expectations import holds_for
+from tfmatrix.authoring.pass_facts import quotable
+from tfmatrix.compare.facts import VARIES, Fact, Varying, steady_facts
+from tfmatrix.model.results import NO_CHANGE, SENSITIVE, Result
+from tfmatrix.spec.rules import Facts, Rule, found
+from tfmatrix.text import as_json
+
+
+def with_old_checks(
+    inferred: Rule, runs: Sequence[Result], own: Rule, old: Sequence[Rule], varying: Varying
+) -> Rule:
+    """`own` is the old rule that applied to these runs, and `old` are all of its variant's."""
+    if inferred.outcome != "pass" and (
+        still_true := next((r for r in (own, *old) if holds_for(r, runs)), None)
+    ):
+        return still_true
+    if own.outcome != inferred.outcome or own.step not in (None, inferred.step):
+        # A bug that is mended now behaves as its other releases were said to.
+        own = next((rule for rule in old if holds_for(rule, runs)), inferred)
+    if own.reads_plan and runs[0].outputs is None:
+        return inferred
+
+    def true(key: str, value: Any, at: str = "") -> bool:
+        check = {"at": {at: Facts.model_construct(**{key: value})}} if at else {key: value}
+        return holds_for(Rule.model_construct(outcome=inferred.outcome, **check), runs)
+
+    def keys(written: Facts | Rule, new: Facts | Rule, at: str) -> dict[str, Any]:
+        seen = _Seen(runs, at, varying)
+        outputs = {
+            name: value if true("outputs", {name: value}, at) or seen.hides(name) else seen.output(name)
+            for name, value in (written.outputs or {}).items()
+        }
+        tests = {name: seen.tests[name] for name in written.tests or () if name in seen.tests}
+        files = {
+            place: held for place, held in (written.files or {}).items() if true("files", {place: held}, at)
+        }
+        actions = written.actions
+        if actions is not None and not true("actions", actions, at):
+            actions = seen.actions(actions)
+        steady = {name: value for name, value in outputs.items() if value != VARIES}
+        return {
+            "outputs": _joined(new.outputs, steady, written.outputs),
+            "actions": new.actions if actions is None else actions,
+            "stdout": list(
+                dict.fromkeys([*(m for m in written.stdout if true("stdout", [m], at)), *new.stdout])
+            ),
+            "tests": _joined(new.tests, tests, written.tests),
+            "files": _joined(new.files, files, written.files),
+        }
+
+    nothing = Facts.model_construct()
+    at = {
+        name: Facts.model_construct(**keys(own.at.get(name, nothing), inferred.at.get(name, nothing), name))
+        for name in {**own.at, **inferred.at}
+        if any(step.name == name for step in runs[0].steps)
+    }
+    kept = {
+        key: [m for m in getattr(own, key) if true(key, [m])] for key in ("error", "warning", "no_warning")
+    }
+    unquoted = [
+        d.message for d in runs[0].warnings if not any(found(w, [d.message]) for w in kept["warning"])
+    ]
+    return inferred.model_copy(
+        update={
+            **keys(own, inferred, ""),
+            "at": {name: facts for name, facts in at.items() if facts.in_words()},
+            "error": list(dict.fromkeys([*kept["error"], *inferred.error])),
+            "warning": kept["warning"]
+            + [fragment for fragment in inferred.warning if found(fragment, unquoted)],
+            "no_warning": kept["no_warning"] or inferred.no_warning,
+            "note": own.note if inferred.outcome != "pass" or holds_for(own, runs) else None,
+            "bug": own.bug if inferred.outcome != "pass" or holds_for(own, runs) else None,
+        }
+    )
+
+
+def _joined(new: Mapping[str, Any] | None, kept: Mapping[str, Any], written: Mapping[str, Any] | None) -> Any:
+    """An empty mapping that someone wrote stays, since it asks for the plan to be read."""
+    return {**(new or {}), **kept} or ({} if written == {} else None)
+
+
+class _Seen:
+    """What one step of a cell's runs showed; with no name, the last."""
+
+    def __init__(self, runs: Sequence[Result], at: str, varying: Varying) -> None:
+        steps = runs[0].steps
+        step = next((step for step in steps if step.name == at), None)
+        last_plan = next((step for step in reversed(steps) if step.outputs is not None), None)
+        self._plan = step or runs[0]
+        self._at = "" if step is last_plan else at
+        self._facts = steady_facts(runs, varying)
+        self.tests = ((step or steps[-1]).tests or {}) if steps else {}
+
+    def output(self, name: str) -> Any:
+        """Its value, or a mark where no rule could hold it."""
+        value = self._facts.get(Fact("output", name, at=self._at), VARIES)
+        return value if quotable(value) else VARIES
+
+    def hides(self, name: str) -> bool:
+        """Whether a secret was cut out of an output, so that only a verdict can tell what it is."""
+        value = (self._plan.outputs or {}).get(name)
+        return value != SENSITIVE and SENSITIVE in as_json(value)
+
+    def actions(self, written: Mapping[str, str]) -> dict[str, Any] | None:
+        planned = self._plan.actions
+        if planned is None or not quotable(list(planned)):
+            return None
+        return {
+            address: act for address, act in planned.items() if address in written or act not in NO_CHANGE
+        }

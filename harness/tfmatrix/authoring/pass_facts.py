@@ -1,0 +1,107 @@
+"""The facts that tell one passing cell from the others, as a rule's keys."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from tfmatrix.compare.behaviour import Behaviour
+from tfmatrix.compare.facts import TEXTS, VARIES, Fact
+from tfmatrix.model.results import NO_CHANGE, SENSITIVE
+from tfmatrix.spec.rules import Facts, is_regex
+from tfmatrix.text import as_json
+
+_MOST_LINES = 5
+_MARK = re.compile(f"{re.escape(VARIES)}|{re.escape(SENSITIVE)}")
+
+
+def telling_facts(passes: Sequence[Behaviour], *, everything: bool = False) -> list[dict[str, Any]]:
+    """For each pass, the keys of its rule. `everything` also writes down what all the passes share."""
+    planned = [behaviour for behaviour in passes if behaviour.shows_plan]
+    known = sorted({fact for behaviour in passes for fact in behaviour.facts if fact.kind != "value"})
+
+    def values(fact: Fact) -> list[Any]:
+        among = planned if fact.kind in ("output", "action") else passes
+        return list({as_json(b.facts.get(fact)): b.facts.get(fact) for b in among}.values())
+
+    chosen = [fact for fact in known if len(values(fact)) > 1 or (everything and not fact.at)]
+    unsteady = {f.at for f in known if f.kind == "action" and (VARIES in values(f) or SENSITIVE in f.name)}
+    with_actions = {fact.at for fact in chosen if fact.kind == "action"} - unsteady
+
+    def keys(behaviour: Behaviour) -> dict[str, Any]:
+        steps: dict[str, dict[str, Any]] = defaultdict(dict)
+        for at in with_actions if behaviour.shows_plan else ():
+            own = {f: action for f, action in behaviour.facts.items() if f.kind == "action" and f.at == at}
+            named = {
+                f.name: action for f, action in own.items() if action not in NO_CHANGE or len(values(f)) > 1
+            }
+            steps[at]["actions"] = dict(sorted(named.items()))
+        for fact in (fact for fact in chosen if fact in behaviour.facts):
+            value, step = behaviour.facts[fact], steps[fact.at]
+            others = [other for other in values(fact) if other != value and isinstance(other, str)]
+            if fact.kind == "stdout":
+                step["stdout"] = _printed(value, others)
+            elif fact.kind == "file":
+                step.setdefault("files", {})[fact.name] = value and _held(value, others)
+            elif fact.kind not in (*TEXTS, "action") and quotable(value):
+                step.setdefault(f"{fact.kind}s", {})[fact.name] = value
+        earlier = {at: Facts.model_construct(**step) for at, step in steps.items() if at and step}
+        return steps[""] | ({"at": earlier} if earlier else {})
+
+    return list(map(keys, passes))
+
+
+def quotable(value: Any) -> bool:
+    """Whether a rule can hold a value: not if part of it varies, or a secret was cut out of it."""
+    return value == SENSITIVE or not _MARK.search(as_json(value))
+
+
+def _printed(text: str, others: Sequence[str]) -> list[str]:
+    """Fragments that this text has, or lacks, unlike each of the others."""
+    own, rivals = _pieces(text, collapse=True), [" ".join(other.split()) for other in others]
+    fragments = [] if rivals else own[:_MOST_LINES]
+    for other, rival in zip(others, rivals, strict=True):
+        if all(fragment in rival for fragment in fragments):
+            if telling := next((piece for piece in own if piece not in rival), None):
+                fragments.append(telling)
+            elif extra := next(
+                (p for p in _pieces(other, collapse=True) if p not in " ".join(text.split())), None
+            ):
+                return [*map(_literal, fragments), f"/^(?!.*{_escaped(extra)})/"]
+    return list(map(_literal, fragments))
+
+
+def _held(text: str, others: Sequence[str]) -> str:
+    """One fragment that this file has, or else lacks, unlike the others."""
+    own = _pieces(text, collapse=False)
+    if telling := next(
+        (piece for piece in own if others and not any(piece in other for other in others)), None
+    ):
+        return _literal(telling)
+    if extra := [p for other in others for p in _pieces(other, collapse=False) if p not in text][:1]:
+        return rf"/\A(?![\s\S]*{_escaped(extra[0])})/"
+    return _literal(max(_MARK.split(text), key=len)[:2000])
+
+
+def _pieces(text: str, *, collapse: bool) -> list[str]:
+    """The steady parts of each line, and then of each two lines, which tell an order apart."""
+    lines = [line for line in text.splitlines(keepends=True) if line.strip()]
+    spans = [
+        *lines,
+        *(first + second for first, second in pairwise(lines) if first + second in text),
+    ]
+    pieces = (
+        " ".join(part.split()) if collapse else part.rstrip("\n")
+        for span in spans
+        for part in _MARK.split(span)
+    )
+    return list(dict.fromkeys(piece for piece in pieces if piece.strip()))
+
+
+def _literal(fragment: str) -> str:
+    return f"/{_escaped(fragment)}/" if is_regex(fragment) else fragment
+
+
+def _escaped(text: str) -> str:
+    return re.escape(text).replace("\\ ", " ")

@@ -1,0 +1,115 @@
+"""Diagnostics as the clauses that stay the same from run to run and from machine to machine."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import takewhile
+
+from tfmatrix.model.results import Diagnostic, Result
+
+_MOST_CHARS = 2_000
+_NOISE = re.compile(
+    r"""Call\ to\ function\ \S+\ failed: | panic\ in\ function\ implementation: | panic: | runtime\ error:
+    | \(a\ line\ of\ a\ variable\ file\) | Did\ you\ mean\ [^?]*\? | \b(?:line|column|port|pid)\ [0-9]+
+    | (?<!\S)\S*?(?: [/\\] | \(sensitive\) | [\w\]][.:]\w      # paths, addresses, versions and times
+                   | 0x[0-9a-f] | (?<![A-Za-z0-9])[0-9]{3} | \b[0-9]+[mµn]?s\b
+                   | \b(?=[a-f]*[0-9])[0-9a-f]{7}
+                   | \b(?:Terraform|OpenTofu)\b | (?<![\w-])(?:terraform|tofu)(?![\w-]) )\S*""",
+    re.VERBOSE,
+)
+_SENTENCE_END = re.compile(r"(?<=[.?!])\s+(?=[A-Z])|\n\s*\n")
+_CLAUSE_END = re.compile(r"\0|[:;] ")
+_DANGLING = re.compile(r"(?:[ ,]+(?:an?|the|at|in|inside|on|of|to|for|from|by|with|after|before|and|or))+$")
+_LEAST_STEM = 5  # words
+_QUOTED = re.compile(r'"[^" ]+"')
+
+
+@dataclass(frozen=True)
+class Message:
+    """A diagnostic as the clauses that are worth quoting. Each occurs in it word for word."""
+
+    title: tuple[str, ...]
+    sentences: tuple[tuple[str, ...], ...]
+
+    @staticmethod
+    def of(diagnostic: Diagnostic, repeats: Iterable[Sequence[str]] = ()) -> "Message":
+        """`repeats` holds the messages of other runs; what one of them lacks is left out."""
+        others = ["\n".join(messages) for messages in repeats]
+        parts = [diagnostic.summary[:_MOST_CHARS], *_SENTENCE_END.split(diagnostic.detail[:_MOST_CHARS])]
+        title, *sentences = (_clauses(part, others) for part in parts)
+        return Message(title, tuple(filter(None, sentences)))
+
+    @property
+    def body(self) -> tuple[str, ...]:
+        return tuple(clause for sentence in self.sentences for clause in sentence) or self.title
+
+    @property
+    def gist(self) -> str:
+        """Go wraps errors from the left, so the cause ends the first sentence."""
+        whole = [c for sentence in self.sentences[:1] for c in sentence if not c.startswith(("and ", "or "))]
+        clauses = whole or self.title or self.body
+        return next((c for c in reversed(clauses) if c.count(" ") > 1), max(clauses, key=len))
+
+    def says_the_same(self, other: "Message") -> bool:
+        """Another title, one more hint or other last words make no other message."""
+        return any(
+            all(any(_same_stem(clause, counterpart) for counterpart in theirs) for clause in mine)
+            for mine, theirs in ((self.body, other.body), (other.body, self.body))
+        )
+
+    def resembles(self, other: "Message") -> bool:
+        mine, theirs = " ".join(self.body), " ".join(other.body)
+        names, other_names = set(_QUOTED.findall(mine)), set(_QUOTED.findall(theirs))
+        if not (names <= other_names or other_names <= names):
+            return False
+        likeness = SequenceMatcher(None, mine.lower().split(), theirs.lower().split(), autojunk=False).ratio()
+        return self.says_the_same(other) or likeness >= (0.4 if self.title == other.title else 0.6)
+
+    def __str__(self) -> str:
+        return ": ".join(dict.fromkeys([*self.title[:1], self.gist]))
+
+
+def telling_diagnostics(result: Result) -> list[Diagnostic]:
+    """Of a crash only the panic: the rest depends on which call was cut off."""
+    found = result.warnings if result.outcome == "pass" else result.errors
+    if result.outcome == "crash":
+        panics = [d for d in found if "panic" in d.message and "Plugin did not respond" not in d.message]
+        # OpenTofu may exit before it has read what a dying provider printed.
+        lost_provider = result.engine.name == "opentofu" and any("plugin" in d.message for d in found)
+        found = [] if lost_provider else panics
+    elif result.outcome == "timeout":
+        found = []
+    return sorted(found, key=lambda d: (d.file or "", d.line or 0, d.message))
+
+
+def trimmed(clause: str) -> str:
+    """Without the punctuation and the small words that cutting left at its end."""
+    return _DANGLING.sub("", clause.strip(" .,:;*-"))
+
+
+def _same_stem(left: str, right: str) -> bool:
+    """Whether two clauses part only near their end, and not over a name or a number."""
+    words = [left.split(), right.split()]
+    stem = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(*words, strict=False)))
+    tails = " ".join(word for clause in words for word in clause[stem:])
+    long_enough = stem >= max(_LEAST_STEM, 0.6 * max(map(len, words)))
+    return left == right or (long_enough and not re.search(r"[^a-z ,]", tails))
+
+
+def _clauses(sentence: str, others: Sequence[str]) -> tuple[str, ...]:
+    pieces = _CLAUSE_END.split(_NOISE.sub("\0", " ".join(sentence.split())))
+    steady = (trimmed(shared_words(piece, others)) for piece in pieces)
+    return tuple(clause for clause in steady if re.search(r"[^\W\d]{3}", clause))
+
+
+def shared_words(clause: str, texts: Sequence[str]) -> str:
+    """The longest run of its words that every text holds."""
+    words = clause.split()
+    best: list[str] = []
+    for start in range(len(words)):
+        while (end := start + len(best) + 1) <= len(words) and all(
+            " ".join(words[start:end]) in text for text in texts
+        ):
+            best = words[start:end]
+    return " ".join(best)

@@ -1,0 +1,12 @@
+"""Equality of planned values."""
+
+from typing import Any
+
+
+def same_value(left: Any, right: Any) -> bool:
+    """Equal as JSON: `true` is not 1, though 1 is 1.0."""
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(same_value(left[key], right[key]) for key in left)
+    if isinstance(left, list) and isinstance(right, list):
+        return len(left) == len(right) and all(map(same_value, left, right))
+    return isinstance(left, bool) == isinstance(right, bool) and bool(left == right)

@@ -1,0 +1,154 @@
+"""A cell's files in its box: laid out for each step, carried from folder to folder, and read back."""
+
+import os
+import posixpath
+import re
+import shlex
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from tfmatrix import limits
+from tfmatrix.engine.eras import Era
+from tfmatrix.model.steps import Step
+from tfmatrix.model.toolchain import Build
+from tfmatrix.model.tree import Entry, Tree, joined
+from tfmatrix.runtime.base import Box
+from tfmatrix.runtime.shell import Shell
+from tfmatrix.runtime.tarball import unpacked
+from tfmatrix.store.scratch import remove_tree
+from tfmatrix.workspace.layout import Layout
+from tfmatrix.workspace.tree import write_tree
+
+_STATE = re.compile(r"\.tfstate(\.|$)")
+_ENGINES_OWN = re.compile(r"\.tfstate(\.|$)|(^|/)crash(\.[0-9]+)?\.log$")
+
+
+class CellFiles:
+    """Knows what it has put into the box, and so what the steps have made there."""
+
+    layout: Layout  # of the latest step
+
+    def __init__(self, box: Box, platform: str) -> None:
+        self._box = box
+        self._platform = platform
+        self._laid: dict[str, Entry] = {}
+        self._untouched = True
+
+    @property
+    def folder(self) -> str:
+        """Where the engine runs."""
+        return self._path(self.layout.module)
+
+    def lay_out(self, step: Step, providers: Iterable[Build]) -> None:
+        """Add what the step needs and the box lacks. `providers` are those that the engine starts itself."""
+        before = self.layout.module if self._laid else None
+        layout = self.layout = Layout(step.target.config, step.inputs)
+        programs = {build: self._box.program(build) for build in providers}
+        tree = layout.tree(Era.of(step.target.toolchain.engine), self._platform, programs)
+        if stale := [
+            path for path in self._laid if path.startswith(f"{layout.plugins}/") and path not in tree
+        ]:
+            self._box.shell.output(f"rm -rf {shlex.quote(self._path(layout.plugins))}")
+            self._laid = {path: e for path, e in self._laid.items() if path.split("/")[0] != layout.plugins}
+        new = {path: entry for path, entry in tree.items() if self._laid.get(path) != entry}
+        if self._untouched:
+            self._box.put(new)
+        elif new or stale:
+            self._box.add(new)
+        self._laid, self._untouched = self._laid | new, False
+        if before and before != layout.module:
+            self._carry_over(before)
+
+    def clear(self) -> None:
+        """Remove all that set-up left."""
+        places = shlex.join(self._path(name) for name in {path.split("/")[0] for path in self._laid})
+        self._box.shell.output(f"chmod -R u+rwx {places} 2>/dev/null; rm -rf {places}")
+        self._laid = {}
+
+    def states(self) -> dict[str, bytes]:
+        """Each state that an apply here has used, by its path from the root module.
+
+        A workspace or a local backend's `path` may put it anywhere, so states are known by their contents.
+        """
+        top = shlex.quote(self._path(self.layout.top))
+        found = self._box.shell.run(f"""cd {top} && grep -rl '"lineage":' .; cd /""").stdout
+        states = {}
+        for name in os.fsdecode(found).splitlines():
+            path = joined(self.layout.top, name)
+            if "/.terraform/" not in path and not path.endswith(".backup"):
+                data, place = self._read(path) or b"", posixpath.relpath(path, self.layout.module)
+                if self._laid.get(path) != Entry(data) or (_STATE.search(place) and "/" not in place):
+                    states[place] = data
+        return states
+
+    def read(self, places: Iterable[str]) -> dict[str, str | None]:
+        """Files by their paths from the root module, or from ~/; None for one that is absent."""
+        found = {place: self._read(self.layout.place(place)) for place in places}
+        return {
+            place: None if data is None else data.decode(errors="replace") for place, data in found.items()
+        }
+
+    def changed(self) -> dict[str, str | None]:
+        """The text files in the root module's folder that steps made, changed or removed."""
+        now = self._copy(self._box.shell, self.layout.module, "--exclude=.terraform")
+        laid = {
+            posixpath.relpath(path, self.layout.module): entry
+            for path, entry in self._laid.items()
+            if path.startswith(f"{self.layout.module}/")
+        }
+        changed: dict[str, str | None] = {}
+        for place in sorted(place for place in now.keys() | laid.keys() if not _ENGINES_OWN.search(place)):
+            entry = now.get(place)
+            if entry is None and laid[place].kind in ("file", "program"):
+                changed[place] = None
+            elif (
+                entry
+                and entry != laid.get(place)
+                and entry.kind in ("file", "program")
+                and b"\0" not in entry.data
+            ):
+                changed[place] = entry.data.decode(errors="replace")
+        return changed
+
+    def keep(self, target: Path) -> None:
+        """Copy the cell's files out, as data."""
+        tree = self._copy(self._box.new_shell(), self.layout.top)  # after a timeout, the first shell is busy
+        remove_tree(target)
+        write_tree(tree, target)
+
+    def _carry_over(self, old: str) -> None:
+        """Move the state, and all else that steps made in the old folder, to the new one."""
+        source, target = shlex.quote(self._path(old)), shlex.quote(self.folder)
+        # Links to modules lead into the old folder, and `init` makes them again.
+        listing = self._box.shell.output(f"(cd {source} && rm -rf .terraform/modules && find . -print0)")
+        laid = set(_with_parents(self._laid))
+        paths = [joined(old, name) for name in os.fsdecode(listing).split("\0") if name]
+        made = [
+            f"./{posixpath.relpath(path, old)}"
+            for path in paths
+            if (posixpath.dirname(path) in laid and path not in laid)
+            or (posixpath.dirname(path) == old and _STATE.search(path))
+        ]
+        if names := shlex.join(made):
+            self._box.shell.output(
+                f"(cd {source} && tar -cf - {names} | tar -xf - -C {target} && rm -rf {names})"
+            )
+
+    def _copy(self, shell: Shell, folder: str, options: str = "") -> Tree:
+        script = f"tar -cf - {options} -C {shlex.quote(self._path(folder))} ."
+        return unpacked(shell.run(script, most_bytes=2 * limits.CELL_DISK_BYTES).stdout)
+
+    def _read(self, path: str) -> bytes | None:
+        quoted = shlex.quote(self._path(path))
+        done = self._box.shell.run(f"[ -e {quoted} ] && {{ [ ! -f {quoted} ] || cat {quoted}; }}")
+        return None if done.status else done.stdout
+
+    def _path(self, path: str) -> str:
+        return f"{self._box.root}/{path}"
+
+
+def _with_parents(paths: Mapping[str, Entry]) -> Iterable[str]:
+    for path in paths:
+        while path:
+            yield path
+            path = posixpath.dirname(path)

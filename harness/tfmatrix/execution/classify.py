@@ -1,0 +1,167 @@
+"""The one place where a step's outcome is decided. It reads evidence, and does no I/O."""
+
+import re
+import signal
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from tfmatrix.engine.commands import Command
+from tfmatrix.engine.output import Output, quotes_configuration
+from tfmatrix.model.not_run import Excluded, MachineFailure, MissingVariables, NeedsCloud, NotRun, SetUpFailed
+from tfmatrix.model.results import Diagnostic, Outcome, TestStatus
+
+# Engines have no codes for their errors, so a few phrases must serve. `_said` keeps out the user's own.
+_MACHINE = re.compile(
+    r"(?i)no space left on device|disk quota exceeded|file too large|too many open files|input/output error"
+    r"|cannot allocate memory|(?:runtime|fatal error): out of memory|resource temporarily unavailable"
+    r"|failed to create new OS thread|pthread_create failed|can't fork|cannot fork|text file busy"
+    r"|exec format error|timeout while waiting for plugin to start|Couldn't (?:start|setup)"
+)
+_PROVIDER_DIED = re.compile(
+    r"(?i)Plugin did not respond|\) request was cancelled|\.\w+ request was cancelled|transport is closing"
+    r"|connection is shut down|code = Unavailable desc"
+)
+_PROVIDER_DID_NOT_START = re.compile(
+    r"(?i)Unrecognized remote plugin message|plugin exited before we could connect"
+    r"|failed to instantiate provider.*(?:fork/exec|unavailable provider|unknown provider)"
+)
+_NOT_SUPPLIED = re.compile(
+    r"(?i)^(?:Missing required providers|Failed to query available provider packages"
+    r"|Failed to install provider|Failed to download module|Error downloading modules"
+    r"|Error accessing remote module registry|Failed to resolve provider packages)"
+)
+_INCOMPATIBLE = re.compile(r"(?i)Incompatible API version with plugin[^\]]*\]?")
+_NOT_BUILT_IN = re.compile(r": provider (\S+) couldn't be found")
+_MISSING_INPUT = re.compile(r"(?i)No value for required variable|Required variable not set")
+_REFUSALS = {
+    ("plan", 2): Diagnostic("error", "The plan is not empty", "-detailed-exitcode gave exit status 2."),
+    ("fmt", 3): Diagnostic("error", "Files are not formatted", "-check gave exit status 3."),
+}
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that is known about one finished command."""
+
+    command: Command
+    output: Output
+    tests: Mapping[str, TestStatus] | None = None
+    machine: MachineFailure | None = None  # what the kernel, the disk or the proxy reported
+    provider_crash: tuple[str | None, str] | None = None  # the panic and trace of one that the proxy saw die
+    all_proxied: bool = False  # so no provider can have died unseen
+    cloud: NeedsCloud | None = None
+    excluded_by: str | None = None  # the constraint that rules out the toolchain
+    set_up: str | None = None  # what the step is part of, if not the cell itself
+    is_own_text: Callable[[str], bool] = lambda _phrase: False  # the configuration or its inputs hold it
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How the engine ended, and why that does not count, if it does not."""
+
+    outcome: Outcome
+    diagnostics: tuple[Diagnostic, ...] = ()
+    not_run: NotRun | None = None
+    trace: str = ""
+    retry_alone: bool = False
+
+
+def classify(evidence: Evidence) -> Ending:
+    ending = _how_it_ended(evidence)
+    not_run = _why_it_does_not_count(evidence, ending)
+    if evidence.set_up and (not_run or ending.outcome != "pass"):
+        errors = (d.message for d in ending.diagnostics if d.severity == "error")
+        reason = f"{evidence.set_up}: {not_run.reason if not_run else next(errors, ending.outcome)}"
+        kept = isinstance(not_run, Excluded | MachineFailure)
+        not_run = replace(not_run, reason=reason) if not_run and kept else SetUpFailed(reason)
+    return replace(ending, not_run=not_run)
+
+
+def _how_it_ended(evidence: Evidence) -> Ending:
+    output = evidence.output
+    if output.status is None:
+        return Ending("timeout", retry_alone=True)
+    if output.status == 0:
+        return Ending("pass", output.diagnostics)
+    if evidence.provider_crash:
+        panic, trace = evidence.provider_crash
+        added = (Diagnostic("error", f"panic: {panic}"),) if panic else ()
+        return Ending("crash", output.diagnostics + added, trace=trace, retry_alone=not panic)
+    if output.panic or output.trace:
+        return Ending("crash", output.diagnostics, trace=output.trace)
+    if _said(_PROVIDER_DIED, evidence):
+        return Ending("crash", output.diagnostics, retry_alone=True)
+    return Ending("fail", output.diagnostics + (() if output.errors else _silent_refusal(evidence)))
+
+
+def _silent_refusal(evidence: Evidence) -> tuple[Diagnostic, ...]:
+    """An error for the commands that say no by their exit status alone."""
+    if failed := [name for name, status in (evidence.tests or {}).items() if status == "fail"]:
+        return (Diagnostic("error", "A test failed", ", ".join(failed)),)
+    refusal = _REFUSALS.get((evidence.command.name, evidence.output.status or 0))
+    return (refusal,) if refusal else ()
+
+
+def _why_it_does_not_count(evidence: Evidence, ending: Ending) -> NotRun | None:
+    """The machine first, then the toolchain, then what the cell was not given."""
+    if evidence.machine:
+        return evidence.machine
+    if ending.outcome == "pass":
+        idle = evidence.tests is not None and "pass" not in evidence.tests.values()
+        return Excluded("this engine found no test to run") if idle else None
+    if ending.outcome == "timeout":
+        return None
+    if failure := _machine_failure(evidence, ending):
+        return failure
+    if ending.outcome == "crash":
+        return None
+    if incompatible := _said(_INCOMPATIBLE, evidence):
+        return Excluded(incompatible[0])
+    if absent := _said(_NOT_BUILT_IN, evidence):
+        return Excluded(f"this engine has no built-in provider {absent[1]}")
+    if _said(_PROVIDER_DID_NOT_START, evidence):
+        return MachineFailure("a provider could not start", retry_alone=True)
+    if evidence.excluded_by:
+        return Excluded(evidence.excluded_by)
+    errors = [d.message for d in ending.diagnostics if d.severity == "error"]
+    if all(map(_MISSING_INPUT.match, errors)):
+        names = tuple(re.findall(r'(?:input variable "|not set: )([\w-]+)', "\n".join(errors)))
+        return MissingVariables(f"it needs a value for the variable {', '.join(names)}", names)
+    if _said(_NOT_SUPPLIED, evidence):
+        return MachineFailure(
+            "the engine asked for a provider or a module that tfmatrix did not find in the files"
+        )
+    return evidence.cloud
+
+
+def _machine_failure(evidence: Evidence, ending: Ending) -> MachineFailure | None:
+    output, status = evidence.output, evidence.output.status or 0
+    if trouble := _said(_MACHINE, evidence):
+        return MachineFailure(f"the machine failed: {trouble[0]}", retry_alone=True)
+    if output.panic or output.trace or evidence.provider_crash:
+        return None
+    if status > 128:
+        name = signal.strsignal(status - 128) if status - 128 < signal.NSIG else None
+        return MachineFailure(f"the engine was stopped: {name}", retry_alone=True)
+    errors = [d.message for d in ending.diagnostics if d.severity == "error"]
+    if status not in evidence.command.failing_statuses or not errors:
+        return MachineFailure(
+            f"the engine exited with status {status}" + (f": {errors[0]}" if errors else " and said nothing")
+        )
+    if ending.outcome == "crash" and evidence.all_proxied:
+        return MachineFailure(
+            "the engine lost its connection to a provider that still runs", retry_alone=True
+        )
+    return None
+
+
+def speaks_of_the_machine(errors: Iterable[Diagnostic]) -> bool:
+    """Whether it is worth looking at the machine, whoever wrote these words."""
+    return any(_MACHINE.search(error.message) for error in errors)
+
+
+def _said(phrase: re.Pattern[str], evidence: Evidence) -> re.Match[str] | None:
+    """The phrase in the engine's own words. A configuration's words never decide an outcome."""
+    messages = (d.message for d in evidence.output.errors if not quotes_configuration(d))
+    matches = (match for message in messages for match in phrase.finditer(message))
+    return next((match for match in matches if not evidence.is_own_text(match[0])), None)

@@ -1,0 +1,116 @@
+"""A folder of .tf files and the flags that go with it, in the terms of a case."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tfmatrix.errors import Fatal, suggestion
+from tfmatrix.matrix.discovery import CASE_NAMES, spec_file
+from tfmatrix.matrix.expand import CaseFile, Expansion, Variant
+from tfmatrix.matrix.input_flags import InputFlags
+from tfmatrix.matrix.project import Project
+from tfmatrix.matrix.script import BadStep, Script
+from tfmatrix.matrix.toolchains import VersionLists, parse_toolchain
+from tfmatrix.model.toolchain import ENGINES
+from tfmatrix.spec.models import StepSpec
+from tfmatrix.spec.yaml_file import YamlFile
+from tfmatrix.spec.yaml_text import flow
+from tfmatrix.workspace.repository import checkout_of, config_files
+
+
+@dataclass(frozen=True)
+class FolderOptions:
+    """What a case.yaml would say, given on the command line."""
+
+    steps: Sequence[str] = ()  # each a command line, or a step's mapping in YAML
+    inputs: InputFlags = field(default_factory=InputFlags)
+    prior: Sequence[str] = ()
+    timeout: float | None = None
+    cloud: str | None = None
+
+    def settings(self, path: Path) -> dict[str, Any]:
+        """The keys of a case, without the inputs. Folders are absolute."""
+        steps = self._steps(path)
+        if not (steps and all(isinstance(step, dict) and "dir" in step for step in steps)):
+            config_folder(path)
+        prior, before = parse_prior(self.prior, path.resolve())
+        seconds = int(self.timeout) if self.timeout and self.timeout == int(self.timeout) else self.timeout
+        prior |= {"dir": str(before)} if before else {}
+        settings = {"timeout": seconds, "prior": prior, "cloud": self.cloud, "steps": steps}
+        return {key: value for key, value in settings.items() if value}
+
+    def command(self, *words: str) -> str:
+        """The command line that gives these options again, without the values of variables."""
+        own = [word for step in self.steps for word in ("--step", step)]
+        own += [word for flag in self.prior for word in ("--prior", flag)]
+        own += ["--timeout", f"{self.timeout:g}"] if self.timeout else []
+        own += ["--cloud", self.cloud] if self.cloud else []
+        return self.inputs.together().command(*words, *own)
+
+    def _steps(self, path: Path) -> list[Any]:
+        files = [
+            YamlFile.parse(Path("--step"), s if s.lstrip().startswith("{") else flow({"run": s}))
+            for s in self.steps
+        ]
+        specs = [file.load(StepSpec) for file in files]
+        try:
+            Script(specs)
+        except BadStep as error:
+            raise Fatal(f"--step '{self.steps[error.index]}': {error}") from None
+        steps = [file.data() for file in files]
+        for step, spec in zip(steps, specs, strict=True):
+            step |= {"dir": str(config_folder(path / spec.dir))} if spec.dir else {}
+        return [step["run"] if step.keys() == {"run"} else step for step in steps]
+
+
+def variant_at(
+    project: Project, path: Path, name: str | None, flags: VersionLists, options: FolderOptions
+) -> Variant:
+    """The unjudged variant of the case at `path`. A plain folder is a case that says what `options` do."""
+    if not path.exists():
+        raise Fatal(f"{path} does not exist.", "Name a case, or a folder of .tf files.")
+    folder = path.resolve().parent if path.name.lower() in CASE_NAMES else path.resolve()
+    in_project = project.matrix_path and folder.is_relative_to(project.root)
+    top, given = project.root if in_project else reach_of(folder), None
+    if case_path := spec_file(folder, CASE_NAMES):
+        if options != FolderOptions(timeout=options.timeout):
+            raise Fatal("Steps, inputs and --prior are for a plain folder.", "Set them in case.yaml.")
+        file = YamlFile.read(case_path)
+    else:
+        file = YamlFile.parse(folder / "(the flags)", flow(options.settings(path)))
+        given = options.inputs.together().inputs
+    expansion = Expansion(top, project.resolver, project.lists, flags, False, given, options.timeout)
+    variants = {variant.name: variant for variant in CaseFile(file, expansion).variants}
+    if name is None and len(variants) > 1 and "broken" not in variants:
+        raise Fatal("This case has several variants.", f"Add --variant with one of: {', '.join(variants)}.")
+    if name is not None and name not in variants:
+        raise Fatal(f"There is no variant '{name}'.", suggestion(name, variants))
+    return variants.get(name or "broken") or next(iter(variants.values()))
+
+
+def config_folder(path: Path) -> Path:
+    if not path.is_dir():
+        raise Fatal(f"{path} is not a folder.", "Name the folder that holds the .tf files.")
+    if not config_files(path):
+        raise Fatal(f"{path} holds no .tf file.", "Name the root module's own folder.")
+    return path.resolve()
+
+
+def reach_of(folder: Path) -> Path:
+    """How far a configuration may refer outside its folder: its git repository, or else one level up."""
+    return checkout_of(folder) or folder.parent
+
+
+def parse_prior(flags: Iterable[str], folder: Path) -> tuple[dict[str, Any], Path | None]:
+    """The `prior` key less its `dir`, and that folder: in the reproduction, beside it, or from here."""
+    given = {
+        name.removeprefix("hashicorp/"): str(value if isinstance(value, str) else value.text)
+        for name, value in parse_toolchain("--prior", ",".join(flags), plain=("dir",)).items()
+    }
+    found = None
+    if written := given.pop("dir", None):
+        places = [base / written for base in (folder, Path(), folder.parent)]
+        found = config_folder(next((place for place in places if place.is_dir()), Path(written)))
+    prior: dict[str, Any] = {name: given.pop(name) for name in ENGINES if name in given}
+    return prior | ({"providers": given} if given else {}), found

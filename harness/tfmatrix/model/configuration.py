@@ -1,0 +1,54 @@
+"""A root module with everything that it calls and reads, ready to be copied into cells."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from tfmatrix.model.tree import Tree, digest
+from tfmatrix.model.versions import Constraint
+
+ENGINE = "engine"  # what `required_version` constrains, whichever engine runs
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """A version constraint, and where it is written."""
+
+    package: str  # a provider, or ENGINE
+    constraint: Constraint
+    module: str
+    file: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """The files that a cell gets, and a first guess at what they need."""
+
+    tree: Tree
+    moved_lines: Mapping[tuple[str, int], int]  # by file and line of the copy: the line of the original
+    top: str  # the name of the folder that the tree was taken from, which `abspath` can see
+    root: str
+    modules: tuple[str, ...]  # the folders of the root and of all that it calls
+    variables: frozenset[str]  # the root's
+    providers: tuple[str, ...]
+    declarations: tuple[Declaration, ...]
+    lifted: bool  # the copy no longer enforces its declarations
+    words: frozenset[str]  # every name in the configuration, and so every type that it can use
+    data_sources: frozenset[str]
+    sensitive_variables: frozenset[str]
+    sensitive_literals: frozenset[str]
+    needs_caller: bool
+    missing_module: str | None  # why a remote module could not be had
+    module_trouble: bool
+
+    @cached_property
+    def digest(self) -> str:
+        return f"{self.root} {digest(self.tree)}"
+
+    @cached_property
+    def has_tofu_files(self) -> bool:
+        return any(path.endswith((".tofu", ".tofu.json")) for path in self.tree)
+
+    def constraints(self, package: str) -> list[Constraint]:
+        return [declared.constraint for declared in self.declarations if declared.package == package]

@@ -1,0 +1,89 @@
+"""A step: one of the engine's commands, with the configuration, toolchain and inputs that it runs on."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+from tfmatrix.model.configuration import Configuration
+from tfmatrix.model.toolchain import Toolchain
+
+DEFAULT_TIMEOUT = 300.0
+DEFAULT_STEPS = ("init", "validate", "plan")
+
+# The first two are set-up: they hand on outputs or state, and their failure is no result of the cell.
+Role = Literal["inputs_from", "prior", "main"]
+
+
+def hashed(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode(errors="surrogateescape")).hexdigest()
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What a step is given besides its configuration."""
+
+    vars: Mapping[str, Any] = field(default_factory=dict)
+    var_flags: tuple[str, ...] = ()  # NAME=VALUE, which the engine parses by the variable's type
+    var_files: tuple[tuple[str, bytes], ...] = ()  # name and contents
+    env: Mapping[str, str] = field(default_factory=dict)
+    files: Mapping[str, bytes] = field(default_factory=dict)  # under ~/, or under the root module
+    stubs: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    timeout: float = DEFAULT_TIMEOUT
+    state: bytes | None = None  # planned against without refreshing
+
+    @cached_property
+    def digest(self) -> str:
+        return hashed(repr(self))
+
+    def overlaid(
+        self,
+        variables: Mapping[str, Any],
+        var_files: tuple[tuple[str, bytes], ...],
+        env: Mapping[str, str],
+        timeout: float | None,
+    ) -> "Inputs":
+        """These inputs, with one step's own laid over them."""
+        # `vars` would win over the step's files, so they become the file before those.
+        earlier = (("vars.tfvars.json", json.dumps(self.vars).encode()),) if var_files and self.vars else ()
+        return replace(
+            self,
+            vars={**({} if earlier else self.vars), **variables},
+            var_flags=tuple(flag for flag in self.var_flags if flag.partition("=")[0] not in variables),
+            var_files=(*self.var_files, *earlier, *var_files),
+            env={**self.env, **env},
+            timeout=timeout or self.timeout,
+        )
+
+
+@dataclass(frozen=True)
+class Target:
+    """A configuration on a toolchain."""
+
+    config: Configuration
+    toolchain: Toolchain
+
+
+@dataclass(frozen=True)
+class Reads:
+    """What is read once a step has run. Most of it costs another command, so nothing is read unasked."""
+
+    show: str | None = None  # the name of the `show` that reads its plan or state
+    stdout: bool = False  # it then prints for people, not JSON
+    files: tuple[str, ...] = ()
+    changed_files: bool = False  # all that the steps made or changed
+
+
+@dataclass(frozen=True)
+class Step:
+    """One command of a cell."""
+
+    name: str
+    command: tuple[str, ...]  # as the user wrote it: without the program, and without what tfmatrix adds
+    target: Target
+    inputs: Inputs = field(default_factory=Inputs)
+    role: Role = "main"
+    stdin: str | None = None
+    reads: Reads = Reads()
