@@ -147,9 +147,9 @@ class Folder:
     def run(self, *arguments):
         return self.cli("run", "--json", *arguments)
 
-    def start(self, module, *arguments, **options):
+    def start(self, module, *arguments, wrapper=(), **options):
         """Start `tfmatrix` or `pytest` as a process of its own."""
-        command = [sys.executable, "-m", module, *map(str, arguments)]
+        command = [*wrapper, sys.executable, "-m", module, *map(str, arguments)]
         pipe = subprocess.PIPE
         return subprocess.Popen(command, cwd=self.root, stdout=pipe, stderr=pipe, text=True, **options)
 

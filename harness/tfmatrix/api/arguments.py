@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from tfmatrix.matrix.input_flags import InputFlags
+from tfmatrix.matrix.own_builds import engine_selector, provider_flag
 from tfmatrix.matrix.plain_folder import FolderOptions
 from tfmatrix.matrix.toolchains import VersionLists
 from tfmatrix.text import as_json
@@ -52,7 +53,9 @@ def version_lists(given: VersionArguments) -> VersionLists:
     if isinstance(providers, Mapping):
         providers = [f"{name}={selector}" for name in providers for selector in texts(providers[name])]
     return VersionLists.from_flags(
-        texts(given.get("terraform")), texts(given.get("opentofu")), texts(providers)
+        map(engine_selector, texts(given.get("terraform"))),
+        map(engine_selector, texts(given.get("opentofu"))),
+        map(provider_flag, texts(providers)),
     )
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from tfmatrix.api.listener import Listener
+from tfmatrix.api.listener import Interrupted, Listener
 from tfmatrix.data import is_offline
 from tfmatrix.errors import Fatal
 from tfmatrix.execution.settings import Settings
@@ -42,7 +42,7 @@ class HarnessBase:
         self.root = find_root(start) or start
         runtime = runtime or os.environ.get("TFMATRIX_RUNTIME") or "auto"
         self.settings = Settings(
-            runtime, jobs, direct, strict, self.root / ".tfmatrix/kept" if keep else None
+            runtime, jobs, direct, strict, history_root(self.root) / ".tfmatrix/kept" if keep else None
         )
         self.listener = listener or Listener()
         self._open = ExitStack()
@@ -87,6 +87,8 @@ class HarnessBase:
             except Fatal as error:
                 run.finish(error.status)
                 raise
+            except KeyboardInterrupt:
+                raise Interrupted(run.results) from None
 
     def _need_project(self, paths: Sequence[Path] = ()) -> None:
         if Project.root_of(paths or [self.root]) != self.root:
@@ -99,6 +101,7 @@ class RecordedRun:
     """Runs one command's cells, in as many batches as it takes."""
 
     def __init__(self, harness: HarnessBase, command: str) -> None:
+        self.results: list[Result] = []  # all that it has stored
         self._harness = harness
         self._command = command
         self._recording: Recording | None = None
@@ -134,6 +137,7 @@ class RecordedRun:
             for position, result in session.run(cells):
                 if recording:
                     recording.add(result)
+                    self.results.append(result)
                 results[position] = result
                 count(result)
         return [results[position] for position in range(len(cells))]

@@ -6,6 +6,14 @@ from contextlib import contextmanager
 from tfmatrix.model.results import Result
 
 
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C or a signal ended a command. It holds the results of the cells that had finished."""
+
+    def __init__(self, results: list[Result]) -> None:
+        super().__init__()
+        self.results = results
+
+
 class Listener:
     """Ignores everything. A subclass may show it."""
 

@@ -10,7 +10,7 @@ from tfmatrix.api.base import HarnessBase
 from tfmatrix.execution import schedule
 from tfmatrix.execution.preflight import preflight
 from tfmatrix.matrix.cells import Cell
-from tfmatrix.matrix.filter import select
+from tfmatrix.matrix.filter import Narrowing
 from tfmatrix.model.results import Exit, Result, document, exit_status
 from tfmatrix.model.status import EXCUSED, EXPECTED
 
@@ -47,7 +47,10 @@ class RunMethods(HarnessBase):
         share = schedule.parse_shard(shard) if shard else None
         self._need_project(places)
         with self:
-            cells = select(self.project.cells(places, flags), keywords, arguments.texts(ids), flags)
+            narrowing = Narrowing(keywords, arguments.texts(ids))
+            cells = narrowing.select(self.project.cells(places, flags, narrowing), flags)
+            while self.project.notices:
+                self.listener.notice(self.project.notices.pop(0))
         return schedule.shard(cells, *share) if share else cells
 
     def run(

@@ -2,14 +2,37 @@
 
 import signal
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, ParamSpec
 
 import typer
 
 from tfmatrix import __version__
 from tfmatrix.cli import authoring, bisect, check, diff, doctor, history, report, run, show, store, toolchain
 from tfmatrix.errors import Fatal, MachineError
-from tfmatrix.render.console import say, warn
+from tfmatrix.render.console import print_json, say, warn
+
+P = ParamSpec("P")
+
+
+def _interruptible(command: Callable[P, None]) -> Callable[P, None]:
+    """With `--json`, an interrupted command still prints the cells that finished."""
+
+    @wraps(command)
+    def run_it(*arguments: P.args, **options: P.kwargs) -> None:
+        from tfmatrix.api.listener import Interrupted
+        from tfmatrix.model.results import document
+
+        try:
+            command(*arguments, **options)
+        except Interrupted as stopped:
+            if options["as_json"]:
+                print_json(document(stopped.results, interrupted=True))
+            raise
+
+    return run_it
+
 
 app = typer.Typer(
     help="Regression tests across Terraform, OpenTofu and provider versions.",
@@ -19,12 +42,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(run.run)
+app.command()(_interruptible(run.run))
 app.command("list")(run.list_cells)
 app.command()(show.show)
 app.add_typer(authoring.app)
-app.command()(bisect.bisect)
-app.command()(check.check)
+app.command()(_interruptible(bisect.bisect))
+app.command()(_interruptible(check.check))
 app.command()(diff.diff)
 app.add_typer(history.app, name="history")
 app.command()(report.report)

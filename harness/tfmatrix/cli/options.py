@@ -19,7 +19,10 @@ CellIds = Annotated[list[str] | None, Option("--cell", metavar="ID", help="Only 
 Shard = Annotated[str | None, Option(metavar="I/N", help="Only the I-th of N shares of the cells.")]
 Terraform = Annotated[
     list[str] | None,
-    Option(metavar="SEL", help="Terraform versions, in place of the engine lists. Repeatable."),
+    Option(
+        metavar="SEL",
+        help="Terraform versions, or the path of your own build, in place of the engine lists. Repeatable.",
+    ),
 ]
 OpenTofu = Annotated[
     list[str] | None,

@@ -33,7 +33,7 @@ protocols:
   hashicorp/google: {4: "< 3", 5: ">= 2.18"}
   hashicorp/helm: {4: "< 2", 5: ">= 1.2, < 3", 6: ">= 3"}
   hashicorp/http: {4: "< 2", 5: ">= 1.1"}
-  hashicorp/kubernetes: {4: "< 2", 5: ">= 1.11"}
+  hashicorp/kubernetes: {4: "< 2", 5: ">= 1.11, < 3", 6: ">= 3"}
   hashicorp/local: {4: "< 2", 5: ">= 1.2"}
   hashicorp/null: {4: "< 3", 5: ">= 2"}
   hashicorp/random: {4: "< 3", 5: ">= 2.1"}

@@ -33,9 +33,15 @@ def working_root() -> Path:
 
 
 def history_root(start: Path) -> Path:
-    """Outside a project each working folder has a place in the user's state folder, and stays untouched."""
+    """The folder that holds `.tfmatrix`: the project's root, or else a place in the user's state folder.
+
+    Outside a project, and in one that cannot be written, the user's files stay untouched.
+    """
     if root := find_root(start):
-        return root
+        own = (root / ".tfmatrix" / "history.db", root / ".tfmatrix")
+        if all(os.access(path, os.W_OK) for path in [path for path in own if path.exists()] or [root]):
+            return root
+        start = root
     from hashlib import sha256
 
     from platformdirs import user_state_path
@@ -55,14 +61,33 @@ def cases_near(path: Path) -> list[Path]:
 
 
 def _cases_under(top: Path) -> list[Path]:
-    """Cases do not nest, and a folder with its own matrix is another project."""
-    found = []
-    for parent, folders, files in os.walk(top):
-        names = {name.lower() for name in files}
-        if names.intersection(MATRIX_NAMES) and Path(parent) != top and find_root(top):
-            folders.clear()
-        elif names.intersection(CASE_NAMES) and (case := spec_file(Path(parent), CASE_NAMES)):
-            found.append(case)
-            folders.clear()
-        folders[:] = [name for name in folders if name[0] != "." and name not in _NOT_SEARCHED]
+    """Cases do not nest, and a folder with its own matrix is another project. Links are followed."""
+    found, seen, waiting = [], set(top.parents), [top] if top.is_dir() else []
+    while waiting:
+        if (folder := waiting.pop()) in seen:
+            continue
+        seen.add(folder)
+        try:
+            entries = list(os.scandir(folder))
+            names = {entry.name.lower() for entry in entries}
+            if names.intersection(MATRIX_NAMES) and folder != top and find_root(top):
+                continue
+            if names.intersection(CASE_NAMES) and (case := spec_file(folder, CASE_NAMES)):
+                found.append(case)
+                continue
+            searched = [
+                entry for entry in entries if entry.name[0] != "." and entry.name not in _NOT_SEARCHED
+            ]
+            waiting += [Path(entry).resolve() for entry in searched if _is_folder(entry)]
+        except OSError as error:
+            raise Fatal(
+                f"{error.filename}: {error.strerror}, so the cases there cannot be found.",
+                "Mend it, move it away, or name the folders to run.",
+            ) from error
     return found
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    if entry.is_symlink() and Path(entry).parent.name == "cases":
+        entry.stat()  # there, a link to nothing stands for cases that are missing
+    return entry.is_dir()

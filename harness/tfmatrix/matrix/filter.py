@@ -1,27 +1,68 @@
 """Narrowing a project's cells, as the command line asks."""
 
+import os
+import re
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
 
 from tfmatrix.errors import Fatal
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.matrix.keywords import keyword_matcher
 from tfmatrix.matrix.toolchains import VersionLists
-from tfmatrix.model.toolchain import check_used
+from tfmatrix.model.toolchain import ENGINES, check_used
+from tfmatrix.spec.yaml_file import YamlFile, entry
+
+_NO_CELL = "`tfmatrix list` shows the cells."
+
+
+@dataclass(frozen=True)
+class Narrowing:
+    """`-k` and `--cell`."""
+
+    keywords: str | None = None
+    ids: Sequence[str] = ()
+
+    def may_name(self, case: str) -> bool:
+        return not self.ids or any(name.startswith(f"{case}/") for name in self.ids)
+
+    def may_select(self, case: Path, root: Path, others: Sequence[Cell]) -> bool:
+        """Whether -k could match a case that does not expand, going by the other cases' toolchains."""
+        words, variants = os.path.relpath(case.parent, root), ["main"]
+        with suppress(Fatal):
+            file = YamlFile.read(case)
+            if tags := entry(file.root, "tags"):
+                words += " " + " ".join(
+                    re.findall(r"[\w-]+", file.text[tags[1].start_mark.index : tags[1].end_mark.index])
+                )
+            if (named := entry(file.root, "variants")) and isinstance(named[1].value, list):
+                variants = [
+                    str(pair[0].value) for pair in named[1].value if isinstance(pair, tuple)
+                ] or variants
+        toolchains = {*ENGINES, *(str(cell.main.toolchain) for cell in others)}
+        texts = (f"{case.parent.name}/{variant}/{t} {words}" for variant in variants for t in toolchains)
+        return not (self.keywords or "").strip() or any(map(keyword_matcher(self.keywords or ""), texts))
+
+    def select(self, cells: Sequence[Cell], flags: VersionLists) -> list[Cell]:
+        """The cells that it leaves. A narrowing that selects nothing is told, never passed over."""
+        used = {build.name for cell in cells for build in cell.main.toolchain.providers}
+        check_used(flags.providers if cells else (), used, "This selection of cases")
+        if unknown := set(self.ids).difference(cell.id for cell in cells):
+            raise Fatal(f"There is no cell {min(unknown)}.", _NO_CELL)
+        chosen = [cell for cell in cells if not self.ids or cell.id in self.ids]
+        if self.keywords and self.keywords.strip():
+            matches = keyword_matcher(self.keywords)
+            chosen = [
+                cell for cell in chosen if matches(" ".join([cell.id, cell.case.path, *cell.case.tags]))
+            ]
+        if not chosen:
+            narrowing = f"-k '{self.keywords}' selects" if cells else "These versions leave"
+            raise Fatal(f"{narrowing} no cell.", _NO_CELL, status=3)
+        return chosen
 
 
 def select(
     cells: Sequence[Cell], keywords: str | None, ids: Sequence[str], flags: VersionLists
 ) -> list[Cell]:
-    """A narrowing that selects nothing is told, never passed over."""
-    used = {build.name for cell in cells for build in cell.main.toolchain.providers}
-    check_used(flags.providers if cells else (), used, "This selection of cases")
-    if unknown := set(ids).difference(cell.id for cell in cells):
-        raise Fatal(f"There is no cell {min(unknown)}.", "`tfmatrix list` shows the cells.")
-    chosen = [cell for cell in cells if not ids or cell.id in ids]
-    if keywords and keywords.strip():
-        matches = keyword_matcher(keywords)
-        chosen = [cell for cell in chosen if matches(" ".join([cell.id, cell.case.path, *cell.case.tags]))]
-    if not chosen:
-        narrowing = f"-k '{keywords}' selects" if cells else "These versions leave"
-        raise Fatal(f"{narrowing} no cell.", "`tfmatrix list` shows the cells.", status=3)
-    return chosen
+    return Narrowing(keywords, ids).select(cells, flags)

@@ -105,7 +105,11 @@ def reach_of(folder: Path) -> Path:
 def parse_prior(flags: Iterable[str], folder: Path) -> tuple[dict[str, Any], Path | None]:
     """The `prior` key less its `dir`, and that folder: in the reproduction, beside it, or from here."""
     given = {
-        name.removeprefix("hashicorp/"): str(value if isinstance(value, str) else value.text)
+        name.removeprefix("hashicorp/"): value
+        if isinstance(value, str)
+        else f"{value.text}@{value.path.absolute()}"
+        if value.path
+        else value.text
         for name, value in parse_toolchain("--prior", ",".join(flags), plain=("dir",)).items()
     }
     found = None

@@ -11,6 +11,7 @@ from tfmatrix.errors import Fatal
 from tfmatrix.matrix.cells import Cell, missing_builds
 from tfmatrix.matrix.discovery import MATRIX_NAMES, find_cases, find_root, spec_file
 from tfmatrix.matrix.expand import CaseFile, Expansion
+from tfmatrix.matrix.filter import Narrowing
 from tfmatrix.matrix.toolchains import VersionLists, check_count, selected
 from tfmatrix.model.toolchain import Build
 from tfmatrix.spec.models import MatrixSpec
@@ -26,7 +27,7 @@ from tfmatrix.store.sources import DEFAULT_SOURCES, open_sources
 
 
 class Project:
-    """`root` need not hold a matrix.yaml: `check` works without one, and then reads and writes no lock."""
+    """A matrix, its sources and its lock. Without a matrix.yaml in `root`, no lock is read or written."""
 
     def __init__(
         self, root: Path, *, runtime: str = "auto", platform: str | None = None, upgrade: bool = False
@@ -34,6 +35,7 @@ class Project:
         self.root = root.resolve()
         self.matrix_path = spec_file(self.root, MATRIX_NAMES)
         self.matrix = YamlFile.read(self.matrix_path).load(MatrixSpec) if self.matrix_path else MatrixSpec()
+        self.notices: list[str] = []  # what the user should know, though it stops nothing
         self.store = Store()
         self._http = Http()
         self._upgrade = upgrade
@@ -74,7 +76,14 @@ class Project:
     def resolver(self) -> Resolver:
         pins = Lock.read(self.root / LOCK_NAME) if self.matrix_path else Lock()
         modules = Modules(self.store, self._http)
-        return Resolver(self.installer, self.sources, modules, pins, upgrade=self._upgrade)
+        return Resolver(
+            self.installer,
+            self.sources,
+            modules,
+            pins,
+            own={**self.lists.engines, **self.lists.providers},
+            upgrade=self._upgrade,
+        )
 
     @property
     def lists(self) -> VersionLists:
@@ -83,24 +92,48 @@ class Project:
     def case(self, path: Path, flags: VersionLists | None = None, *, judged: bool = True) -> CaseFile:
         expansion = Expansion(self.root, self.resolver, self.lists, flags or VersionLists(), judged)
         if not path.resolve().is_relative_to(self.root):
-            raise Fatal(f"{shown(path)} links to a file outside the project.", "Copy it here instead.")
+            raise Fatal(
+                f"{shown(path)} lies outside the project, and a link leads to it.", "Copy it here instead."
+            )
         return CaseFile(YamlFile.read(path), expansion)
 
     def case_paths(self, paths: Iterable[Path] = ()) -> list[Path]:
-        found = find_cases(paths or [self.root])
-        if not found:
+        if not (found := find_cases(paths or [self.root])):
             raise Fatal("There is no case.yaml there.", "Make a case with `tfmatrix new`.")
-        names = Counter(path.parent.name for path in found)
-        if twins := [shown(path.parent) for path in found if names[path.parent.name] > 1]:
-            raise Fatal(f"Two cases have one name: {twins[0]} and {twins[1]}.", "Rename one of the folders.")
         return found
 
-    def cells(self, paths: Iterable[Path] = (), flags: VersionLists | None = None) -> list[Cell]:
-        """Every cell of the cases under these paths. What the files select is added to the lock."""
+    def cells(
+        self,
+        paths: Iterable[Path] = (),
+        flags: VersionLists | None = None,
+        narrowing: Narrowing | None = None,
+    ) -> list[Cell]:
+        """Every cell of the cases under these paths. What the files select is added to the lock.
+
+        A bad case that `narrowing` cannot select stops nothing, and is told in `notices`.
+        """
+        narrowing = narrowing or Narrowing()
+        found = [path for path in self.case_paths(paths) if narrowing.may_name(path.parent.name)]
         cells: list[Cell] = []
-        for path in self.case_paths(paths):
-            cells += self.case(path, flags).cells()
+        bad: dict[Path, Fatal] = {}
+        names = Counter(path.parent.name for path in found)
+        for path in found:
+            try:
+                if names[name := path.parent.name] > 1:
+                    first, second, *_ = (shown(twin.parent) for twin in found if twin.parent.name == name)
+                    raise Fatal(
+                        f"Two cases have one name: {first} and {second}.", "Rename one of the folders."
+                    )
+                cells += self.case(path, flags).cells()
+            except Fatal as error:
+                if not narrowing.keywords:
+                    raise
+                bad[path] = error
             check_count(len(cells))
+        for path, problem in bad.items():
+            if narrowing.may_select(path, self.root, cells):
+                raise problem
+            self.notices.append(f"Not selected, and left out: {str(problem).splitlines()[0]}")
         if not flags:
             self.add_pins()
         return cells
@@ -118,5 +151,8 @@ class Project:
         """Pins on disk win, since another process may have added some meanwhile."""
         path, resolver = self.root / LOCK_NAME, self.resolver
         if resolver.pins.with_pins_of(resolver.used) != resolver.pins:
+            if not os.access(self.root, os.W_OK):
+                self.notices.append(f"{LOCK_NAME} cannot be written, so what it does not pin may move.")
+                return
             with self.store.lock("matrix-lock"):
                 Lock.read(path).with_pins_of(resolver.used).write(path)

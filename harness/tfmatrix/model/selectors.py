@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tfmatrix.model.versions import Constraint, Term, Version
@@ -39,23 +39,32 @@ class Range:
 
 @dataclass(frozen=True)
 class Selector:
+    """Chooses among the releases of one engine or provider."""
+
     text: str
     span: Range
     exact: Version | None = None
     single: bool = False  # the newest release in the span, not the newest of each series
+    every: bool = False  # all releases in the span
     optional: bool = False
     path: Path | None = None
 
     @staticmethod
     def parse(text: str) -> "Selector":
         text = re.sub(r"^[vV](?=[0-9])", "", text.strip())
+        if "@" in text:
+            version, _, path = text.partition("@")
+            return Selector.parse(version).built_at(path)
+        if every := re.fullmatch(r"(?i)every(?:\s+(.+))?", text):
+            span = Selector.parse(every[1]).span if every[1] else Range.parse("any")
+            return Selector(" ".join(text.lower().split()), span, every=True)
         if text.lower() == "latest":
             return Selector("latest", Range.parse("any"), single=True)
         try:
             span = Range.parse(text)
         except ValueError:
             raise ValueError(
-                f"'{text}' is not a version selector\nWrite 1.5.7, 1.5, 1.x, \">= 1.3, < 1.9\" or latest."
+                f"'{text}' is not a version selector\nWrite 1.5.7, 1.5, 1.x, \">= 1.3, < 1.9\", latest or every."
             ) from None
         if series := _SERIES.fullmatch(text.lower()):
             return Selector(text.lower(), span, single=bool(series[2]) or not series[3])
@@ -63,11 +72,23 @@ class Selector:
             return Selector(str(span.terms[0].bound), span, exact=span.terms[0].bound)
         return Selector(text, span)
 
+    def built_at(self, path: str) -> "Selector":
+        """This version, as a program of the user's own."""
+        if not self.exact or not path:
+            raise ValueError(
+                "your own build needs a whole version and a path\nWrite it like 1.17.0-dev@./terraform."
+            )
+        return replace(self, path=Path(path).expanduser())
+
     def admits(self, version: Version) -> bool:
-        """A pre-release is chosen only by its name."""
-        return version == self.exact if self.exact else not version.label and self.span.holds(version)
+        if self.exact:
+            return version == self.exact
+        offered = not version.label if self.text == "latest" else version.is_on_offer
+        return offered and self.span.holds(version)
 
     def pick(self, versions: Iterable[Version]) -> list[Version]:
         admitted = sorted(filter(self.admits, versions))
+        if self.every:
+            return admitted
         newest = list({version.series: version for version in admitted}.values())
         return newest[-1:] if self.single else newest

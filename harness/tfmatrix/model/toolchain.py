@@ -73,6 +73,7 @@ class Build:
     mode: Mode = "real"
     optional: bool = False
     path: Path | None = None  # the user's own binary
+    named_by_path: bool = False  # matrix.yaml does not list it, so its version alone does not select it
     schema: bytes | None = None  # the recorded schema that stands in for a missing build
     wanted: str = ""  # the selector, where it gave no version
     missing: str | None = None  # why no source gives it
@@ -81,6 +82,11 @@ class Build:
     @property
     def version_text(self) -> str | None:
         return str(self.version) if self.version else re.sub(r"\s", "", self.wanted) or None
+
+    @property
+    def selector_text(self) -> str:
+        """What selects this very build on the command line."""
+        return f"{self.version}@{self.path}" if self.named_by_path else self.version_text or ""
 
     def __str__(self) -> str:
         return f"{short_name(self.name)}-{self.version_text}"
@@ -98,13 +104,13 @@ class Toolchain:
         return (self.engine, *self.providers)
 
     def flags(self) -> list[str]:
-        """The command-line flags that select it. A build of the user's own can be named only in a file."""
+        """The command-line flags that select it."""
         words = []
         for build in self.builds:
-            if build.version_text and not build.path:
+            if build.version_text:
                 name = build.name.removeprefix("hashicorp/")
                 flag = [f"--{name}", ""] if build is self.engine else ["--provider", f"{name}="]
-                words += [flag[0], flag[1] + build.version_text]
+                words += [flag[0], flag[1] + build.selector_text]
         return words
 
     def __str__(self) -> str:

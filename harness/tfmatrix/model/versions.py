@@ -26,6 +26,7 @@ class Version:
     numbers: tuple[int, ...]  # at least three
     label: str = ""  # the pre-release part
     precision: int = field(default=3, compare=False)  # how many numbers were written
+    own: bool = field(default=False, compare=False)  # of a build that the user made
 
     @staticmethod
     @lru_cache(maxsize=8192)
@@ -42,6 +43,11 @@ class Version:
     @property
     def series(self) -> tuple[int, ...]:
         return self.numbers[:2]
+
+    @property
+    def is_on_offer(self) -> bool:
+        """Whether a range takes it: a pre-release is chosen only by its name, unless the user built it."""
+        return self.own or not self.label
 
     @property
     def release(self) -> "Version":

@@ -1,7 +1,6 @@
 """matrix.yaml and case.yaml. The docstrings of fields become the JSON Schema's descriptions."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -42,9 +41,7 @@ def _selector(value: Any) -> Selector:
         return Selector.parse(text(value))
     long = LongSelector.model_validate(value)
     selector = Selector.parse(long.version)
-    if long.path and not selector.exact:
-        raise ValueError("a build with `path` needs a whole version\nWrite it like 1.17.0-dev.")
-    return replace(selector, optional=long.optional, path=Path(long.path) if long.path else None)
+    return replace(selector.built_at(long.path) if long.path else selector, optional=long.optional)
 
 
 def _not_empty(selectors: list[Selector]) -> list[Selector]:

@@ -1,13 +1,13 @@
 """Turns selectors into builds: from the lock where it has a pin, else from the sources."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from tfmatrix.data import provider_facts
 from tfmatrix.errors import Fatal, MachineError
 from tfmatrix.model.selectors import Range, Selector
-from tfmatrix.model.toolchain import Build
+from tfmatrix.model.toolchain import Build, refers_to
 from tfmatrix.model.versions import Constraint, Version
 from tfmatrix.store.cache import Entry, file_sha256
 from tfmatrix.store.installer import Installer
@@ -18,7 +18,11 @@ from tfmatrix.store.source import NoAnswer, Release, Source
 
 
 class Resolver:
-    """`used` collects the pins behind each answer. With `upgrade`, only a silent source's pins hold."""
+    """Resolves selectors, and collects the pins behind each answer in `used`.
+
+    The builds among `own` that have a path are releases like any other, and are never pinned. With
+    `upgrade`, only a silent source's pins hold.
+    """
 
     def __init__(
         self,
@@ -27,6 +31,7 @@ class Resolver:
         modules: Modules,
         pins: Lock,
         *,
+        own: Mapping[str, Sequence[Selector]],
         upgrade: bool = False,
     ) -> None:
         self.pins = pins
@@ -37,6 +42,7 @@ class Resolver:
         self._sources = sources
         self._modules = modules
         self._upgrade = upgrade
+        self._own = own
         self._listings = Listings(installer.store, self._platform, refresh=upgrade)
         self._selected: dict[tuple[str, object], list[Build]] = {}
         self._built: dict[tuple[str, Version], Build] = {}
@@ -47,7 +53,8 @@ class Resolver:
         if (package, selector) not in self._selected:
             fresh = OPTIONAL_FRESH_SECONDS if selector.optional else FRESH_SECONDS
             if selector.path:
-                builds = [_own_build(package, selector)]
+                listed = selector.path in (own.path for own in self._own_selectors(package).values())
+                builds = [replace(_own_build(package, selector), named_by_path=not listed)]
             elif selector.exact:
                 builds = [self.build(package, selector.exact, fresh)]
             else:
@@ -76,7 +83,15 @@ class Resolver:
         return self._selected[package, key][0]
 
     def releases(self, package: str, fresh: float = FRESH_SECONDS) -> tuple[list[Release], dict[str, str]]:
-        """The releases of every source that answers, and why each other one did not."""
+        """The user's own releases and those of every source that answers, and why each other one did not."""
+        releases, silent = self._published(package, fresh)
+        return [*map(Release, self._own_selectors(package)), *releases], silent
+
+    def _own_selectors(self, package: str) -> dict[Version, Selector]:
+        listed = (s for name, selectors in self._own.items() if refers_to(name, package) for s in selectors)
+        return {replace(s.exact, own=True): s for s in listed if s.path and s.exact}
+
+    def _published(self, package: str, fresh: float) -> tuple[list[Release], dict[str, str]]:
         releases, silent = [], {}
         for source in self._sources:
             try:
@@ -89,6 +104,8 @@ class Resolver:
         return releases, silent
 
     def build(self, package: str, version: Version, fresh: float = FRESH_SECONDS) -> Build:
+        if own := self._own_selectors(package).get(version):
+            return _own_build(package, own)
         if (package, version) not in self._built:
             build = Build(package, version)
             pin = self.pins.builds.get(package, {}).get(str(version), {}).get(self._platform)
@@ -116,16 +133,20 @@ class Resolver:
     def _pick(
         self, package: str, key: str, choose: Callable[[list[Release]], list[Version]], fresh: float
     ) -> list[Build]:
+        own = list(map(Release, self._own_selectors(package)))
         pinned = self.pins.selectors.get(package, {}).get(key)
         if pinned and not (self._upgrade and self._pinned_sources_answer(package, pinned)):
             versions = [Version.parse(text) for text in pinned]
         else:
-            releases, silent = self.releases(package, fresh)
-            if not (versions := choose(releases)):
+            releases, silent = self._published(package, fresh)
+            if not (versions := choose(releases)) and not choose(own):
                 answered = [source.name for source in self._sources if source.name not in silent]
                 reasons = [f"{name} has no {package} {key}" for name in answered] + list(silent.values())
                 return [Build(package, wanted=key, missing="; ".join(reasons), trouble=not answered)]
-        self.used.selectors.setdefault(package, {})[key] = [str(version) for version in versions]
+        if versions:
+            self.used.selectors.setdefault(package, {})[key] = [str(version) for version in versions]
+        if choose(own):
+            versions = choose([*own, *map(Release, versions)])
         return [self.build(package, version, fresh) for version in versions]
 
     def _pinned_sources_answer(self, package: str, versions: list[str]) -> bool:

@@ -81,4 +81,4 @@ def _resolved(side: Named, used: Collection[str], choices: Choices) -> dict[str,
 
 
 def _written(toolchain: Toolchain) -> str:
-    return ",".join(f"{b.name.removeprefix('hashicorp/')}={b.version_text}" for b in toolchain.builds)
+    return ",".join(f"{b.name.removeprefix('hashicorp/')}={b.selector_text}" for b in toolchain.builds)
