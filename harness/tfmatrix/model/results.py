@@ -229,6 +229,8 @@ class Result:
     note: str | None = None  # the rule's note
     mismatches: tuple[Mismatch, ...] = ()
     bug: bool | None = None  # whether the cell shows its case's bug; None where that is not known
+    unsupported: bool = False  # its release does not have the feature yet
+    alternative: str | None = None  # a, b, ...: which of several passes it is, when none is known as the bug
     not_run: NotRun | None = None
     steps: tuple[StepResult, ...] = ()  # those that ran, without set-up
     prior: str | None = None  # where the state that the steps began with came from

@@ -64,7 +64,7 @@ class Selector:
             span = Range.parse(text)
         except ValueError:
             raise ValueError(
-                f"'{text}' is not a version selector\nWrite 1.5.7, 1.5, 1.x, \">= 1.3, < 1.9\", latest or every."
+                f"'{text}' is not a version selector\nWrite 1.5.7, 1.5, 1.x, \">= 1.3\", latest or every."
             ) from None
         if series := _SERIES.fullmatch(text.lower()):
             return Selector(text.lower(), span, single=bool(series[2]) or not series[3])

@@ -118,6 +118,8 @@ class Rule(Model):
     """Where the rule applies: a condition, or a list of which any may match."""
     bug: bool | None = None
     """Whether this behaviour is the bug. By default a failure is, and a pass is not."""
+    unsupported: bool = False
+    """The release does not have the feature yet, so it neither shows the bug nor has it fixed."""
     outcome: Annotated[Literal["pass", "fail", "crash", "timeout"], Lowered] = "pass"
     step: Annotated[str | None, Lowered] = None
     """The step that stops."""
@@ -144,6 +146,8 @@ class Rule(Model):
             raise ValueError("a pass has no `error` or `step`\nAdd `outcome: fail`.")
         if self.outcome == "timeout" and self.error:
             raise ValueError("a timeout has no `error`\nRemove it.")
+        if self.unsupported and self.bug:
+            raise ValueError("a rule cannot be both `unsupported` and the `bug`\nRemove one of them.")
         if {"true", "false"} & {message.lower() for message in self.no_warning}:
             raise ValueError("`no_warning` takes a message\nWrite /./ to forbid every warning.")
         return self
