@@ -145,7 +145,7 @@ def test_fragments_hold_nothing_that_varies():
         )
 
     [rule] = recorded([(at("1.5.7"), run("qzx"), run("wvb"))])
-    assert rule.error == ["Read failed", "is unknown here"]
+    assert rule.error == ["Read failed", "/bad token.+is unknown here/"]
 
 
 def test_errors_that_differ_late_are_told_apart():
@@ -170,6 +170,17 @@ def test_other_last_words_make_no_other_rule():
 def test_either_of_two_racing_errors_may_come():
     [rule] = recorded([(at("1.5.7"), failure("Left broke"), failure("Right (one) snapped"))])
     assert rule.error == [r"/Left broke|Right \(one\) snapped/"]
+
+
+@pytest.mark.parametrize("old", ["", "expect: {outcome: fail, error: Left broke}"])
+def test_errors_that_race_on_one_release_are_allowed_on_all(old):
+    left, right = (
+        failure("Left broke", "It is for the left."),
+        failure("The right one snapped", "Ask for help."),
+    )
+    points = [(at("1.5.7"), left, left), (at("1.9.8"), left, right), (at("1.15.5"), right, right)]
+    [rule] = recorded(points, old)
+    assert rule.error == ["/Left broke.+It is for the left|The right one snapped/"]
 
 
 OLD = """

@@ -1,5 +1,7 @@
 """`bisect` on real engines, and its search on made-up releases."""
 
+import random
+
 import pytest
 
 from tfmatrix.explore.bisect import Search
@@ -83,6 +85,38 @@ def test_rewording_is_apart_from_another_error(monkeypatch):
     }
     _, found, _ = searched(lambda v, _: failing(details[v[2]]), monkeypatch)
     assert found == [("1.1.8", "1.2.0", True), ("1.2.8", "1.3.0", False)]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_errors_that_race_are_one_behaviour(monkeypatch, seed):
+    chance = random.Random(seed)
+
+    def behave(version, _):
+        if version < "1.1.4":
+            return passing()
+        usual = version < "1.2" or chance.random() < 0.3
+        return failing("The target is not there." if usual else "A resource lacks its configuration.")
+
+    search, found, _ = searched(behave, monkeypatch)
+    assert found == [("1.1.3", "1.1.4", False)] and search.conclusive
+
+
+def test_a_word_that_is_new_in_every_run_is_no_boundary(monkeypatch):
+    def behave(version, number):
+        word = "".join(random.Random(f"{version} {number}").choices("qxzjk", k=9))
+        return failing(f"The token {word} is not known to this server.")
+
+    assert searched(behave, monkeypatch)[1] == []
+
+
+def test_a_real_race_gives_one_boundary_and_a_case_that_holds(project):
+    target = 'import {\n  to = terraform_data.old\n  id = "another-object"\n}\n'
+    folder = project({"a/main.tf": target, "a/before/main.tf": 'resource "terraform_data" "old" {}'})
+    flags = ["--prior", "dir=before", "--terraform"]
+    ran = folder.cli("bisect", "a", *flags, ">= 1.14.9", "--json")
+    assert (ran.status, ran.json["boundaries"]) == (0, [])
+    assert folder.cli("new", "b", "--from", "a", *flags, "1.15.5", "--terraform", "1.9.8").status == 0
+    assert [folder.run("cases/b").status for _ in range(2)] == [0, 0]
 
 
 def test_a_plain_folder_needs_no_project_and_its_text_stays_text(project):

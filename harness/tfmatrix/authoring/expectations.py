@@ -1,14 +1,22 @@
 """For each cell, a rule without `when` that holds for it and tells it from the cells that differ."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tfmatrix.authoring.pass_facts import telling_facts
 from tfmatrix.compare.behaviour import Behaviour
 from tfmatrix.compare.facts import Varying
-from tfmatrix.compare.messages import Message, shared_words, telling_diagnostics, trimmed
+from tfmatrix.compare.messages import (
+    Message,
+    as_phrase,
+    escaped,
+    messages_of,
+    shared_words,
+    telling_diagnostics,
+    trimmed,
+)
 from tfmatrix.compare.mismatches import mismatches
+from tfmatrix.compare.races import races_in
 from tfmatrix.errors import Fatal
 from tfmatrix.model.results import NO_CHANGE, Result
 from tfmatrix.spec.rules import Rule, found
@@ -34,7 +42,8 @@ def expectations(
     cells: Sequence[Sequence[Result]], varying: Varying, *, everything: bool = False
 ) -> list[Rule]:
     """One rule for each cell's runs. Cells that behave alike get equal rules."""
-    seen = [_Seen(runs, Behaviour.of(runs, varying)) for runs in cells]
+    races = races_in(cells)
+    seen = [_Seen(runs, Behaviour.of(runs, varying, races)) for runs in cells]
     passes = [one for one in seen if one.behaviour.outcome == "pass"]
     rules = dict(zip(passes, _pass_rules(passes, everything), strict=True))
     groups = _grouped([one for one in seen if one not in rules])
@@ -72,18 +81,18 @@ def _grouped(failures: list[_Seen]) -> list[list[_Seen]]:
 
 def _fragments(group: list[_Seen], rivals: list[_Seen]) -> list[str]:
     """The first error's title and gist, and whatever else it takes to rule out the rivals."""
-    like = group[0].behaviour
-
-    texts = ["\n".join(d.message for d in telling_diagnostics(run)) for one in group for run in one.runs]
+    like, runs = group[0].behaviour, [run for one in group for run in one.runs]
+    messages = messages_of(runs) if like.racing else like.messages
+    texts = ["\n".join(d.message for d in telling_diagnostics(run)) for run in runs]
 
     def shared(clauses: Sequence[str]) -> list[str]:
         parts = {clause: trimmed(shared_words(clause, texts)) for clause in clauses}
         whole = [part for clause, part in parts.items() if part == clause or part.count(" ") > 2]
         return [part for part in whole if all(all(one.says(part)) for one in group)]
 
-    spare = shared([clause for message in like.messages for clause in (*message.body, *message.title)])
+    spare = shared([clause for message in messages for clause in (*message.body, *message.title)])
     chosen: list[str] = []
-    for message in like.messages[:1]:
+    for message in messages[:1]:
         title = message.title[:1] if like.outcome == "fail" else ()
         chosen = shared([*title, _shortened(message.gist)]) or spare[:1]
     rivals = [one for one in rivals if all(any(one.says(fragment)) for fragment in chosen)]
@@ -92,8 +101,13 @@ def _fragments(group: list[_Seen], rivals: list[_Seen]) -> list[str]:
         if len(left) < len(rivals):
             chosen, rivals = [*chosen, clause], left
     if not chosen and like.outcome == "fail":
-        return [_any_of([run for one in group for run in one.runs])]
-    return [c for c in dict.fromkeys(chosen) if not any(c != other and c in other for other in chosen)]
+        return [_any_of(runs)]
+    chosen = [c for c in dict.fromkeys(chosen) if not any(c != other and c in other for other in chosen)]
+    phrases = {fragment: as_phrase(fragment, messages, texts) for fragment in chosen}
+    return [
+        phrase if all(all(one.says(phrase)) for one in group) else fragment
+        for fragment, phrase in phrases.items()
+    ]
 
 
 def _any_of(runs: list[Result]) -> str:
@@ -105,8 +119,16 @@ def _any_of(runs: list[Result]) -> str:
                 f"The error of {run.id} is all paths, numbers or secrets, so no rule can quote it.",
                 "Write this rule yourself, with a /regex/, and record again.",
             )
-        gists.add(re.escape(_shortened(messages[0].gist)).replace("\\ ", " "))
+        gists.add(".+".join(map(escaped, _title_and_start(messages[0]))))
     return f"/{'|'.join(sorted(gists))}/"
+
+
+def _title_and_start(message: Message) -> list[str]:
+    """A title of a few words fits many errors, so the detail's first clause follows it."""
+    title = [_shortened(clause) for clause in message.title[:1]]
+    if title and title[0].count(" ") > 2:
+        return title
+    return list(dict.fromkeys([*title, _shortened(message.body[0])]))
 
 
 def _shortened(clause: str) -> str:

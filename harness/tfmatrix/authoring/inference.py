@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import eq
 from typing import Any
 
 from tfmatrix.authoring.bug_marks import marked
 from tfmatrix.authoring.conditions import Space
 from tfmatrix.authoring.expectations import expectations
 from tfmatrix.authoring.old_rules import with_old_checks
+from tfmatrix.compare.behaviour import Behaviour
 from tfmatrix.compare.facts import Varying
+from tfmatrix.compare.races import Races, races_in
 from tfmatrix.engine.eras import Era
 from tfmatrix.errors import Fatal
 from tfmatrix.model.results import Result
@@ -55,8 +58,9 @@ def infer(evidence: Evidence, old: list[Rule], varying: Varying = (), bad: str |
     inferred = expectations(cells, varying)
     if bad and {claim(rule) for rule in inferred} == {claim(PASSES)}:
         inferred = expectations(cells, varying, everything=True)  # or nothing would show when it is mended
+    races = races_in(cells)
     rules = [
-        with_old_checks(rule, runs, rule_for(old, versions), old, varying)
+        with_old_checks(rule, _with_peers(runs, cells, races), rule_for(old, versions), old, varying)
         for (versions, runs), rule in zip(evidence.ran, inferred, strict=True)
     ]
     rules = marked(rules, evidence.ran, bad) if bad else rules
@@ -69,6 +73,13 @@ def infer(evidence: Evidence, old: list[Rule], varying: Varying = (), bad: str |
         unplaced = [v for v in evidence.excused if v not in [known for known, _ in points]]
         points += [(versions, PASSES) for versions in unplaced if not _shows_plans(versions)]
     return _placed(points, old)
+
+
+def _with_peers(runs: Sequence[Result], cells: list[Sequence[Result]], races: Races) -> Sequence[Result]:
+    """An old rule for one of two racing errors is no longer true, even where only that one came."""
+    own = Behaviour.of(runs, races=races)
+    peers = [other for other in cells if own.racing and own.matches(Behaviour.of(other, races=races), eq)]
+    return [run for other in peers for run in other] or runs
 
 
 def _with_steps(points: list[tuple[Versions, Rule]], results: list[Result]) -> list[tuple[Versions, Rule]]:

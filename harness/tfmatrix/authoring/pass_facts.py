@@ -8,6 +8,7 @@ from typing import Any
 
 from tfmatrix.compare.behaviour import Behaviour
 from tfmatrix.compare.facts import TEXTS, VARIES, Fact
+from tfmatrix.compare.messages import escaped
 from tfmatrix.model.results import NO_CHANGE, SENSITIVE
 from tfmatrix.spec.rules import Facts, is_regex
 from tfmatrix.text import as_json
@@ -68,7 +69,7 @@ def _printed(text: str, others: Sequence[str]) -> list[str]:
             elif extra := next(
                 (p for p in _pieces(other, collapse=True) if p not in " ".join(text.split())), None
             ):
-                return [*map(_literal, fragments), f"/^(?!.*{_escaped(extra)})/"]
+                return [*map(_literal, fragments), f"/^(?!.*{escaped(extra)})/"]
     return list(map(_literal, fragments))
 
 
@@ -80,7 +81,7 @@ def _held(text: str, others: Sequence[str]) -> str:
     ):
         return _literal(telling)
     if extra := [p for other in others for p in _pieces(other, collapse=False) if p not in text][:1]:
-        return rf"/\A(?![\s\S]*{_escaped(extra[0])})/"
+        return rf"/\A(?![\s\S]*{escaped(extra[0])})/"
     return _literal(max(_MARK.split(text), key=len)[:2000])
 
 
@@ -100,8 +101,4 @@ def _pieces(text: str, *, collapse: bool) -> list[str]:
 
 
 def _literal(fragment: str) -> str:
-    return f"/{_escaped(fragment)}/" if is_regex(fragment) else fragment
-
-
-def _escaped(text: str) -> str:
-    return re.escape(text).replace("\\ ", " ")
+    return f"/{escaped(fragment)}/" if is_regex(fragment) else fragment

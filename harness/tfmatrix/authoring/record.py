@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import cycle, islice
 
 from tfmatrix.authoring.case_text import with_lists, with_rules
 from tfmatrix.authoring.expectations import holds_for
 from tfmatrix.authoring.inference import Evidence, infer
-from tfmatrix.compare.behaviour import Run, ended_alike, repeat
+from tfmatrix.compare.behaviour import EMULATOR_DOUBT, Behaviour, Run, ended_alike, repeat
 from tfmatrix.compare.facts import Fact, Varying, varying_facts
+from tfmatrix.compare.messages import Message
+from tfmatrix.compare.races import SURE_RUNS, may_race, races_in
 from tfmatrix.errors import Fatal
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.matrix.expand import CaseFile, Variant
@@ -79,11 +82,11 @@ def record(case: CaseFile, run: Run, bad: str | None = None) -> Recorded:
                     f"'{variant.name}' would reproduce nothing without these versions: now listed."
                 )
         _reread(case, file, flags=False).cells()
-    return Recorded(file, rules, results, remarks, file.text != case.file.text)
+    return Recorded(file, rules, results, list(dict.fromkeys(remarks)), file.text != case.file.text)
 
 
 def _observed(case: CaseFile, cells: list[Cell], run: Run) -> _Runs:
-    """Each cell's runs: two, to see what varies. The session has already repeated a timeout."""
+    """Each cell's runs: two or more, to see what varies. The session has already repeated a timeout."""
     old = {variant.name: variant.spec.expect for variant in case.variants}
     first = {result.id: result for result in run(cells)}
     # A rule must say of a file that one version changes what the others leave in it.
@@ -105,14 +108,34 @@ def _observed(case: CaseFile, cells: list[Cell], run: Run) -> _Runs:
         run, [c for c in latest.values() if first[c.id].outcome in ("pass", "fail", "crash")]
     ):
         runs[result.id].append(result)
-    _refuse_gaps([seen[-1] for seen in runs.values()])
+    for result in run([latest[name] for name in _doubted(list(latest.values()), runs)]):
+        runs[result.id].append(result)
+    _refuse_gaps([max(seen, key=lambda result: result.incomplete) for seen in runs.values()])
     unsteady = [
-        f"{i}: {', then '.join(map(observed, seen))}" for i, seen in runs.items() if not ended_alike(seen)
+        f"{name}: {', then '.join(dict.fromkeys(map(observed, seen)))}"
+        for name, seen in runs.items()
+        if not ended_alike(seen)
     ]
     if unsteady:
         problem = f"{counted(len(unsteady), 'cell')} ended differently when run again"
         raise NotRecorded(problem, unsteady, "Make the reproduction repeatable.", list(first.values()))
     return runs
+
+
+def _doubted(cells: list[Cell], runs: _Runs) -> list[str]:
+    """The further runs that it takes to have seen each failure often enough to know its alternatives."""
+    failures: list[tuple[str, Behaviour, list[str]]] = []
+    for cell in (cell for cell in reversed(cells) if all(map(may_race, runs[cell.id]))):
+        own = Behaviour.of(runs[cell.id])
+        for variant, other, names in failures:
+            if variant == cell.variant and own.matches(other, Message.resembles):
+                names.append(cell.id)
+                break
+        else:
+            failures.append((cell.variant, own, [cell.id]))
+    return [
+        name for *_, names in failures for name in islice(cycle(names), max(SURE_RUNS - 2 * len(names), 0))
+    ]
 
 
 def _reading_all_files(cells: list[Cell], results: dict[str, Result]) -> list[Cell]:
@@ -173,6 +196,10 @@ def _remarks(variant: Variant, evidence: Evidence, new: list[Rule], varying: Var
         remarks.append(f"'{variant.name}' expects what it did before of {cells} that did not run.")
     if names := sorted({fact.name for fact, _ in varying if fact.kind == "output"}):
         remarks.append(f"No rule holds the outputs that vary from run to run: {', '.join(names)}.")
+    if any(run.outcome != "pass" for _, runs in evidence.ran if races_in([runs]) for run in runs):
+        remarks.append(f"The errors of '{variant.name}' vary from run to run. Its rules allow each one seen.")
+    if any(runs[0].cloud == "emulated" for _, runs in evidence.ran):
+        remarks.append(EMULATOR_DOUBT)
     kept = {rule.note for rule in new}
     return remarks + [f"This note no longer applies: {r.note}" for r in old if r.note and r.note not in kept]
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 from tfmatrix.compare.changes import ABSENT, Change, ValueComparer, merged
 from tfmatrix.compare.facts import Fact, Facts, Varying, steady_facts
-from tfmatrix.compare.messages import Message, telling_diagnostics
+from tfmatrix.compare.messages import Message, messages_of
+from tfmatrix.compare.races import Races, races_in, takes_part
 from tfmatrix.engine.eras import Era
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.model.results import NO_CHANGE, BuildInfo, Outcome, Result
@@ -15,6 +16,10 @@ from tfmatrix.text import as_json, ending
 
 Run = Callable[[Sequence[Cell]], list[Result]]  # the results in the order of the cells
 
+EMULATOR_DOUBT = (
+    "An emulator stood in for the cloud: a behaviour that all versions share may be the emulator's."
+)
+
 
 @dataclass(frozen=True)
 class Behaviour:
@@ -22,22 +27,27 @@ class Behaviour:
 
     outcome: Outcome
     step: str | None
-    messages: tuple[Message, ...]  # a pass's warnings, or else the errors
+    messages: tuple[Message, ...]  # a pass's warnings, or else the errors, that come every time
+    racing: frozenset[Message]  # where it fails with none of those: the errors of which one comes
     facts: Facts
     shows_plan: bool  # old engines show none, which is no change
     engine: BuildInfo
     providers: tuple[BuildInfo, ...]
 
     @staticmethod
-    def of(runs: Sequence[Result], varying: Varying = ()) -> "Behaviour":
-        """From the runs of one cell, which ended alike."""
-        first, *others = runs
-        repeats = [[d.message for d in telling_diagnostics(run)] for run in others]
-        messages = (Message.of(diagnostic, repeats) for diagnostic in telling_diagnostics(first))
+    def of(runs: Sequence[Result], varying: Varying = (), races: Races = ()) -> "Behaviour":
+        """From the runs of one cell, which ended alike, and from what varies in any cell."""
+        first, messages = runs[0], messages_of(runs)
+        said = {*messages, *(message for run in runs for message in messages_of([run]))}
+        own = [race for race in races or races_in([runs]) if any(takes_part(m, race) for m in said)]
+        # A warning that only has a word which varies still comes every time.
+        racing = frozenset[Message]().union(*own) if first.outcome != "pass" else frozenset()
+        steady = tuple(message for message in messages if not takes_part(message, racing))
         return Behaviour(
             first.outcome,
             first.step,
-            tuple(dict.fromkeys(message for message in messages if message.body)),
+            steady,
+            frozenset() if steady else racing,
             steady_facts(runs, varying),
             first.actions is not None,
             first.engine,
@@ -50,7 +60,7 @@ class Behaviour:
 
     def matches(self, other: "Behaviour", alike: Callable[[Message, Message], bool]) -> bool:
         """Whether the two differ in nothing but messages that are `alike`."""
-        if self.ending != other.ending or self.changed_facts(other):
+        if (self.ending, self.racing) != (other.ending, other.racing) or self.changed_facts(other):
             return False
         return all(
             any(alike(message, counterpart) for counterpart in theirs)
@@ -60,7 +70,11 @@ class Behaviour:
 
     def changed_facts(self, other: "Behaviour") -> list[Fact]:
         """The facts that differ. A value that only one of two engines knows at plan time counts."""
-        return list(dict.fromkeys(fact for fact, _ in self._changes(other, hide=False, knowing_counts=True)))
+        return list(dict.fromkeys(fact for fact, _ in self.differences(other)))
+
+    def differences(self, other: "Behaviour") -> list[tuple[Fact, Change]]:
+        """Each place within `changed_facts` that differs."""
+        return list(self._changes(other, hide=False, knowing_counts=True))
 
     def changes(self, other: "Behaviour", *, hide: bool = False) -> list[Change]:
         """What an upgrade to `other` changes, most harmful first. `hide` hides all values but booleans."""

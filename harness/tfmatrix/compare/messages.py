@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from itertools import takewhile
 
@@ -22,6 +22,7 @@ _SENTENCE_END = re.compile(r"(?<=[.?!])\s+(?=[A-Z])|\n\s*\n")
 _CLAUSE_END = re.compile(r"\0|[:;] ")
 _DANGLING = re.compile(r"(?:[ ,]+(?:an?|the|at|in|inside|on|of|to|for|from|by|with|after|before|and|or))+$")
 _LEAST_STEM = 5  # words
+_LEAST_LIKENESS = 0.6
 _QUOTED = re.compile(r'"[^" ]+"')
 
 
@@ -31,14 +32,15 @@ class Message:
 
     title: tuple[str, ...]
     sentences: tuple[tuple[str, ...], ...]
+    written: tuple[str, ...] = field(compare=False)  # the title and each sentence, as the engine has them
 
     @staticmethod
-    def of(diagnostic: Diagnostic, repeats: Iterable[Sequence[str]] = ()) -> "Message":
-        """`repeats` holds the messages of other runs; what one of them lacks is left out."""
-        others = ["\n".join(messages) for messages in repeats]
+    def of(diagnostic: Diagnostic, repeats: Sequence[str] = ()) -> "Message":
+        """`repeats` holds its text in other runs; what one of them lacks is left out."""
         parts = [diagnostic.summary[:_MOST_CHARS], *_SENTENCE_END.split(diagnostic.detail[:_MOST_CHARS])]
-        title, *sentences = (_clauses(part, others) for part in parts)
-        return Message(title, tuple(filter(None, sentences)))
+        written = tuple(" ".join(part.split()) for part in parts)
+        title, *sentences = (_clauses(part, repeats) for part in written)
+        return Message(title, tuple(filter(None, sentences)), written)
 
     @property
     def body(self) -> tuple[str, ...]:
@@ -64,10 +66,54 @@ class Message:
         if not (names <= other_names or other_names <= names):
             return False
         likeness = SequenceMatcher(None, mine.lower().split(), theirs.lower().split(), autojunk=False).ratio()
-        return self.says_the_same(other) or likeness >= (0.4 if self.title == other.title else 0.6)
+        return self.says_the_same(other) or likeness >= (
+            0.4 if self.title == other.title else _LEAST_LIKENESS
+        )
 
     def __str__(self) -> str:
-        return ": ".join(dict.fromkeys([*self.title[:1], self.gist]))
+        return ": ".join(filter(None, self.written[:2])).removesuffix(".")
+
+
+def messages_of(runs: Sequence[Result]) -> list[Message]:
+    """What every one of the runs says, without the words that differ between them."""
+    first, *others = map(telling_diagnostics, runs)
+    messages = []
+    for diagnostic in first:
+        repeats = [_counterpart(diagnostic, other) for other in others]
+        if all(repeats):
+            messages.append(Message.of(diagnostic, repeats))
+    return list(dict.fromkeys(message for message in messages if message.body))
+
+
+def as_phrase(fragment: str, messages: Iterable[Message], texts: Sequence[str]) -> str:
+    """A fragment that was cut from the middle of a clause becomes a /regex/ of the clause up to there."""
+    for clause in (c for m in messages for part in m.written for c in re.split(r"[:;] ", part)):
+        before, found, _ = clause.partition(fragment)
+        if found and before.strip():
+            pieces = [shared_words(piece, texts) for piece in _NOISE.split(before)]
+            if start := [escaped(piece) for piece in pieces if re.search(r"[^\W\d]{3}", piece)]:
+                return f"/{'.+'.join([*start, escaped(fragment)])}/"
+        if found:
+            break
+    return fragment
+
+
+def escaped(text: str) -> str:
+    return re.escape(text).replace("\\ ", " ")
+
+
+def _counterpart(diagnostic: Diagnostic, among: Sequence[Diagnostic]) -> str:
+    """The text of the same diagnostic in another run, where a few words may differ; else nothing."""
+    texts = [other.message for other in among]
+    if diagnostic.message in texts:
+        return diagnostic.message
+    words = diagnostic.message[:_MOST_CHARS].split()
+
+    def likeness(text: str) -> float:
+        return SequenceMatcher(None, words, text[:_MOST_CHARS].split(), autojunk=False).ratio()
+
+    closest = max(texts, key=likeness, default="")
+    return closest if likeness(closest) >= _LEAST_LIKENESS else ""
 
 
 def telling_diagnostics(result: Result) -> list[Diagnostic]:
@@ -98,7 +144,7 @@ def _same_stem(left: str, right: str) -> bool:
 
 
 def _clauses(sentence: str, others: Sequence[str]) -> tuple[str, ...]:
-    pieces = _CLAUSE_END.split(_NOISE.sub("\0", " ".join(sentence.split())))
+    pieces = _CLAUSE_END.split(_NOISE.sub("\0", sentence))
     steady = (trimmed(shared_words(piece, others)) for piece in pieces)
     return tuple(clause for clause in steady if re.search(r"[^\W\d]{3}", clause))
 

@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 from tfmatrix.compare.behaviour import Behaviour, Run, ended_alike, repeat
 from tfmatrix.compare.facts import varying_facts
 from tfmatrix.compare.messages import Message
+from tfmatrix.compare.races import SURE_RUNS, may_race, races_in
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.model.results import Result
 from tfmatrix.model.versions import Version
@@ -83,27 +84,37 @@ class Search:
             between = [version for version in usable if boundary.before < version < boundary.after]
             once = [version for version in sides if len(self.runs[version]) == 1]
             same_ending = len({self.behaviours[version].ending for version in sides}) == 1
-            if not between or (once and same_ending):
+            if once and (same_ending or not between):
                 wanted.update(once)
-            else:
+            elif between:
                 wanted.add(between[len(between) // 2])
+            elif self._may_be_chance(boundary):
+                wanted.update(version for version in sides if len(self.runs[version]) < SURE_RUNS)
         return sorted(wanted)
+
+    def _may_be_chance(self, boundary: Boundary) -> bool:
+        """One error in place of another may be a race; and so may any ending, once one has varied."""
+        before, after = self.behaviours[boundary.before], self.behaviours[boundary.after]
+        if before.ending != after.ending:
+            return not all(map(ended_alike, self.runs.values()))
+        return not boundary.reworded and may_race(self.runs[boundary.after][0])
 
     def _try(self, versions: list[Version]) -> None:
         cells = {version: cell for version in versions if (cell := self._cell_of(version))}
         self.stepped_round |= {v: "the case's `only` leaves it out" for v in versions if v not in cells}
         batch = list(cells.values())
-        results = repeat(self._run, batch) if cells.keys() & self.runs.keys() else self._run(batch)
+        second_run = any(len(self.runs.get(version, ())) == 1 for version in cells)
+        results = repeat(self._run, batch) if second_run else self._run(batch)
         for version, result in zip(cells, results, strict=True):
             runs = self.runs.setdefault(version, [])
             runs.append(result)
             if not result.ran:
                 self.stepped_round[version] = observed(result)
             elif not ended_alike(runs):
-                self.stepped_round[version] = f"unsteady: {', then '.join(map(observed, runs))}"
+                self.stepped_round[version] = f"unsteady: {observed(runs[0])}, then {observed(result)}"
         steady = {v: self.runs[v] for v in sorted(self.runs) if v not in self.stepped_round}
-        varying = varying_facts(steady.values())
-        self.behaviours = {version: Behaviour.of(runs, varying) for version, runs in steady.items()}
+        varying, races = varying_facts(steady.values()), races_in(steady.values())
+        self.behaviours = {version: Behaviour.of(runs, varying, races) for version, runs in steady.items()}
 
 
 def _series_ends(versions: list[Version]) -> list[Version]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
-from tfmatrix.compare.behaviour import Behaviour
+from tfmatrix.compare.behaviour import EMULATOR_DOUBT, Behaviour
 from tfmatrix.compare.facts import TEXTS, VARIES, Fact
 from tfmatrix.compare.messages import Message, telling_diagnostics
 from tfmatrix.explore.bisect import Boundary
@@ -12,7 +12,7 @@ from tfmatrix.explore.bisection import Bisection
 from tfmatrix.model.results import SENSITIVE, UNKNOWN
 from tfmatrix.model.toolchain import ENGINE_TITLES
 from tfmatrix.model.versions import Version
-from tfmatrix.model.words import steps_in_words
+from tfmatrix.model.words import SCHEMA_ONLY, steps_in_words
 from tfmatrix.text import as_json, clipped, counted, listed, printable, stretch
 
 _MOST_DETAILS = 4
@@ -31,7 +31,7 @@ class BisectText:
         phases = self.search.phases
         width = max((len(stretch(phase)) for phase in phases), default=0)
         lines += [f"  {stretch(phase):<{width}}  {self._phase(phase, str)}" for phase in phases]
-        return [*lines, "", *self._steps(str), self._count()]
+        return [*lines, "", *self._steps(str), self._count(), *self._emulated()]
 
     def markdown(self) -> list[str]:
         """Whatever comes from a configuration or an engine stands in a code span."""
@@ -53,6 +53,7 @@ class BisectText:
             "",
             *self._steps(_code),
             *self._coverage(),
+            *self._emulated(),
             "",
             f"{fence}sh",
             printable(self.command),
@@ -72,6 +73,10 @@ class BisectText:
         if ran := [result for result in self.search.results if result.ran]:
             yield f"Steps: {quote(steps_in_words(max(ran, key=lambda result: len(result.steps))))}."
 
+    def _emulated(self) -> Iterator[str]:
+        if any(result.cloud == "emulated" for result in self.search.results):
+            yield EMULATOR_DOUBT
+
     def _count(self) -> str:
         if len(self.search.behaviours) < 2:
             return "Fewer than two releases ran, so nothing could be compared."
@@ -86,10 +91,13 @@ class BisectText:
         others = [other for other in seen.values() if other.ending == behaviour.ending]
         telling = sorted({fact for other in others for fact in behaviour.changed_facts(other)})
         details = [f"warning: {m}" if behaviour.outcome == "pass" else str(m) for m in behaviour.messages[:2]]
+        if behaviour.racing:
+            titles = sorted({message.written[0] for message in behaviour.racing})
+            details = [" or ".join(titles) + ("" if len(titles) == 1 else ", at random")]
         headline = [fact for fact in telling if fact.kind != "value"] or telling
         details += [f"{fact} = {_value(behaviour, fact, others)}" for fact in headline[:2]]
         schema_only = any(self.search.runs[version][0].schema_only for version in phase)
-        ending = behaviour.ending + " (schema-only)" * schema_only
+        ending = behaviour.ending + (SCHEMA_ONLY if schema_only else "")
         return ending + (f": {'; '.join(quote(_cut(detail)) for detail in details)}" if details else "")
 
     def _change(self, boundary: Boundary) -> Iterator[str]:
@@ -122,7 +130,7 @@ class BisectText:
         ]
         sources = listed(_code(source) for source in sorted({b.source for b in builds if b.source}))
         tried = f"Ran {len(search.behaviours)} of the {counted(len(search.releases), 'release')} on offer"
-        twice = ", and both sides of each change twice" if search.boundaries else ""
+        twice = ", and both sides of each change at least twice" if search.boundaries else ""
         yield f"{tried}{twice}." + (f" Builds from {sources}." if sources else "")
         if search.not_tried:
             yield f"Not tried, since their neighbours agree: {', '.join(map(str, search.not_tried))}."
