@@ -5,10 +5,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import Any, Literal
 
 from tfmatrix.compare.values import same_value
+from tfmatrix.model.hidden import Hidden, unhidden
 from tfmatrix.model.results import SENSITIVE, UNKNOWN
 
 # `unknown`: known on one side, and on the other only after apply.
@@ -72,7 +73,10 @@ class ValueComparer:
         """With `masks_count`, a value that is sensitive on one side only is a change."""
         if same_value(old, new):
             return
-        if _is_masked(old) or _is_masked(new):
+        if _is_hidden(old) or _is_hidden(new):
+            found = self.changes(path, unhidden(old), unhidden(new), masks_count=masks_count)
+            yield from (Change(change.kind, path, HIDDEN, HIDDEN) for change in islice(found, 1))
+        elif _is_masked(old) or _is_masked(new):
             yield from [Change("changed", path, HIDDEN, HIDDEN)] if masks_count else []
         elif isinstance(old, dict) and isinstance(new, dict):
             for key in sorted(old.keys() | new.keys()):
@@ -120,6 +124,12 @@ class ValueComparer:
 
 def _has_blocks(items: list[Any]) -> bool:
     return all(isinstance(item, dict) for item in items)
+
+
+def _is_hidden(value: Any) -> bool:
+    return isinstance(value, Hidden) or (
+        isinstance(value, dict) and any(isinstance(k, Hidden) for k in value)
+    )
 
 
 def _is_masked(value: Any) -> bool:

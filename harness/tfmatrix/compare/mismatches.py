@@ -14,6 +14,8 @@ Seen = Observation | Result
 
 
 def mismatches(seen: Seen, rule: Rule) -> Iterator[Mismatch]:
+    """A rule is held against what really happened, so these texts may hold what a result hides."""
+    seen = (seen.unhidden or seen) if isinstance(seen, Result) else seen
     if seen.outcome != rule.outcome:
         yield Mismatch("outcome", f"the outcome is {seen.outcome}, not {rule.outcome}")
         return

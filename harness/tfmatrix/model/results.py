@@ -6,6 +6,7 @@ from enum import IntEnum
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
+from tfmatrix.model.hidden import SENSITIVE as SENSITIVE
 from tfmatrix.model.not_run import MachineFailure, NotRun
 from tfmatrix.model.steps import Role
 from tfmatrix.model.toolchain import Build, Mode
@@ -22,7 +23,6 @@ Cloud = Literal["none", "replies", "emulated"]
 RAN = ("pass", "fail", "crash", "timeout")
 NO_CHANGE = ("no-op", "read")
 UNKNOWN = "(unknown)"
-SENSITIVE = "(sensitive)"
 JSON_FORMAT = 1
 
 
@@ -134,6 +134,8 @@ class Observation:
     stubs: tuple[str, ...] = ()  # the data sources that a stub answered
     guessed: tuple[str, ...] = ()  # the types whose values a recorded schema made up
     cloud: Cloud = "none"
+    refused: tuple[str, ...] = ()  # the calls that nothing answered, as METHOD HOST/PATH
+    unused_replies: tuple[str, ...] = ()  # where each reply stands that no call matched
 
     @cached_property
     def steps(self) -> tuple[StepResult, ...]:
@@ -235,7 +237,12 @@ class Result:
     steps: tuple[StepResult, ...] = ()  # those that ran, without set-up
     prior: str | None = None  # where the state that the steps began with came from
     cloud: Cloud = "none"
+    refused: tuple[str, ...] = ()  # the calls that nothing answered, as METHOD HOST/PATH
+    unused_replies: tuple[str, ...] = ()  # where each reply stands that no call matched
     stubs: tuple[str, ...] = ()
+    made_up: tuple[str, ...] = ()  # the types whose answers were made from their schema
+    unused_stubs: tuple[str, ...] = ()  # given, and nothing asked for them
+    emulator: BuildInfo | None = None
     commands: tuple[CommandLog, ...] = ()
     title: str = ""
     issue: str | None = None
@@ -243,9 +250,10 @@ class Result:
     repeat: str = ""  # the command that runs this cell again, from the project root
     case_hash: str = ""  # the variant's files, inputs and rules
     fingerprint: str = ""  # case_hash, every build, and tfmatrix's version
-    # These two stay in this process: planned attributes may hold state, and the folder is a local path.
+    # These stay in this process: planned attributes may hold state, and the folder is a local path.
     values: dict[str, dict[str, Any]] | None = field(default=None, compare=False)
     kept: str | None = field(default=None, compare=False)
+    unhidden: Observation | None = field(default=None, compare=False, repr=False)  # to match, never to show
 
     @property
     def ran(self) -> bool:
@@ -288,7 +296,7 @@ class Result:
         return _adapter().validate_python(data | {"mismatches": mismatches})
 
 
-_WRITTEN_APART = {"values", "kept", "steps", "mismatches"}
+_WRITTEN_APART = {"values", "kept", "unhidden", "steps", "mismatches"}
 
 
 @cache

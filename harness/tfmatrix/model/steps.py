@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
+from tfmatrix.model.cloud import CloudInputs
 from tfmatrix.model.configuration import Configuration
 from tfmatrix.model.toolchain import Toolchain
 
@@ -32,7 +33,11 @@ class Inputs:
     files: Mapping[str, bytes] = field(default_factory=dict)  # under ~/, or under the root module
     stubs: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     timeout: float = DEFAULT_TIMEOUT
-    state: bytes | None = None  # planned against without refreshing
+    state: bytes | None = None  # planned against without asking a cloud
+    cloud: CloudInputs = CloudInputs()
+    # These inputs, and the variable files that the engine loads by itself, are someone's real ones.
+    private: bool = field(default=False, repr=False)
+    made_up: frozenset[str] = field(default=frozenset(), repr=False)  # variables whose values are no secret
 
     @cached_property
     def digest(self) -> str:

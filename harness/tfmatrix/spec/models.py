@@ -15,6 +15,8 @@ from pydantic import (
 from tfmatrix.model.selectors import Selector
 from tfmatrix.model.toolchain import provider_name
 from tfmatrix.model.versions import Version
+from tfmatrix.spec.check import CheckSpec
+from tfmatrix.spec.cloud import CloudKind, ReplySpec
 from tfmatrix.spec.fields import Lowered, Many, engine_name, keys_named_by, text
 from tfmatrix.spec.rules import Condition, Rule
 from tfmatrix.spec.yaml_file import Json, Model
@@ -66,6 +68,8 @@ class MatrixSpec(Model):
     """Versions of providers. One with no list gets the newest that fits."""
     sources: Many[str] = []
     """Where builds come from, in order: official, conda-forge, or a mirror's address or folder."""
+    check: CheckSpec = CheckSpec()
+    """Settings of `tfmatrix check`."""
 
 
 class OtherTarget(Model):
@@ -139,6 +143,10 @@ class VariantSpec(Model):
     """A configuration whose outputs become this one's variables."""
     stubs: Stubs = {}
     """Answers for data sources that would need a cloud."""
+    cloud: CloudKind = "none"
+    """`emulated` sends aws calls to an emulator that lives as long as the cell."""
+    replies: Many[ReplySpec] = []
+    """Answers for calls to any API; the first that matches."""
     schemas: Annotated[dict[str, _Schemas], keys_named_by(provider_name)] = {}
     """Recorded schemas by provider and version, used when no source has the build."""
 

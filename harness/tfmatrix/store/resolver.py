@@ -10,6 +10,7 @@ from tfmatrix.model.selectors import Range, Selector
 from tfmatrix.model.toolchain import Build, refers_to
 from tfmatrix.model.versions import Constraint, Version
 from tfmatrix.store.cache import Entry, file_sha256
+from tfmatrix.store.emulator import resolve_emulator
 from tfmatrix.store.installer import Installer
 from tfmatrix.store.listings import FRESH_SECONDS, OPTIONAL_FRESH_SECONDS, Listings
 from tfmatrix.store.lock import BuildPin, Lock, LockedModule
@@ -129,6 +130,10 @@ class Resolver:
             if module:
                 self.used.modules[key] = LockedModule(resolved=module.pin.resolved, sha256=module.pin.sha256)
         return self._fetched[asked]
+
+    @cached_property
+    def emulator(self) -> Build:
+        return resolve_emulator(self._installer.store, self.pins, self.used, upgrade=self._upgrade)
 
     def _pick(
         self, package: str, key: str, choose: Callable[[list[Release]], list[Version]], fresh: float
