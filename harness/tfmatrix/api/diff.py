@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Unpack
 from tfmatrix.api import arguments
 from tfmatrix.api.arguments import InputArguments, PathLike
 from tfmatrix.api.base import HarnessBase
-from tfmatrix.matrix.toolchains import VersionLists
 
 if TYPE_CHECKING:
     from tfmatrix.explore.diff.comparison import Comparison
@@ -16,23 +15,22 @@ class DiffMethods(HarnessBase):
     """Compares a module's plans on two toolchains."""
 
     def diff(
-        self, path: PathLike = ".", *, before: str, after: str, **given: Unpack[InputArguments]
+        self,
+        path: PathLike = ".",
+        *,
+        before: str = "",
+        after: str = "",
+        show_values: bool = False,
+        **given: Unpack[InputArguments],
     ) -> "Comparison":
-        """What a plan does differently after an upgrade. Each side is written like terraform=1.5.7,aws=5."""
-        from tfmatrix.explore.check.choices import Choices
-        from tfmatrix.explore.check.folders import Folder, module_folder
-        from tfmatrix.explore.diff.comparison import compare_cells
-        from tfmatrix.explore.diff.sides import cells_of, parse_side
+        """What a plan does differently after an upgrade. A side is written like rev=main,terraform=1.5.7."""
+        from tfmatrix.explore.diff.diffing import diff_module
+        from tfmatrix.explore.diff.sides import Side
 
-        flags, sides = arguments.input_flags(given), (parse_side("--from", before), parse_side("--to", after))
-        inputs = flags.together()
+        flags, sides = arguments.input_flags(given), (Side.parse("--from", before), Side.parse("--to", after))
         with self.recorded("diff") as run:
-            resolver = self.project.resolver
-            folder = Folder.load(module_folder(Path(path)), resolver.module)
-            flags.check_names(folder.variables)
-            cells = cells_of(folder, inputs, sides, Choices(resolver, VersionLists()))
-            found = compare_cells(folder, cells, run.observe)
-            recording = run.begin([cell.id for cell in cells])
+            found = diff_module(self.project, Path(path), sides, flags, run.observe, private=not show_values)
+            recording = run.begin([found.before.id, found.after.id])
             for result in found.storable:
                 recording.add(result)
             run.finish(found.status)

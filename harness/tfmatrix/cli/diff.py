@@ -10,18 +10,25 @@ from tfmatrix.render.console import print_json
 
 
 def diff(
-    before: Annotated[
-        str, typer.Option("--from", metavar="TOOLCHAIN", help="Like terraform=1.5.7,aws=5.100.0.")
-    ],
-    after: Annotated[
-        str, typer.Option("--to", metavar="TOOLCHAIN", help="What it leaves out stays as in --from.")
-    ],
     path: Annotated[Path, typer.Argument(metavar="[PATH]", help="A root module.")] = Path(),
+    before: Annotated[
+        str,
+        typer.Option(
+            "--from",
+            metavar="SIDE",
+            help="Versions and a git revision, like rev=main,aws=5.100.0. By default, as locked.",
+        ),
+    ] = "",
+    after: Annotated[
+        str, typer.Option("--to", metavar="SIDE", help="Versions that it leaves out stay as in --from.")
+    ] = "",
     state: options.State = None,
     variables: options.Variables = None,
     var_files: options.VarFiles = None,
+    env: options.Env = None,
     fixtures: options.Fixtures = None,
     stubs: options.Stubs = None,
+    show_values: options.ShowValues = False,
     jobs: options.Jobs = None,
     runtime: options.Runtime = "auto",
     direct: options.Direct = False,
@@ -37,6 +44,8 @@ def diff(
         state=state,
         vars=variables,
         var_files=var_files,
+        show_values=show_values,
+        env=env,
         files=fixtures,
         stubs=stubs,
     )

@@ -89,6 +89,9 @@ Stubs = Annotated[
 State = Annotated[
     Path | None, Option(metavar="FILE", help="Begin with a copy of this state, without refreshing.")
 ]
+ShowValues = Annotated[
+    bool, Option("--show-values", help="Show and store values that depend on your variables and state.")
+]
 Cloud = Annotated[str | None, Option(metavar="emulated", help="Send aws calls to an emulator in the cell.")]
 Bad = Annotated[
     str | None, Option(metavar="[NAME=]VERSION", help="A release that shows the bug, to mark the rules.")

@@ -27,7 +27,8 @@ def show_comparison(found: Comparison) -> None:
     style = {"same": "green", "unknown": "yellow"}.get(found.answer, "red" if _harms(found) else "yellow")
     paragraph(_answer(found), style=f"{style} bold")
     for word, result in (("from", found.before), ("to", found.after)):
-        builds = ", ".join(build_title(build) for build in (result.engine, *result.providers))
+        revision = result.variant.partition("@")[2:] if "@" in result.variant else ()
+        builds = ", ".join([*revision, *(build_title(build) for build in (result.engine, *result.providers))])
         paragraph(f"{word} {builds}: {_outcome(result)}", 2, hang=2)
     for (destroys, kind), group in groupby(found.changes, lambda change: (change.destroys, change.kind)):
         heading(*(("Replaced or deleted", "red bold") if destroys else (_HEADINGS[kind],)))
@@ -38,6 +39,9 @@ def show_comparison(found: Comparison) -> None:
             _show_change(change)
         if slight:
             paragraph(f"Known only after apply: {some([change.path for change in slight])}", 2, "dim", hang=4)
+    if found.settled:
+        heading("Set apart: a refresh should settle these")
+        paragraph(f"The state lacks only attributes that the provider now has: {some(found.settled)}.", 2)
     _show_stop(found)
     if warnings := found.new_warnings if found.after.outcome == "pass" else []:
         heading("New warnings")
@@ -54,12 +58,17 @@ def show_comparison(found: Comparison) -> None:
             text += " with --stubs FILE."
         paragraph(text, style="yellow" if found.has_state else "dim")
     if found.has_state:
-        paragraph("Planned against a copy of the state, without refreshing. Values are hidden.", style="dim")
+        paragraph(
+            "Planned against a copy of the state, without asking any cloud. Values are hidden.", style="dim"
+        )
     else:
         paragraph(
             "This compares only a first plan. Give --state FILE to see what happens to existing resources.",
             style="dim",
         )
+    if found.shrink and found.answer not in ("same", "unknown"):
+        say("\nTo cut it down to a few lines for a bug report:", "dim")
+        say(found.shrink, "dim", indent=2)
 
 
 def _harms(found: Comparison) -> bool:
@@ -117,7 +126,7 @@ def _show_stop(found: Comparison) -> None:
     for result in {(r.reason, *(d.place for d in r.errors)): r for r in stopped}.values():
         say()
         if failed(result):
-            show_errors(found.folder, result.errors, 2, most=5)
+            show_errors(found.folders[result is found.after], result.errors, 2, most=5)
         else:
             paragraph(f"Cause: {why_stopped(result)}.", 2)
         paragraph(next_step(result) if found.answer == "unknown" else "", 2)

@@ -14,7 +14,7 @@ from tfmatrix.explore.check.evidence import exposes_secret, read
 from tfmatrix.explore.check.folders import Folder, allowed
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.model.configuration import Declaration
-from tfmatrix.model.results import Diagnostic, Exit, Result, document
+from tfmatrix.model.results import NO_CHANGE, Diagnostic, Exit, Result, document
 from tfmatrix.model.toolchain import Build, Toolchain
 
 Answer = Literal["same", "differs", "breaks", "mends", "unknown"]
@@ -26,12 +26,18 @@ _SHORTEST_HIDDEN = 4
 class Comparison:
     """What `diff` found."""
 
-    folder: Folder
+    folders: tuple[Folder, Folder]  # before and after
     target: Toolchain
     before: Result
     after: Result
     has_state: bool
+    same_code: bool = True
+    shrink: str | None = None  # the command that cuts the difference down
     varying: Varying = ()
+
+    @property
+    def folder(self) -> Folder:
+        return self.folders[1]
 
     @cached_property
     def changes(self) -> list[Change]:
@@ -39,7 +45,25 @@ class Comparison:
         if not planned:
             return []
         before, after = (Behaviour.of([result], self.varying) for result in (self.before, self.after))
-        return before.changes(after, hide=self.has_state)
+        changes = before.changes(after, hide=self.has_state)
+        if not (self.has_state and self.same_code):
+            return changes
+        # In an update that both sides have, an attribute that only one provider knows is no news.
+        old, new = self.before.actions or {}, self.after.actions or {}
+        pending = {address for address in old if old[address] == new.get(address) == "update"}
+        return [
+            c for c in changes if c.kind not in ("added", "removed") or not pending.issuperset(c.addresses)
+        ]
+
+    @cached_property
+    def settled(self) -> list[str]:
+        """The resources that change only by attributes which a refresh would add to the state."""
+        plans = [step.actions for step in self.after.steps if step.actions is not None]
+        if len(plans) < 2:
+            return []
+        return sorted(
+            a for a, action in plans[0].items() if action not in NO_CHANGE and plans[1].get(a) == "no-op"
+        )
 
     @property
     def answer(self) -> Answer:
@@ -84,6 +108,7 @@ class Comparison:
             "answer": self.answer,
             "with_state": self.has_state,
             "changes": [asdict(change) for change in self.changes],
+            "settled_by_refresh": self.settled,
             "new_warnings": [
                 {"place": self.folder.place(w), "message": w.message} for w in self.new_warnings
             ],
@@ -94,10 +119,14 @@ class Comparison:
         }
 
 
-def compare_cells(folder: Folder, cells: Sequence[Cell], run: Run) -> Comparison:
+def compare_cells(
+    folders: tuple[Folder, Folder], cells: Sequence[Cell], run: Run, *, same_code: bool, shrink: str | None
+) -> Comparison:
     """Values that differ are planned again, so that no version is blamed for a timestamp."""
     before, after = map(_without_state_in_messages, run(cells), cells)
-    found = Comparison(folder, cells[1].main.toolchain, before, after, cells[0].inputs.state is not None)
+    found = Comparison(
+        folders, cells[1].main.toolchain, before, after, cells[0].inputs.state is not None, same_code, shrink
+    )
     if all(change.kind in ("action", "added", "removed", "unknown") for change in found.changes):
         return found
     return replace(found, varying=varying_facts(zip((before, after), repeat(run, cells), strict=True)))
