@@ -34,7 +34,7 @@ class Inputs:
     stubs: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     timeout: float = DEFAULT_TIMEOUT
     state: bytes | None = None  # planned against without asking a cloud
-    cloud: CloudInputs = CloudInputs()
+    cloud: CloudInputs = field(default_factory=CloudInputs)
     # These inputs, and the variable files that the engine loads by itself, are someone's real ones.
     private: bool = field(default=False, repr=False)
     made_up: frozenset[str] = field(default=frozenset(), repr=False)  # variables whose values are no secret
