@@ -46,6 +46,7 @@ class FolderArguments(ModuleArguments, total=False):
     prior: Texts
     timeout: float | None
     cloud: str | None
+    root: PathLike | None
 
 
 def version_lists(given: VersionArguments) -> VersionLists:
@@ -73,7 +74,14 @@ def input_flags(given: InputArguments) -> InputFlags:
 
 def folder_options(given: FolderArguments) -> FolderOptions:
     steps, prior = texts(given.get("steps")), texts(given.get("prior"))
-    return FolderOptions(steps, input_flags(given), prior, given.get("timeout"), given.get("cloud"))
+    return FolderOptions(
+        steps,
+        input_flags(given),
+        prior,
+        given.get("timeout"),
+        given.get("cloud"),
+        Path(root) if (root := given.get("root")) else None,
+    )
 
 
 def texts(given: Texts) -> tuple[str, ...]:

@@ -62,6 +62,7 @@ def new(
     stubs: options.Stubs = None,
     state: options.State = None,
     cloud: options.Cloud = None,
+    root: options.Root = None,
     prior: options.Prior = None,
     timeout: options.Timeout = None,
     jobs: options.Jobs = None,
@@ -91,6 +92,7 @@ def new(
             stubs=stubs,
             state=state,
             cloud=cloud,
+            root=root,
             prior=prior,
             timeout=timeout,
         )

@@ -92,6 +92,15 @@ State = Annotated[
 ShowValues = Annotated[
     bool, Option("--show-values", help="Show and store values that depend on your variables and state.")
 ]
+Root = Annotated[
+    Path | None,
+    Option(
+        metavar="DIR",
+        exists=True,
+        file_okay=False,
+        help="The folder that the configuration may read; by default its repository or project.",
+    ),
+]
 Cloud = Annotated[str | None, Option(metavar="emulated", help="Send aws calls to an emulator in the cell.")]
 Bad = Annotated[
     str | None, Option(metavar="[NAME=]VERSION", help="A release that shows the bug, to mark the rules.")

@@ -8,7 +8,7 @@ from typing import Any
 from tfmatrix.errors import Fatal, suggestion
 from tfmatrix.matrix.discovery import CASE_NAMES, spec_file
 from tfmatrix.matrix.expand import CaseFile, Expansion, Variant
-from tfmatrix.matrix.input_flags import InputFlags
+from tfmatrix.matrix.input_flags import InputFlags, as_argument
 from tfmatrix.matrix.project import Project
 from tfmatrix.matrix.script import BadStep, Script
 from tfmatrix.matrix.toolchains import VersionLists, parse_toolchain
@@ -28,6 +28,7 @@ class FolderOptions:
     prior: Sequence[str] = ()
     timeout: float | None = None
     cloud: str | None = None
+    root: Path | None = None  # the folder that its cells may read
 
     def settings(self, path: Path) -> dict[str, Any]:
         """The keys of a case, without the inputs. Folders are absolute."""
@@ -46,6 +47,7 @@ class FolderOptions:
         own += [word for flag in self.prior for word in ("--prior", flag)]
         own += ["--timeout", f"{self.timeout:g}"] if self.timeout else []
         own += ["--cloud", self.cloud] if self.cloud else []
+        own += ["--root", as_argument(self.root)] if self.root else []
         return self.inputs.together().command(*words, *own)
 
     def _steps(self, path: Path) -> list[Any]:

@@ -13,7 +13,7 @@ _SELF_CONTAINED = ("null_", "random_", "time_", "tls_")
 
 
 class GivenState:
-    """Refreshes resources to what the state says of them. One serves a whole cell, and learns from each plan."""
+    """Refreshes resources to what the state says. One serves a whole cell, and learns from each plan."""
 
     def __init__(self) -> None:
         self._filled: dict[tuple[str, str], Any] = {}

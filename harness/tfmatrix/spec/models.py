@@ -156,6 +156,8 @@ class CaseSpec(VariantSpec):
     issue: str | None = None
     """The address of the bug report."""
     tags: Many[str] = []
+    root: _Path | None = None
+    """The folder that the case's cells may read, from case.yaml; by default the project."""
     variants: dict[Annotated[str, StringConstraints(pattern=r"^[^/\x00]+$")], VariantSpec] = {}
 
     def merged_variants(self) -> dict[str, VariantSpec]:
