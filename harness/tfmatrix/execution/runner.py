@@ -36,14 +36,16 @@ class CellRunner:
         may_proxy = self._may_proxy(cell.steps)
         return preflight(cell, may_proxy=may_proxy, strict=self._strict, isolated=self._runtime.isolates)
 
-    def observe(self, cell: Cell, secrets: Secrets, *, alone: bool, keep: Path | None) -> Observation:
+    def observe(
+        self, cell: Cell, secrets: Secrets | None = None, *, alone: bool, keep: Path | None
+    ) -> Observation:
         """Run the steps until one does not pass. `secrets` learns those that set-up hands on."""
         if not_run := self.preflight(cell):
             return Observation(not_run=not_run)
         done: list[StepResult] = []
         try:
             with self.engine(cell.steps, alone=alone) as engine:
-                for result in _results(cell, engine, secrets):
+                for result in _results(cell, engine, secrets or Secrets()):
                     done.append(result)
                 if keep:
                     with suppress(MachineError, OSError):  # the result stands, and says that nothing was kept

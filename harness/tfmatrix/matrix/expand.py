@@ -8,16 +8,18 @@ from functools import cached_property
 from pathlib import Path
 
 from tfmatrix.engine.eras import Era
-from tfmatrix.errors import Fatal, suggestion
+from tfmatrix.errors import Fatal
+from tfmatrix.matrix.case_checks import check_names, check_rules
 from tfmatrix.matrix.cells import Case, Cell
+from tfmatrix.matrix.cloud import cloud_inputs
 from tfmatrix.matrix.script import BadStep, Line, Script
 from tfmatrix.matrix.toolchains import Schemas, VersionLists, anchor, engine_builds, selected, toolchains
 from tfmatrix.model.configuration import Configuration
 from tfmatrix.model.steps import DEFAULT_TIMEOUT, Inputs, Reads, Role, Step, Target
-from tfmatrix.model.toolchain import ENGINES, Build, Toolchain, refers_to, short_name
+from tfmatrix.model.toolchain import ENGINES, Build, Toolchain, short_name
 from tfmatrix.spec.models import CaseSpec, OtherTarget, VariantSpec
 from tfmatrix.spec.recorded_schema import checked_schema
-from tfmatrix.spec.rules import PASSES, Rule, any_holds, first_unreachable, rule_for
+from tfmatrix.spec.rules import Rule, any_holds, rule_for
 from tfmatrix.spec.yaml_file import Location, YamlFile
 from tfmatrix.store.resolver import Resolver, may_speak
 from tfmatrix.store.source import Release
@@ -37,6 +39,7 @@ class Expansion:
     judged: bool = True  # False: the rules are ignored, and all that can be compared is read
     given: Inputs | None = None  # the inputs of a plain folder, from the command line
     timeout: float | None = None  # from the command line too
+    notices: list[str] | None = None  # where given, a matrix too narrow for a case is told here, and no error
 
 
 class CaseFile:
@@ -62,7 +65,7 @@ class CaseFile:
     def cells(self) -> list[Cell]:
         cells = [cell for variant in self.variants for cell in variant.cells()]
         for variant in self.variants:
-            variant.check_names()
+            check_names(variant)
         return cells
 
     @property
@@ -101,14 +104,17 @@ class Variant:
     def cells(self) -> list[Cell]:
         expansion = self.owner.expansion
         if not (engines := engine_builds(expansion.resolver, self.lists)):
-            raise self._error("engines", "no engine is listed.", "Add `engines` here or in matrix.yaml.")
+            raise self.error("engines", "no engine is listed.", "Add `engines` here or in matrix.yaml.")
         cells = [cell for engine in engines for cell in self.cells_on(engine, self.lists)]
         if expansion.judged:
-            self._check_rules(cells)
+            check_rules(self, cells)
         return cells
 
     def cells_on(self, engine: Build, lists: VersionLists) -> Iterator[Cell]:
         expansion, spec = self.owner.expansion, self.spec
+        of_engines = [{name: span for name, span in only.items() if name in ENGINES} for only in spec.only]
+        if not engine.wanted and not any_holds(of_engines, {engine.name: engine.version}):
+            return
         configs = [self.owner.config(folder, engine) for folder in self._folders]
         for toolchain in toolchains(expansion.resolver, engine, configs, lists, self._schemas):
             versions = {build.name: build.version for build in toolchain.builds}
@@ -133,7 +139,7 @@ class Variant:
         try:
             script = Script(self.spec.steps)
         except BadStep as error:
-            raise self._error("steps", str(error), index=error.index) from None
+            raise self.error("steps", str(error), index=error.index) from None
         # Or a cell would be green for a version that never ran.
         pinned = [
             {*step.providers, *(["engine"] if step.terraform or step.opentofu else [])}
@@ -141,68 +147,13 @@ class Variant:
         ]
         if always := set.intersection(*pinned) if pinned else None:
             problem = f"every step names its own {short_name(min(always))}, so the cell's would never run."
-            raise self._error("steps", problem, "Leave it out of the step that is under test.")
+            raise self.error("steps", problem, "Leave it out of the step that is under test.")
         return script
-
-    def check_names(self) -> None:
-        """A misspelt provider would otherwise make a list or a rule silently idle."""
-        conditions = [("only", condition) for condition in self.spec.only]
-        if self.owner.expansion.judged:
-            conditions += [("expect", condition) for rule in self.spec.expect for condition in rule.when]
-        named = [(key, name) for key, condition in conditions for name in condition if name not in ENGINES]
-        named += [("providers", name) for name in self.spec.providers]
-        named += [("steps", name) for step in self.spec.steps for name in step.providers]
-        named += [("prior", name) for name in (self.spec.prior.providers if self.spec.prior else ())]
-        used = self.owner.providers
-        for key, name in named if self.owner.is_whole else ():
-            if not any(refers_to(name, package) for package in used):
-                raise self._error(
-                    key,
-                    f"`{key}` names '{name.removeprefix('hashicorp/')}', which this case does not use, "
-                    "so it can never match.",
-                    suggestion(short_name(name), [*ENGINES, *map(short_name, used)]),
-                )
 
     def location(self, key: str) -> Location:
         own = self.owner.spec.variants.get(self.name)
         inherited = key in self.owner.spec.model_fields_set and not (own and key in own.model_fields_set)
         return (key,) if inherited or not own else ("variants", self.name, key)
-
-    def _check_rules(self, cells: list[Cell]) -> None:
-        rules = self.spec.expect
-        if (index := first_unreachable(rules)) is not None:
-            raise self._error(
-                "expect",
-                "this rule can never match: its range is empty, or the rules before it cover it.",
-                "Correct its `when`, or move it up.",
-                index,
-            )
-        for index, rule in enumerate(rules):
-            try:
-                self.script.check(rule)
-            except ValueError as error:
-                raise self._error("expect", str(error), index=index) from None
-        for cell in cells:
-            read = [step.target.toolchain.engine for step in cell.steps if step.reads.show]
-            if cell.rule and (engine := next((e for e in read if not Era.of(e).has_json), None)):
-                raise self._error(
-                    "expect",
-                    f"{engine} cannot show plan values, so this rule cannot be checked there.",
-                    'Add `when: {terraform: ">= 0.12", opentofu: any}` to the rule.',
-                    rules.index(cell.rule),
-                )
-        if self.owner.expansion.flags or any(b.wanted for cell in cells for b in cell.main.toolchain.builds):
-            return
-        if not cells:
-            raise self._error(
-                "only", f"`only` leaves '{self.name}' no cell.", "List a version that it allows."
-            )
-        if _expect_failure(rules) and not _expect_failure([cell.rule or PASSES for cell in cells]):
-            raise self._error(
-                "expect",
-                f"every failure that '{self.name}' expects lies outside its versions: it reproduces nothing.",
-                "Add a version that fails to the case's `engines` or `providers`.",
-            )
 
     def _steps(self, main: Target, rule: Rule | None) -> Iterator[Step]:
         reads, target, last = self._reads(rule), main, None
@@ -274,13 +225,18 @@ class Variant:
     @cached_property
     def _inputs(self) -> Inputs:
         spec = self.spec
-        timeout = self.owner.expansion.timeout or spec.timeout or DEFAULT_TIMEOUT
-        if given := self.owner.expansion.given:
-            return replace(given, env={**spec.env, **given.env}, timeout=timeout)
+        expansion = self.owner.expansion
+        timeout = expansion.timeout or spec.timeout or DEFAULT_TIMEOUT
+        emulator = expansion.resolver.emulator if spec.cloud == "emulated" else None
+        cloud = cloud_inputs(
+            spec.replies, emulator, self.owner.file, self.location("replies"), expansion.root
+        )
+        if given := expansion.given:
+            return replace(given, env={**spec.env, **given.env}, timeout=timeout, cloud=cloud)
         try:
             files = {fixture_path(place): self._read("files", path) for place, path in spec.files.items()}
         except ValueError as error:
-            raise self._error("files", str(error)) from None
+            raise self.error("files", str(error)) from None
         return Inputs(
             vars=spec.vars,
             var_flags=tuple(spec.var_flags),
@@ -290,6 +246,7 @@ class Variant:
             stubs=spec.stubs,
             timeout=timeout,
             state=self._read("state", spec.state) if spec.state else None,
+            cloud=cloud,
         )
 
     @cached_property
@@ -321,7 +278,7 @@ class Variant:
     def _config_folder(self, key: str, path: str) -> Path:
         if path not in self._known_folders:
             if not config_files(folder := self._path(key, path)):
-                raise self._error(
+                raise self.error(
                     key, f"the folder '{path}' holds no .tf file.", "Put the reproduction there."
                 )
             self._known_folders[path] = folder
@@ -330,24 +287,20 @@ class Variant:
     def _read(self, key: str, path: str) -> bytes:
         file = self._path(key, path)
         if not file.is_file():
-            raise self._error(key, f"'{path}' is not a file.", "Check the path.")
+            raise self.error(key, f"'{path}' is not a file.", "Check the path.")
         return file.read_bytes()
 
     def _path(self, key: str, path: str) -> Path:
         real = (self.owner.folder / path).resolve()
         if not real.is_relative_to(self.owner.expansion.root):
-            raise self._error(key, f"'{path}' lies outside the project.", "Copy it into the case's folder.")
+            raise self.error(key, f"'{path}' lies outside the project.", "Copy it into the case's folder.")
         if not real.exists():
-            raise self._error(key, f"'{path}' does not exist.", "Paths are relative to case.yaml.")
+            raise self.error(key, f"'{path}' does not exist.", "Paths are relative to case.yaml.")
         return real
 
-    def _error(self, key: str, problem: str, next_step: str = "", index: int | None = None) -> Fatal:
+    def error(self, key: str, problem: str, next_step: str = "", index: int | None = None) -> Fatal:
         location = [*self.location(key), *([] if index is None else [index])]
         return self.owner.file.error(location, problem, next_step)
-
-
-def _expect_failure(rules: list[Rule]) -> bool:
-    return any(rule.outcome != "pass" for rule in rules)
 
 
 def _needed(toolchain: Toolchain, config: Configuration) -> Toolchain:
