@@ -1,34 +1,200 @@
 """Answers for data sources that would call a cloud."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from string import Template
 from typing import Any
 
-from tfmatrix.proxy.values import conformed, object_type
+from tfmatrix.data import is_offline
+from tfmatrix.errors import MachineError
+from tfmatrix.model.stub_names import ADDRESS_ARGUMENT, ALL_THE_REST, Address, data_instances
+from tfmatrix.proxy import messages
+from tfmatrix.proxy.made_up import made_up_answer
+from tfmatrix.proxy.schemas import ProviderSchema
+from tfmatrix.proxy.values import conformed, object_type, only_value, packed, unpack, with_unknowns
 
-Answers = Mapping[str, Mapping[str, Any]]  # attribute values, by data source
+Answers = Mapping[str, Mapping[str, Any]]  # attribute values, by a data source's type or address
+
+_DATA_SOURCE_CALLS = ("ReadDataSource", "ValidateDataSourceConfig", "ValidateDataResourceConfig")
+# These render text and call nothing, so an upgrade may change them.
+_RENDERED = ("_policy_document", "google_iam_policy")
 
 
 @dataclass(frozen=True)
 class Stubs:
+    """What may answer in a provider's place: the user's stubs, a given state, and the shipped stubs."""
+
     own: Answers
     shipped: Answers
     defaults: Mapping[str, str]  # for `${region}` and the like, where no setting gives one
+    state: bytes | None = None
+    # So that a refused call can be laid at the right door.
+    one_call_at_a_time: threading.Lock = field(default_factory=threading.Lock, compare=False)
 
     def __contains__(self, type_name: str) -> bool:
         return type_name in self.own or type_name in self.shipped
 
+    @cached_property
+    def addressed_types(self) -> set[str]:
+        return {address.type for address in map(Address.parse, self.own) if address}
+
     def answer(self, type_name: str, block: Any, asked: dict[str, Any], settings: Any) -> dict[str, Any]:
-        """What the configuration asked with, then the user's stub, then the shipped one."""
-        kind = object_type(block)
+        other = self.shipped_for(type_name, asked, settings)
+        return _answer(type_name, block, asked, self.own.get(type_name, {}), other)
+
+    def shipped_for(self, type_name: str, asked: dict[str, Any], settings: Any) -> dict[str, Any]:
         known = {**self.defaults, **_texts(settings), **_texts(asked)}
-        shipped = _filled(self.shipped.get(type_name, {}), known)
-        own = self.own.get(type_name, {})
-        conformed(own, kind, type_name, strict=True)  # a shipped stub spans versions; the user's must fit
-        answer = conformed({"id": "stub", **shipped, **own}, kind, type_name, strict=False)
-        unset = {name for name in answer if asked.get(name) in (None, [])}
-        return asked | {name: answer[name] for name in unset if name in own or _computed(block, name)}
+        return dict(_filled(self.shipped.get(type_name, {}), known))
+
+    def recorded_for(self, type_name: str, asked: dict[str, Any]) -> dict[str, Any] | None:
+        """What the state holds for a data source of this type with these arguments."""
+        if is_offline(type_name.partition("_")[0]) or type_name.endswith(_RENDERED):
+            return None
+        agreeing = [found for found in self._recorded[type_name] if _agrees(asked, found)]
+        # Of two that agree, the one with fewer values was asked with no more than this one is.
+        return min(agreeing, key=lambda found: sum(map(bool, found.values())), default=None)
+
+    @cached_property
+    def _recorded(self) -> dict[str, list[dict[str, Any]]]:
+        found = defaultdict(list)
+        for resource, instance in data_instances(self.state):
+            found[resource["type"]].append(instance["attributes"])
+        return found
+
+
+class StubbedProvider:
+    """Stands before one instance of a provider, and answers the calls that stubs cover."""
+
+    def __init__(
+        self,
+        schema: ProviderSchema,
+        stubs: Stubs,
+        used: set[str],
+        made_up: set[str],
+        forward: Callable[[str, bytes, bool], bytes],
+        refused_calls: Callable[[], int],
+    ) -> None:
+        """`used` and `made_up` collect what was answered.
+
+        `forward` asks the provider. Its flag says whether a refused call may block the cell.
+        """
+        self._schema = schema
+        self._stubs = stubs
+        self._used = used
+        self._made_up = made_up
+        self._forward = forward
+        self._refused_calls = refused_calls
+        self._settings: Any = None
+
+    def call(self, name: str, request: bytes) -> bytes:
+        if name == messages.SCHEMA_CALLS[self._schema.protocol] and self._stubs.addressed_types:
+            return _with_address_argument(self._forward(name, request, True), self._stubs.addressed_types)
+        if name in messages.CONFIGURE_CALLS:
+            self._settings = unpack(messages.decode("ConfigureRequest", request).config)
+        elif name in _DATA_SOURCE_CALLS:
+            return self._data_source_call(name, messages.decode("ReadRequest", request))
+        elif name == "PlanResourceChange" and ALL_THE_REST in self._stubs.own:
+            return self._plan(name, request)
+        return self._forward(name, request, True)
+
+    def _data_source_call(self, name: str, request: Any) -> bytes:
+        stub, addressed = None, request.type_name in self._stubs.addressed_types
+        if addressed:
+            asked = unpack(request.value)
+            stub = asked.pop(ADDRESS_ARGUMENT, None)
+            request.value.msgpack = packed(asked)["msgpack"]
+        if name != "ReadDataSource":
+            return self._forward(name, request.SerializeToString(), True)
+        reply = self._read(request, stub or request.type_name)
+        if addressed and (read := messages.decode("Only", reply)).value.msgpack:
+            if (value := unpack(read.value)) is not None:
+                read.value.msgpack = packed(value | {ADDRESS_ARGUMENT: stub})["msgpack"]
+            return bytes(read.SerializeToString())
+        return reply
+
+    def _read(self, request: Any, stub: str) -> bytes:
+        """The user's stub is laid over the state's answer, or else over the shipped one."""
+        stubs, type_name, asked = self._stubs, request.type_name, unpack(request.value)
+        other = stubs.recorded_for(type_name, asked)
+        stubbed = other is not None or stub in stubs.own or type_name in stubs.shipped
+        if not stubbed:
+            if ALL_THE_REST not in stubs.own:
+                return self._forward("ReadDataSource", request.SerializeToString(), True)
+            if (reply := self._unless_refused("ReadDataSource", request.SerializeToString())) is not None:
+                return reply
+        block = self._schema.block("data_sources", type_name)
+        if other is None:
+            made_up = made_up_answer(type_name, block) if ALL_THE_REST in stubs.own else {}
+            other = made_up | stubs.shipped_for(type_name, asked, self._settings)
+        (self._used if stubbed else self._made_up).add(stub)
+        try:
+            return only_value(_answer(type_name, block, asked, stubs.own.get(stub, {}), other))
+        except ValueError as error:
+            raise MachineError(f"the stub for {stub} does not fit its schema: {error}") from error
+
+    def _plan(self, name: str, request: bytes) -> bytes:
+        """A new resource whose provider asks its cloud before it plans is planned from the schema."""
+        asked = messages.decode("PlanRequest", request)
+        if unpack(asked.prior) is not None:
+            return self._forward(name, request, True)
+        if not messages.has_error(name, reply := self._forward(name, request, False)):
+            return reply
+        if (again := self._unless_refused(name, request)) is not None:
+            return again
+        self._made_up.add(asked.type_name)
+        planned = with_unknowns(unpack(asked.proposed), self._schema.block("resources", asked.type_name))
+        return messages.encode("PlanResponse", planned=packed(planned), legacy_types=True)
+
+    def _unless_refused(self, name: str, request: bytes) -> bytes | None:
+        """The provider's reply, unless it failed for want of its cloud."""
+        with self._stubs.one_call_at_a_time:
+            before = self._refused_calls()
+            reply = self._forward(name, request, False)
+            return None if messages.has_error(name, reply) and self._refused_calls() > before else reply
+
+
+def _with_address_argument(reply: bytes, types: set[str]) -> bytes:
+    schemas = messages.decode("Schemas", reply)
+    for entry in (entry for entry in schemas.data_sources if entry.name in types):
+        schema = messages.decode("Schema", entry.content)
+        schema.block.attributes.add(name=ADDRESS_ARGUMENT, type=b'"string"', optional=True)
+        entry.content = schema.SerializeToString()
+    return bytes(schemas.SerializeToString())
+
+
+def _answer(
+    type_name: str, block: Any, asked: dict[str, Any], own: Mapping[str, Any], other: Mapping[str, Any]
+) -> dict[str, Any]:
+    """What the configuration asked with, then the user's stub, then the other answer."""
+    kind = object_type(block)
+    conformed(own, kind, type_name, strict=True)  # other answers span versions; the user's must fit
+    fitting = {name: value for name, value in other.items() if _fits({name: value}, kind)}
+    values = conformed({"id": "stub", **fitting, **own}, kind, type_name, strict=False)
+    unset = {name for name in values if asked.get(name) in (None, [])}
+    return asked | {name: values[name] for name in unset if name in own or _computed(block, name)}
+
+
+def _fits(value: Any, kind: Any) -> bool:
+    try:
+        conformed(value, kind, "", strict=False)
+    except ValueError:
+        return False
+    return True
+
+
+def _agrees(asked: Any, recorded: Any) -> bool:
+    """Whether every argument that is set has its recorded value. A set's order does not count."""
+    if asked in (None, [], {}):
+        return True
+    if isinstance(asked, dict):
+        return isinstance(recorded, dict) and all(_agrees(asked[key], recorded.get(key)) for key in asked)
+    if isinstance(asked, list):
+        alike = isinstance(recorded, list) and len(asked) == len(recorded)
+        return alike and all(any(_agrees(item, other) for other in recorded) for item in asked)
+    return bool(asked == recorded)
 
 
 def _computed(block: Any, name: str) -> bool:

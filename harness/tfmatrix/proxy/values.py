@@ -5,6 +5,7 @@ from typing import Any
 
 import msgpack
 
+from tfmatrix.model.value_types import type_of_value
 from tfmatrix.proxy.messages import NESTINGS, encode
 
 UNKNOWN = msgpack.ExtType(0, b"\0")
@@ -50,7 +51,7 @@ def conformed(value: Any, kind: Any, path: str, *, strict: bool) -> Any:
         case ("number", int() | float()) | ("bool", bool()):
             return value
         case "dynamic", _:
-            return [json.dumps(_type_of(value)).encode(), value]
+            return [json.dumps(type_of_value(value)).encode(), value]
         case ["list" | "set", element], list():
             return [conformed(item, element, path, strict=strict) for item in value]
         case ["map", element], dict():
@@ -62,14 +63,6 @@ def conformed(value: Any, kind: Any, path: str, *, strict: bool) -> Any:
                 key: conformed(value.get(key), types[key], f"{path}.{key}", strict=strict) for key in types
             }
     raise ValueError(f"{path} must be a {kind if isinstance(kind, str) else kind[0]}")
-
-
-def _type_of(value: Any) -> Any:
-    if isinstance(value, dict):
-        return ["object", {key: _type_of(item) for key, item in value.items()}]
-    if isinstance(value, list):
-        return ["tuple", [_type_of(item) for item in value]]
-    return "bool" if isinstance(value, bool) else "number" if isinstance(value, int | float) else "string"
 
 
 def with_unknowns(value: Any, block: Any) -> Any:
