@@ -103,3 +103,10 @@ def _without_privileges():
         return []
     need(shutil.which("setpriv"), "setpriv")
     return ["setpriv", "--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all"]
+
+
+def test_a_matrix_too_narrow_for_one_case_stops_no_other(project):
+    old = "only: {terraform: 0.9}"
+    ran = project(case("good", PASSES) | case("old", PASSES, old)).run()
+    assert (ran.status, [cell["case"] for cell in ran.cells]) == (0, ["good"])
+    assert "cases/old/case.yaml:1: `only` leaves" in ran.err

@@ -89,8 +89,14 @@ class Project:
     def lists(self) -> VersionLists:
         return VersionLists(self.matrix.engines, self.matrix.providers).relative_to(self.root)
 
-    def case(self, path: Path, flags: VersionLists | None = None, *, judged: bool = True) -> CaseFile:
-        expansion = Expansion(self.root, self.resolver, self.lists, flags or VersionLists(), judged)
+    def case(
+        self, path: Path, flags: VersionLists | None = None, *, judged: bool = True, to_run: bool = False
+    ) -> CaseFile:
+        """With `to_run`, a matrix that is too narrow for the case is a notice and no error."""
+        notices = self.notices if to_run else None
+        expansion = Expansion(
+            self.root, self.resolver, self.lists, flags or VersionLists(), judged, notices=notices
+        )
         if not path.resolve().is_relative_to(self.root):
             raise Fatal(
                 f"{shown(path)} lies outside the project, and a link leads to it.", "Copy it here instead."
@@ -124,7 +130,7 @@ class Project:
                     raise Fatal(
                         f"Two cases have one name: {first} and {second}.", "Rename one of the folders."
                     )
-                cells += self.case(path, flags).cells()
+                cells += self.case(path, flags, to_run=True).cells()
             except Fatal as error:
                 if not narrowing.keywords:
                     raise
@@ -142,7 +148,7 @@ class Project:
         """The matrix's own lists and every case's. Returns the builds that no source gives."""
         lists = {**self.lists.engines, **self.lists.providers}
         listed = [build for name in lists for build in selected(self.resolver, name, lists[name])]
-        cells = [cell for path in find_cases([self.root]) for cell in self.case(path).cells()]
+        cells = [cell for path in find_cases([self.root]) for cell in self.case(path, to_run=True).cells()]
         in_cells = missing_builds(cells)
         covered = {str(build) for build in in_cells}
         return in_cells | {build for build in listed if build.missing and str(build) not in covered}

@@ -133,6 +133,7 @@ class Observation:
     not_run: NotRun | None = None
     stubs: tuple[str, ...] = ()  # the data sources that a stub answered
     guessed: tuple[str, ...] = ()  # the types whose values a recorded schema made up
+    made_up: tuple[str, ...] = ()  # the types whose answers were made from their schema
     cloud: Cloud = "none"
     refused: tuple[str, ...] = ()  # the calls that nothing answered, as METHOD HOST/PATH
     unused_replies: tuple[str, ...] = ()  # where each reply stands that no call matched
