@@ -1,27 +1,21 @@
 """The content-addressed cache on disk. An entry appears whole or not at all."""
 
-import hashlib
 import json
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from filelock import FileLock
 from platformdirs import user_cache_path
 
-from tfmatrix.errors import Fatal
+from tfmatrix.errors import Fatal, MachineError
 from tfmatrix.model.toolchain import program_name
+from tfmatrix.store.contents import MANIFEST, is_ours, sealed, unsealed, use_lock
+from tfmatrix.store.digests import file_sha256 as file_sha256
+from tfmatrix.store.locks import locked
 from tfmatrix.store.scratch import Scratch, remove_tree
-
-_MANIFEST = "build.json"
-
-
-def file_sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _stamp(path: Path) -> str:
@@ -41,13 +35,21 @@ class Entry:
     program_sha256: str = ""
     stamp: str = ""  # while the program's file keeps this stamp, it need not be hashed again
 
+    @property
+    def size(self) -> int:
+        """The program's bytes."""
+        return int(self.stamp.partition(":")[0] or 0)
+
 
 class Store:
+    """The folder in which downloads are kept. Other things may be kept there too, and are left alone."""
+
     def __init__(self, root: Path | None = None) -> None:
         chosen = root or os.environ.get("TFMATRIX_CACHE") or user_cache_path("tfmatrix")
         self.root = Path(chosen).expanduser().absolute()
         self._scratch: Scratch | None = None
         self._opening = threading.Lock()
+        self._held: dict[tuple[str, str], ExitStack] = {}
 
     @property
     def scratch(self) -> Scratch:
@@ -65,6 +67,8 @@ class Store:
 
     def close(self) -> None:
         with self._opening:
+            while self._held:
+                self._held.popitem()[1].close()
             if self._scratch:
                 self._scratch.close()
                 self._scratch = None
@@ -78,9 +82,31 @@ class Store:
         finally:
             remove_tree(folder)
 
-    def lock(self, key: str) -> FileLock:
+    def lock(self, key: str) -> AbstractContextManager[None]:
         """Lets one process at a time make the entry `key`."""
-        return FileLock(self.root / "locks" / key)
+        return locked(self.root / "locks" / key)
+
+    @contextmanager
+    def using(self, kind: str, name: str) -> Iterator[None]:
+        """No process removes the item meanwhile. It need not exist yet."""
+        with use_lock(self.root, kind, name):
+            try:
+                yield
+            finally:
+                self.touch(kind, name)
+
+    def hold(self, kind: str, name: str = "") -> None:
+        """The same as `using`, until the store is closed."""
+        with self._opening:
+            if (kind, name) not in self._held:
+                held = ExitStack()
+                held.enter_context(self.using(kind, name))
+                self._held[kind, name] = held
+
+    def touch(self, kind: str, name: str) -> None:
+        """Note that the item was used just now."""
+        with suppress(OSError):
+            os.utime(self.root / kind / name)
 
     def write(self, path: Path, data: bytes) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -93,11 +119,11 @@ class Store:
         path = self.root / kind / key
         with self.lock(f"{kind}-{key}"):
             with suppress(OSError):
-                stored = path.read_bytes()
-                if hashlib.sha256(stored[32:]).digest() == stored[:32]:
-                    return stored[32:]
+                if (stored := unsealed(path.read_bytes())) is not None:
+                    self.touch(kind, key)
+                    return stored
             data = make()
-            self.write(path, hashlib.sha256(data).digest() + data)
+            self.write(path, sealed(data))
             return data
 
     def folder(self, sha256: str) -> Path:
@@ -117,35 +143,42 @@ class Store:
             if (stamp := _stamp(program)) != entry.stamp or rehash:
                 if file_sha256(program) != entry.program_sha256 or not os.access(program, os.X_OK):
                     return None
-                self.write(self.folder(sha256) / _MANIFEST, _encoded(replace(entry, stamp=stamp)))
+                self.write(self.folder(sha256) / MANIFEST, _encoded(replace(entry, stamp=stamp)))
         except FileNotFoundError:
             return None
         return program
 
     def add(self, entry: Entry, program: Path) -> Path:
         """Move a program from a temporary folder into the store. The caller holds the entry's lock."""
-        target = self.folder(entry.sha256)
-        target.parent.mkdir(parents=True, exist_ok=True)
         with self.temporary_folder() as staged:
             moved = program.rename(staged / program_name(entry.name))
             moved.chmod(0o755)
             entry = replace(entry, program_sha256=file_sha256(moved), stamp=_stamp(moved))
-            (staged / _MANIFEST).write_bytes(_encoded(entry))
-            staged.chmod(0o755)
+            (staged / MANIFEST).write_bytes(_encoded(entry))
+            return self.put("builds", entry.sha256, staged) / moved.name
+
+    def put(self, kind: str, name: str, staged: Path) -> Path:
+        """Move a temporary folder into place, over a damaged one of ours. The caller holds its lock."""
+        target = self.root / kind / name
+        if is_ours(kind, target):
             self.discard(target)
-            staged.rename(target)
-        return target / moved.name
+        if os.path.lexists(target):
+            raise MachineError(f"{target} is in the way, and holds what tfmatrix did not make. Move it")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        staged.chmod(0o755)
+        return staged.rename(target)
 
     def discard(self, path: Path) -> None:
-        """Remove part of the store in one step, so that nobody sees half of it."""
+        """Remove an item that `is_ours` in one step, so that nobody sees half of it."""
         with self.temporary_folder() as folder, suppress(FileNotFoundError):
             path.rename(folder / "discarded")
 
     def _entry(self, sha256: str) -> Entry | None:
         try:
-            return Entry(**json.loads((self.folder(sha256) / _MANIFEST).read_bytes()))
+            entry = Entry(**json.loads((self.folder(sha256) / MANIFEST).read_bytes()))
         except (OSError, ValueError, TypeError):
             return None
+        return entry if entry.sha256 == sha256 else None
 
 
 def _encoded(entry: Entry) -> bytes:

@@ -5,7 +5,7 @@ import hashlib
 import re
 from pathlib import Path
 
-from tfmatrix.store.cache import file_sha256
+from tfmatrix.store.digests import file_sha256
 from tfmatrix.store.http import Http
 from tfmatrix.store.source import Rejected
 from tfmatrix.store.urls import without_secrets

@@ -2,17 +2,21 @@
 
 import shutil
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
+from tfmatrix.data import is_offline
 from tfmatrix.errors import MachineError
-from tfmatrix.model.toolchain import Build, program_name
-from tfmatrix.store.cache import Entry, Store, file_sha256
+from tfmatrix.model.toolchain import ENGINES, Build, program_name
+from tfmatrix.store import upkeep
+from tfmatrix.store.cache import Entry, Store
+from tfmatrix.store.digests import file_sha256
 from tfmatrix.store.source import Archive, NoAnswer, OnProgress, Rejected, Source
 
-_DOWNLOADS_AT_ONCE = 4
+DOWNLOADS_AT_ONCE = 4
+_USUAL_BYTES = {"engine": 120_000_000, "small provider": 30_000_000, "cloud provider": 1_000_000_000}
 
 # Given a download's title, shows its progress for as long as the context lasts.
 ShowDownload = Callable[[str], AbstractContextManager[OnProgress]]
@@ -24,6 +28,8 @@ def quietly(_title: str) -> Iterator[OnProgress]:
 
 
 class Installer:
+    """Gives each build's program, from the store or else from a source. Threads may share it."""
+
     def __init__(self, store: Store, sources: Sequence[Source], platform: str) -> None:
         self.store = store
         self.platform = platform
@@ -31,14 +37,34 @@ class Installer:
         self.cancelled = threading.Event()
         self._sources = sources
         self._failures: dict[str, MachineError] = {}
+        self._arriving: list[int] = []  # the expected size of each download that is under way
+        self.has_downloaded = False
 
     def install(self, build: Build) -> Path:
-        """The build's program. A build that fails is tried once a run, not once a cell."""
-        assert build.sha256, f"{build} was not resolved"
-        try:
-            return self.store.program(build.sha256) or self._install_once(build, build.sha256)
-        except OSError as error:
-            raise MachineError(f"{build} could not be installed: {error.strerror}") from error
+        """The build's program, which stays in the store until that is closed."""
+        with _installing(build) as sha256:
+            self.store.hold("builds", sha256)
+            return self._program(build, sha256)
+
+    @contextmanager
+    def using(self, builds: Iterable[Build]) -> Iterator[dict[Build, Path]]:
+        """The builds' programs, which stay in the store for as long as the context lasts."""
+        with ExitStack() as held:
+            programs = {}
+            for build in builds:
+                with _installing(build) as sha256:
+                    held.enter_context(self.store.using("builds", sha256))
+                    programs[build] = self._program(build, sha256)
+            yield programs
+
+    def expected_bytes(self, build: Build) -> int:
+        """A guess at the unpacked size of a build, which no source states."""
+        entries = (entry for entry in self.store.entries() if entry.name == build.name)
+        if sizes := [entry.size for entry in entries]:
+            return max(sizes)
+        if build.name in ENGINES:
+            return _USUAL_BYTES["engine"]
+        return _USUAL_BYTES["small provider" if is_offline(build.name) else "cloud provider"]
 
     def install_all(self, builds: Sequence[Build]) -> list[MachineError]:
         """Returns the failures. A cell that needs one of those builds meets its failure again."""
@@ -50,7 +76,7 @@ class Installer:
                 return error
             return None
 
-        with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
+        with ThreadPoolExecutor(DOWNLOADS_AT_ONCE) as pool:
             try:
                 return list(filter(None, pool.map(attempt, builds)))
             except BaseException:
@@ -59,14 +85,30 @@ class Installer:
 
     def install_unpinned(self, build: Build, source: Source, archive: Archive) -> str:
         """Install an archive whose source states no SHA-256, and return the one that it has."""
-        with self.store.temporary_folder() as folder:
+        with self._room_for(build), self.store.temporary_folder() as folder:
             sha256 = file_sha256(self._download(build, source, archive, folder))
             with self.store.lock(sha256):
                 if not self.store.program(sha256):
                     self._unpack(build, source, archive, folder, sha256)
         return sha256
 
+    def _program(self, build: Build, sha256: str) -> Path:
+        return self.store.program(sha256) or self._install_once(build, sha256)
+
+    @contextmanager
+    def _room_for(self, build: Build) -> Iterator[None]:
+        """Make room first, so that the store does not pass its budget while the build arrives."""
+        expected = self.expected_bytes(build)
+        self._arriving.append(expected)
+        self.has_downloaded = True
+        try:
+            upkeep.trim(self.store, room=sum(self._arriving))
+            yield
+        finally:
+            self._arriving.remove(expected)
+
     def _install_once(self, build: Build, sha256: str) -> Path:
+        """A build that fails is tried once a run, not once a cell."""
         with self.store.lock(sha256), self.store.temporary_folder() as folder:
             if sha256 in self._failures:
                 raise self._failures[sha256]
@@ -78,8 +120,9 @@ class Installer:
                     _verify(build, copy, sha256)
                     return self.store.add(self._entry(build, "path", sha256), copy)
                 source, archive = self._locate(build)
-                _verify(build, self._download(build, source, archive, folder), sha256)
-                return self._unpack(build, source, archive, folder, sha256)
+                with self._room_for(build):
+                    _verify(build, self._download(build, source, archive, folder), sha256)
+                    return self._unpack(build, source, archive, folder, sha256)
             except MachineError as error:
                 self._failures[sha256] = error
                 raise
@@ -130,6 +173,16 @@ class Installer:
 
     def _entry(self, build: Build, source: str, sha256: str) -> Entry:
         return Entry(build.name, str(build.version), self.platform, source, sha256)
+
+
+@contextmanager
+def _installing(build: Build) -> Iterator[str]:
+    """Gives the build's SHA-256, and turns trouble with the disk into the build's failure."""
+    assert build.sha256, f"{build} was not resolved"
+    try:
+        yield build.sha256
+    except OSError as error:
+        raise MachineError(f"{build} could not be installed: {error.strerror}") from error
 
 
 def _verify(build: Build, file: Path, sha256: str) -> None:

@@ -8,7 +8,8 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from filelock import FileLock
+from tfmatrix.store.contents import MARKER, is_marked
+from tfmatrix.store.locks import locked
 
 
 def remove_tree(folder: Path) -> None:
@@ -30,18 +31,19 @@ class Scratch:
 
     def __init__(self, parent: Path) -> None:
         parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(parent.with_suffix(".lock")):
-            for folder in parent.iterdir():
+        with locked(parent.with_suffix(".lock")):
+            for folder in filter(is_marked, parent.iterdir()):
                 _remove_if_abandoned(folder)
             self.path = Path(tempfile.mkdtemp(prefix="", dir=parent))
             self._held = os.open(self.path, os.O_RDONLY)
             fcntl.flock(self._held, fcntl.LOCK_EX)
+            (self.path / MARKER).touch()
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(prefix="", dir=self.path))
 
     def close(self) -> None:
-        remove_tree(self.path)
+        _remove_marked(self.path)
         os.close(self._held)
 
 
@@ -50,6 +52,18 @@ def _remove_if_abandoned(folder: Path) -> None:
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            remove_tree(folder)
+            _remove_marked(folder)
         finally:
             os.close(descriptor)
+
+
+def _remove_marked(folder: Path) -> None:
+    """The marker goes last, so that the next process can finish an interrupted removal."""
+    with suppress(OSError):
+        for inner in folder.iterdir():
+            if inner.is_dir() and not inner.is_symlink():
+                remove_tree(inner)
+            elif inner.name != MARKER:
+                inner.unlink()
+        if os.listdir(folder) == [MARKER]:
+            remove_tree(folder)

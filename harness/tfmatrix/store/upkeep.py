@@ -1,38 +1,96 @@
-"""Measuring, checking and pruning the store."""
+"""Measuring, checking and emptying the store. What a run is using always stays."""
 
-import os
+import math
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from tfmatrix.store.budget import budget_bytes
 from tfmatrix.store.cache import Entry, Store
-from tfmatrix.store.lock import Lock
+from tfmatrix.store.contents import MARKER, candidates, disk_use, is_ours, use_lock
 
-_MADE_AGAIN_ON_DEMAND = ("conda", "listings", "schemas")
+if TYPE_CHECKING:
+    from tfmatrix.store.lock import Lock
 
-
-def disk_use(folder: Path) -> int:
-    total = 0
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with suppress(FileNotFoundError):  # another run's temporary file
-                total += os.lstat(os.path.join(parent, name)).st_size
-    return total
+# Proving these ours means hashing them, so it waits until one is to be removed.
+_COSTLY_TO_PROVE = ("modules", "schemas")
 
 
-def prune(store: Store, lock: Lock) -> None:
-    """Keep only what the lock pins."""
+@dataclass(frozen=True)
+class Item:
+    """Something in the store that can be removed by itself."""
+
+    kind: str
+    path: Path
+    size: int
+    last_used: float
+
+
+def items(store: Store) -> list[Item]:
+    """The least recently used first."""
+    found = []
+    for kind, path in candidates(store.root):
+        if kind in _COSTLY_TO_PROVE or is_ours(kind, path):
+            with suppress(OSError, ValueError):  # another run has just removed it
+                size = int((path / MARKER).read_text()) if kind == "tools" else disk_use(path)
+                found.append(Item(kind, path, size, path.stat().st_mtime))
+    return sorted(found, key=lambda item: item.last_used)
+
+
+def size_of(listed: Iterable[Item]) -> int:
+    return sum(item.size for item in listed)
+
+
+def budget(store: Store) -> int:
+    return budget_bytes(store.root, size_of(items(store)))
+
+
+def trim(store: Store, *, room: int = 0, unused_since: float = math.inf) -> None:
+    """Remove the least recently used items, until `room` more bytes would fit the budget."""
+    with store.lock("trim"):
+        listed = items(store)
+        excess = size_of(listed) + room - budget_bytes(store.root, size_of(listed))
+        for item in sorted(listed, key=_turn):
+            if excess > 0 and item.last_used < unused_since and _remove(store, item):
+                excess -= item.size
+
+
+def prune(store: Store, lock: "Lock") -> None:
+    """Keep only tools and what the lock pins, and of those no more than the budget."""
     builds = (pin for versions in lock.builds.values() for pins in versions.values() for pin in pins.values())
     pinned = {pin.sha256 for pin in builds} | {module.sha256 for module in lock.modules.values()}
-    for folder in (*store.root.glob("builds/*"), *store.root.glob("modules/*")):
-        if folder.name not in pinned:
-            with store.lock(folder.name):
-                store.discard(folder)
-    for name in _MADE_AGAIN_ON_DEMAND:
-        store.discard(store.root / name)
+    kept_kinds = ("tools", "module-roots")
+    _remove_all(store, (i for i in items(store) if i.kind not in kept_kinds and i.path.name not in pinned))
+    trim(store)
+
+
+def clear(store: Store) -> None:
+    _remove_all(store, items(store))
 
 
 def remove_damaged(store: Store) -> list[Entry]:
     damaged = [entry for entry in store.entries() if not store.program(entry.sha256, rehash=True)]
-    for entry in damaged:
-        store.discard(store.folder(entry.sha256))
-    return damaged
+    return [e for e in damaged if _remove(store, Item("builds", store.folder(e.sha256), e.size, 0))]
+
+
+def _turn(item: Item) -> int:
+    """Indexes go late, since every download needs them. The note that proves an index ours goes after it."""
+    if item.path.name.endswith(".info.json"):
+        return 2
+    return 0 if item.kind in ("builds", "tools", "modules", "schemas") else 1
+
+
+def _remove_all(store: Store, unwanted: Iterable[Item]) -> None:
+    for item in sorted(unwanted, key=_turn):
+        _remove(store, item)
+
+
+def _remove(store: Store, item: Item) -> bool:
+    """False if it is in use, or is not ours."""
+    with suppress(OSError), use_lock(store.root, item.kind, item.path.name, remove=True):
+        if is_ours(item.kind, item.path):
+            store.discard(item.path)
+            return True
+    return False

@@ -1,7 +1,9 @@
 """Puts remote modules into the store, each package under the digest of its files."""
 
 import hashlib
+import os
 import re
+import uuid
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +11,7 @@ from pathlib import Path
 from tfmatrix.errors import MachineError
 from tfmatrix.model.versions import Constraint
 from tfmatrix.store.cache import Store
+from tfmatrix.store.digests import tree_sha256
 from tfmatrix.store.http import Http
 from tfmatrix.store.modules.address import (
     GitPackage,
@@ -20,7 +23,7 @@ from tfmatrix.store.modules.address import (
 )
 from tfmatrix.store.modules.git import check_out
 from tfmatrix.store.modules.module_registry import ModuleRegistry
-from tfmatrix.store.modules.tree import check_tree, tree_sha256
+from tfmatrix.store.modules.tree import check_tree
 from tfmatrix.store.modules.web_archive import download_into
 from tfmatrix.store.source import Rejected
 
@@ -71,11 +74,13 @@ class Modules:
             _refuse_local(package)
         stored = self._once(lock_key(source, version), package, constraint, pin)
         folder = self._folder(stored.pin)
+        self._store.touch("modules", stored.pin.sha256)
         return RemoteModule(stored.pin, folder, _find(package, folder, stored.root, subdir), from_registry)
 
     def _once(self, key: str, package: Package, wanted: Constraint | None, pin: ModulePin | None) -> _Stored:
         """A package is checked, fetched or given up once a run, not once a cell."""
         try:
+            self._store.hold("modules")
             with self._store.lock(f"module-{_sha256(key)}"):
                 if (key, pin) not in self._outcomes:
                     try:
@@ -99,6 +104,7 @@ class Modules:
         with suppress(OSError, ValueError):
             root, _, check = self._root_note(package, pin).read_text().rpartition("\n")
             if check == _sha256(root):
+                self._store.touch("module-roots", self._root_note(package, pin).name)
                 return _Stored(pin, root)
         return None
 
@@ -137,10 +143,9 @@ class Modules:
         with self._store.lock(pin.sha256):
             if not self._is_whole(pin):
                 target = self._folder(pin)
-                target.parent.mkdir(exist_ok=True)
-                staged.chmod(0o755)
-                self._store.discard(target)
-                staged.rename(target)
+                if os.path.lexists(target):  # what differs in it may be somebody's work
+                    target.rename(f"{target}.changed-{uuid.uuid4().hex[:8]}")
+                self._store.put("modules", pin.sha256, staged)
 
     def _is_whole(self, pin: ModulePin) -> bool:
         with suppress(OSError):

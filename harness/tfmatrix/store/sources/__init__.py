@@ -24,7 +24,7 @@ def _open(name: str, project_root: Path, store_root: Path, http: Http) -> Source
     if name.lower() == "official":
         return Official(store_root / "keys", http)
     if name.lower() == "conda-forge":
-        return CondaForge(store_root / "conda", http)
+        return CondaForge(store_root, http)
     if "://" in name:
         return NetworkMirror(name, http)
     if "/" in name or name in (".", "..", "~"):

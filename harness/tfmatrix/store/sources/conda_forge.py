@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from tfmatrix.data import provider_facts
 from tfmatrix.model.toolchain import ENGINES, short_name
 from tfmatrix.model.versions import Version
+from tfmatrix.store.contents import use_lock
 from tfmatrix.store.http import Http
 from tfmatrix.store.source import Archive, NoAnswer, OnProgress, Rejected, Release, Source
 
@@ -28,8 +29,8 @@ _INDEX_SECONDS = 180
 class CondaForge(Source):
     name = CHANNEL
 
-    def __init__(self, cache: Path, http: Http) -> None:
-        self._cache = cache
+    def __init__(self, store_root: Path, http: Http) -> None:
+        self._store_root = store_root
         self._http = http
         self._asking = threading.Lock()
         self._silence: str | None = None
@@ -70,7 +71,8 @@ class CondaForge(Source):
             if self._silence is None:
                 query = self._gateway.query([CHANNEL], [subdir], [name], recursive=False)  # type: ignore[list-item]
                 try:
-                    return list(asyncio.run(asyncio.wait_for(query, _INDEX_SECONDS))[0])
+                    with use_lock(self._store_root, "conda"):
+                        return list(asyncio.run(asyncio.wait_for(query, _INDEX_SECONDS))[0])
                 except Exception as error:  # rattler's errors share no base class
                     self._silence = str(error).partition("\n")[0] or "timed out"
             raise NoAnswer(self._silence)
@@ -79,7 +81,7 @@ class CondaForge(Source):
     def _gateway(self) -> "Gateway":
         from rattler import Gateway
 
-        return Gateway(cache_dir=self._cache)
+        return Gateway(cache_dir=self._store_root / "conda")
 
 
 def _conda_name(package: str) -> str | None:

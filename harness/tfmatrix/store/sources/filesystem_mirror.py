@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tfmatrix.model.toolchain import program_name
 from tfmatrix.model.versions import Version
-from tfmatrix.store.cache import file_sha256
+from tfmatrix.store.digests import file_sha256
 from tfmatrix.store.http import Reply
 from tfmatrix.store.source import Archive, NoAnswer, OnProgress, Release, Source
 from tfmatrix.store.sources.listing import by_version

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from tfmatrix.model.toolchain import DEFAULT_HOSTS, ENGINES
 from tfmatrix.store.archives import unpack
-from tfmatrix.store.cache import file_sha256
 from tfmatrix.store.checksums import h1
+from tfmatrix.store.digests import file_sha256
 from tfmatrix.store.source import Archive, Rejected
 from tfmatrix.store.urls import without_secrets
 
