@@ -1,12 +1,16 @@
 """`tfmatrix lock`, `fetch` and `cache`."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tfmatrix.cli import options
 from tfmatrix.render.console import print_json, say, size, warn
 from tfmatrix.text import counted
+
+if TYPE_CHECKING:
+    from tfmatrix.api.store import StoreMethods
 
 
 def lock(
@@ -17,26 +21,14 @@ def lock(
     as_json: options.Json = False,
 ) -> None:
     """Pin every selector and build in matrix.lock."""
-    from tfmatrix.matrix.project import Project
-    from tfmatrix.store.lock import LOCK_NAME, Lock
-    from tfmatrix.store.lock_changes import changes, upgraded
-
-    with Project(Project.root_of([]), platform=platform, upgrade=upgrade) as project:
-        before, path = project.resolver.pins, project.root / LOCK_NAME
-        missing = project.resolve_everything()
-        if upgrade:
-            upgraded(before, project.resolver.used, keep_unused=bool(project.resolver.silent)).write(path)
-        else:
-            project.add_pins()
-        moved = list(changes(before, Lock.read(path)))
-    reasons = sorted({build.missing + " (optional)" * build.optional for build in missing if build.missing})
+    report = _methods().lock(upgrade=upgrade, platform=platform)
     if as_json:
-        print_json({"changes": moved, "missing": reasons})
+        print_json(report.to_json())
     else:
-        say("\n".join(moved) or f"{LOCK_NAME} is up to date.")
-    for reason in [*project.resolver.silent.values(), *(f"Not pinned: {reason}" for reason in reasons)]:
-        warn(reason, "yellow")
-    raise typer.Exit(3 if any(not (build.optional or build.schema) for build in missing) else 0)
+        say("\n".join(report.changes) or "matrix.lock is up to date.")
+    for line in [*report.notices, *(f"Not pinned: {reason}" for reason in report.reasons)]:
+        warn(line, "yellow")
+    raise typer.Exit(report.status)
 
 
 def fetch(
@@ -49,39 +41,27 @@ def fetch(
     as_json: options.Json = False,
 ) -> None:
     """Download all that the cells need, so that they can run without a network."""
-    import sys
-    from contextlib import suppress
-    from dataclasses import asdict
-
-    from tfmatrix.errors import MachineError
-    from tfmatrix.matrix.cells import missing_builds, real_builds
-    from tfmatrix.matrix.filter import select
-    from tfmatrix.matrix.project import Project
-    from tfmatrix.matrix.toolchains import VersionLists
-    from tfmatrix.model.results import BuildInfo
-    from tfmatrix.render.progress import Progress
-    from tfmatrix.store.bubblewrap import bubblewrap_program
-
-    flags = VersionLists.from_flags(terraform, opentofu, provider)
-    with Project(Project.root_of(paths or []), platform=platform) as project:
-        project.installer.show_download = Progress().download
-        cells = select(project.cells(paths or [], flags), keywords, [], flags)
-        builds = real_builds(cells)
-        problems = {str(error) for error in project.installer.install_all(builds)}
-        held = [build for build in builds if build.sha256 and project.store.program(build.sha256)]
-        if sys.platform == "linux":
-            with suppress(MachineError):  # Docker may serve instead
-                bubblewrap_program(project.store)
-    problems |= {b.missing for b in missing_builds(cells) if b.missing and not (b.optional or b.schema)}
-    problems |= {t.config.missing_module for cell in cells for t in cell.targets if t.config.missing_module}
+    report = _methods(paths[0] if paths else None).fetch(
+        paths,
+        keywords=keywords,
+        platform=platform,
+        terraform=terraform,
+        opentofu=opentofu,
+        providers=provider,
+    )
     if as_json:
-        rows = [asdict(BuildInfo.of(build)) for build in held]
-        print_json({"builds": rows, "missing": sorted(problems)})
+        print_json(report.to_json())
     else:
-        say(f"The store at {project.store.root} holds {counted(len(held), 'build')} for these cells.")
-    for problem in sorted(problems):
-        warn(f"Not fetched: {problem}", "yellow")
-    raise typer.Exit(3 if problems else 0)
+        say(f"The store at {report.store} holds {counted(len(report.builds), 'build')} for these cells.")
+    for line in [*report.notices, *(f"Not fetched: {problem}" for problem in report.problems)]:
+        warn(line, "yellow")
+    if report.excess:
+        warn(
+            f"The store is {size(report.excess)} past its budget, so a later run may drop some of these. "
+            "Raise TFMATRIX_CACHE_LIMIT to keep them all.",
+            "yellow",
+        )
+    raise typer.Exit(report.status)
 
 
 def cache(
@@ -95,29 +75,22 @@ def cache(
     as_json: options.Json = False,
 ) -> None:
     """Show what the store holds, or prune it."""
-    from contextlib import closing
-    from dataclasses import asdict
-
-    from tfmatrix.matrix.project import Project
-    from tfmatrix.model.versions import Version
-    from tfmatrix.store import upkeep
-    from tfmatrix.store.cache import Store
-    from tfmatrix.store.lock import LOCK_NAME, Lock
-
-    with closing(Store()) as store:
-        before = upkeep.disk_use(store.root)
-        if clear or prune:
-            upkeep.prune(store, Lock() if clear else Lock.read(Project.root_of([]) / LOCK_NAME))
-        for entry in upkeep.remove_damaged(store) if verify else ():
-            warn(f"Removed {entry.name} {entry.version}, which was damaged.", "yellow")
-        entries = sorted(store.entries(), key=lambda entry: (entry.name, Version.parse(entry.version)))
-        sizes = [(entry, upkeep.disk_use(store.folder(entry.sha256))) for entry in entries]
-        total = upkeep.disk_use(store.root)
+    report = _methods().cache(prune=prune, clear=clear, verify=verify)
+    for entry in report.damaged:
+        warn(f"Removed {entry.name} {entry.version}, which was damaged.", "yellow")
     if as_json:
-        rows = [{**asdict(entry), "bytes": count} for entry, count in sizes]
-        print_json({"path": str(store.root), "bytes": total, "builds": rows})
+        print_json(report.to_json())
         return
-    for entry, count in sizes:
-        say(f"{entry.name + ' ' + entry.version:<40}{entry.platform:<14}{entry.source:<12}{size(count):>8}")
-    freed = f"; freed {size(before - total)}" if clear or prune else ""
-    say(f"{counted(len(entries), 'build')}, {size(total)} in {store.root}{freed}", "bold")
+    for entry in report.builds:
+        title = f"{entry.name} {entry.version}"
+        say(f"{title:<40}{entry.platform:<14}{entry.source:<12}{size(entry.size):>8}")
+    held = f"{counted(len(report.builds), 'build')}, {size(report.size)} in {report.store}"
+    freed = f"; freed {size(report.freed)}" if clear or prune else ""
+    say(f"{held}; the budget is {size(report.budget)}{freed}", "bold")
+
+
+def _methods(root: Path | None = None) -> "StoreMethods":
+    from tfmatrix.api.store import StoreMethods
+    from tfmatrix.render.progress import Progress
+
+    return StoreMethods(root, listener=Progress())

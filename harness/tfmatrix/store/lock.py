@@ -1,6 +1,7 @@
 """matrix.lock: what each selector resolved to, and each build's source and SHA-256. It holds no address."""
 
 import os
+import uuid
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -64,7 +65,7 @@ class Lock(_Part):
         for package, versions in data["builds"].items():
             data["builds"][package] = {key: versions[key] for key in sorted(versions, key=Version.parse)}
         text = yaml.safe_dump(data, sort_keys=False, default_flow_style=None, width=200, allow_unicode=True)
-        staged = path.with_name(f".{path.name}.new")
+        staged = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
         try:
             staged.write_text(_HEADER + text, encoding="utf-8")
             os.replace(staged, path)

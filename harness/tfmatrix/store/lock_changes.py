@@ -1,11 +1,19 @@
 """Moving a lock's pins, and saying what moved."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
+from tfmatrix.store.cache import Store
 from tfmatrix.store.lock import Lock
 
 
-def upgraded(old: Lock, fresh: Lock, *, keep_unused: bool) -> Lock:
+def write_upgraded(store: Store, path: Path, fresh: Lock, *, keep_unused: bool) -> None:
+    """The file is read again, since another process may have added pins meanwhile."""
+    with store.lock("matrix-lock"):
+        _upgraded(Lock.read(path), fresh, keep_unused=keep_unused).write(path)
+
+
+def _upgraded(old: Lock, fresh: Lock, *, keep_unused: bool) -> Lock:
     """Other platforms keep their pins of the versions that stay. `keep_unused` is for a night when a
     source was silent, on which it is not known what is still in use."""
     if keep_unused:
