@@ -4,9 +4,6 @@ engines:
     - {version: 0.9.11, optional: true}
     - {version: 0.10.8, optional: true}
     - {version: 0.11.0, optional: true}
-    - 0.11.14
-    - 0.12
-    - 0.13
-    - 1.x
-  opentofu: [1.x]
+    - every >= 0.11.14
+  opentofu: [every]
 sources: [conda-forge, official]

@@ -1,12 +1,10 @@
-title: A module with an empty name panics init, and has been mended and broken again twice
+title: A module with an empty name panics init
 issue: https://github.com/hashicorp/terraform/issues/32781
 tags: [crash, regression, modules, syntax]
-# The module installer knows the root module by the empty name. The report is of the
-# panic that 1.5.0 mended; every other edge is the first version seen. The panic in
-# 1.15.5 is a different one.
-engines:
-  terraform: [0.12.31, 0.13.7, 1.3.9, 1.5.7, 1.14.9, 1.15.5]
-  opentofu: [1.11.5]
+# The module installer knows the root module by the empty name. It has been mended and
+# broken again twice. The report is of the panic that 1.5.0 mended; every other edge is
+# the first version seen. The panic in 1.15.5 is a different one.
+only: {terraform: ">= 0.12", opentofu: any}
 expect:
   - when: {terraform: "< 0.13.7"}
     outcome: crash
@@ -20,6 +18,7 @@ expect:
     outcome: crash
     step: init
     error: nil pointer dereference
-  - outcome: fail
+  - bug: false
+    outcome: fail
     step: init
     error: Invalid module instance name

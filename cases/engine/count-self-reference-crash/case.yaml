@@ -4,11 +4,10 @@ tags: [crash, regression, expressions]
 # The instances are looked up before count has made any. 1.8.2 caught references to
 # the whole resource, and 1.9.2 those to one instance. The panic was first seen
 # in 1.8.5.
-engines:
-  terraform: [1.7.5, 1.8.5, 1.9.1, 1.9.2]
-  opentofu: [1.11.5]
+only: {terraform: ">= 1.4", opentofu: any} # terraform_data
 expect:
   - when: {terraform: "< 1.8.5", opentofu: any}
+    bug: false
     outcome: fail
     step: plan
     error: Invalid index
@@ -16,6 +15,7 @@ expect:
     outcome: crash
     step: plan
     error: no expansion has been registered
-  - outcome: fail
+  - bug: false
+    outcome: fail
     step: plan
     error: Self-referential block

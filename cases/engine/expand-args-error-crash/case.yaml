@@ -3,14 +3,13 @@ issue: https://github.com/hashicorp/terraform/issues/23841
 tags: [crash, functions]
 # The third width does not fit, and the call has only two written arguments to
 # blame. Fixed engines still fail, cleanly; the fix was first seen in 0.13.7.
-engines:
-  terraform: [0.12.31, 0.13.7, 1.15.5]
-  opentofu: [1.11.5]
+only: {terraform: ">= 0.12.10", opentofu: any} # cidrsubnets
 expect:
   - when: {terraform: "< 0.13.7"}
     outcome: crash
     step: validate
     error: index out of range
-  - outcome: fail
+  - bug: false
+    outcome: fail
     step: validate
     error: not enough remaining address space

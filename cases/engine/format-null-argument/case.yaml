@@ -4,10 +4,10 @@ tags: [silent, regression, functions]
 # An untyped null made the call return unknown before the function ran: the plan
 # passes and the apply fails. Terraform's edges are the first versions seen;
 # OpenTofu's is from its changelog.
-engines:
-  terraform: [1.5.7, 1.7.5, 1.11.2, 1.13.5]
-  opentofu: [1.9.1, 1.11.5]
+only: {terraform: ">= 0.12", opentofu: any} # null
 expect:
   - when: {terraform: ">= 1.7.5, < 1.13.5", opentofu: "< 1.10"}
+    bug: true
     outputs: {text: (unknown)}
-  - outputs: {text: limit=null}
+  - bug: false
+    outputs: {text: limit=null}

@@ -1,11 +1,9 @@
-title: "&& stops evaluating its right side once the left is false"
+title: A null check before && does not protect what follows
 issue: https://github.com/hashicorp/terraform/issues/36224
 tags: [feature, expressions]
 # Older engines evaluate both sides, so the usual null guard does not guard.
 # validate passes everywhere: only plan sees the null default.
-engines:
-  terraform: [0.12.31, 1.11.2, 1.13.5]
-  opentofu: [1.9.1, 1.11.5]
+only: {terraform: ">= 0.12", opentofu: any} # the syntax
 expect:
   - when: {terraform: "< 1.12", opentofu: "< 1.10"}
     outcome: fail

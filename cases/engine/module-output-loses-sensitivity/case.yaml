@@ -3,12 +3,12 @@ issue: https://github.com/hashicorp/terraform/pull/37212
 tags: [silent, regression, sensitive, modules]
 # Here the pass is the bug: the output's own sensitive flag was not applied when its
 # caller read it, so the plan shows the secret. First seen in 1.8.5; mended in 1.13.
-engines:
-  terraform: [1.7.5, 1.8.5, 1.11.2, 1.13.5]
-  opentofu: [1.11.5]
+only: {terraform: ">= 0.15", opentofu: any} # older releases do not track sensitive values
 expect:
   - when: {terraform: ">= 1.8.5, < 1.13"}
+    bug: true
     outputs: {token: placeholder}
-  - outcome: fail
+  - bug: false
+    outcome: fail
     step: plan
     error: Output refers to sensitive values

@@ -3,11 +3,10 @@ issue: https://github.com/hashicorp/terraform/issues/33272
 tags: [fork, functions, templates]
 # Terraform forbids the call to rule out endless recursion. OpenTofu 1.7 allows it,
 # to a limited depth: https://github.com/opentofu/opentofu/pull/1250
-engines:
-  terraform: [0.12.31, 1.15.5]
-  opentofu: [1.9.1, 1.11.5]
+only: {terraform: ">= 0.12", opentofu: any} # templatefile
 expect:
   - when: {terraform: any, opentofu: "< 1.7"}
+    unsupported: true
     outcome: fail
     step: validate
     error: cannot recursively call templatefile

@@ -3,9 +3,7 @@ issue: https://github.com/hashicorp/terraform/issues/33856
 tags: [sensitive, functions]
 # The call was refused as redundant, which broke any module whose input is only
 # sometimes sensitive. Both engines allow it from 1.7.
-engines:
-  terraform: [1.3.9, 1.5.7, 1.7.5]
-  opentofu: [1.9.1]
+only: {terraform: ">= 0.15", opentofu: any} # nonsensitive
 expect:
   - when: {terraform: "< 1.7", opentofu: "< 1.7"}
     outcome: fail

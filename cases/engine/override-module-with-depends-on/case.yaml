@@ -3,11 +3,8 @@ issue: https://github.com/hashicorp/terraform/issues/32796
 tags: [modules, syntax]
 # The rule against overriding depends_on fired when the original block had it,
 # whatever the override file said. 1.4.1 mended it.
-engines:
-  terraform: [1.3.9, 1.5.7, 1.15.5]
-  opentofu: [1.11.5]
-providers:
-  "null": [3.2.4]
+only: {terraform: ">= 0.13", opentofu: any} # depends_on on a module
+providers: {"null": 3.2.4}
 expect:
   - when: {terraform: "< 1.4.1"}
     outcome: fail

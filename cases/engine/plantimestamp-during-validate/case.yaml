@@ -3,9 +3,7 @@ issue: https://github.com/hashicorp/terraform/issues/35902
 tags: [functions]
 # There is no plan yet, so the function gave Go's zero time and sound configurations
 # failed on it. Terraform 1.10 and OpenTofu 1.9.1 return an unknown value.
-engines:
-  terraform: [1.5.7, 1.9.8, 1.10.0]
-  opentofu: [1.9.1]
+only: {terraform: ">= 1.5", opentofu: any} # plantimestamp
 expect:
   - when: {terraform: "< 1.10"}
     outcome: fail

@@ -4,19 +4,18 @@ tags: [crash, syntax]
 # The label was turned into a provider address without being checked. Fixed engines
 # still fail at init, and their message also says "dots are not allowed", so
 # neither the exit status nor that fragment finds the fix.
-engines:
-  terraform: [0.12.31, 0.13.7, 1.9.6, 1.9.8]
-  opentofu: [1.9.1, 1.11.5]
+only: {terraform: ">= 0.12", opentofu: any}
 expect:
   - when: {terraform: "< 0.13"}
+    unsupported: true
     outcome: fail
     step: validate
     error: Unsupported block type
-    note: The block does not exist yet.
   - when: {terraform: "< 1.9.8", opentofu: "< 1.10"}
     outcome: crash
     step: init
     error: dots are not allowed
-  - outcome: fail
+  - bug: false
+    outcome: fail
     step: init
     error: Invalid provider local name

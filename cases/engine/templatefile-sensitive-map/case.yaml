@@ -3,9 +3,7 @@ issue: https://github.com/hashicorp/terraform/issues/36123
 tags: [crash, regression, sensitive, templates]
 # 1.10.0 read the map without first taking off its sensitive mark; 1.10.1 mended it.
 # The panic is recovered, and arrives as an ordinary error that holds a stack trace.
-engines:
-  terraform: [1.9.8, 1.10.0, 1.10.2]
-  opentofu: [1.11.5]
+only: {terraform: ">= 0.15", opentofu: any} # sensitive
 expect:
   - when: {terraform: "= 1.10.0"}
     outcome: crash

@@ -3,11 +3,10 @@ issue: https://github.com/hashicorp/terraform/issues/36652
 tags: [crash, fork, templates]
 # A lone interpolation yields its value unconverted, and the function had promised
 # a result that is never null. Terraform 1.11.2 made it an error; OpenTofu passes.
-engines:
-  terraform: [1.8.5, 1.9.1, 1.10.3, 1.11.2]
-  opentofu: [1.9.1, 1.11.5]
+only: {terraform: ">= 1.8", opentofu: any}
 expect:
   - when: {terraform: "< 1.9", opentofu: "< 1.7"}
+    unsupported: true
     outcome: fail
     step: validate
     error: Call to unknown function
@@ -16,7 +15,8 @@ expect:
     step: validate
     error: refining null value as non-null
   - when: {terraform: any}
+    bug: false
     outcome: fail
     step: validate
     error: Error in function call
-  - outcome: pass
+  - bug: false

@@ -3,12 +3,11 @@ issue: https://github.com/hashicorp/terraform/pull/33234
 tags: [silent, expressions]
 # 1.6 tracks what is certain about an unknown value, such as that a string built
 # from a template is never null. A count that rests on this fails on older engines.
-engines:
-  terraform: [1.3.9, 1.5.7, 1.7.5]
-  opentofu: [1.9.1]
-providers:
-  "null": [3.2.4]
+only: {terraform: ">= 0.12", opentofu: any} # null
+providers: {"null": 3.2.4}
 expect:
   - when: {terraform: "< 1.6"}
+    unsupported: true
     outputs: {present: (unknown)}
-  - outputs: {present: true}
+  - bug: false
+    outputs: {present: true}

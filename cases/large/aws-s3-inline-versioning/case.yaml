@@ -14,6 +14,7 @@ expect:
     step: validate
     error: Value for unconfigurable attribute
   - when: {aws: ">= 5.100"}
+    bug: false
     outcome: fail
     step: validate
     error: '"skip_get_ec2_platforms" is not expected here'

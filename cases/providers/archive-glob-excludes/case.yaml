@@ -10,5 +10,7 @@ providers:
   archive: [2.4.2, 2.7.1]
 expect:
   - when: {archive: "< 2.5"}
+    bug: true
     outputs: {excluded: false}
-  - outputs: {excluded: true}
+  - bug: false
+    outputs: {excluded: true}

@@ -1,4 +1,4 @@
-title: The archive_file resource is deprecated, and then no longer is
+title: The archive_file resource warns that it is deprecated, though it is here to stay
 issue: https://github.com/hashicorp/terraform-provider-archive/issues/218
 tags: [archive, warning]
 # The warning sent users to the data source of the same name. The move to the plugin
@@ -10,7 +10,10 @@ providers:
   archive: [2.2.0, 2.3.0, 2.4.2, 2.7.1]
 expect:
   - when: {archive: "< 2.3"}
+    bug: true
     warning: using archive_file as a resource is deprecated
   - when: {archive: "< 2.7"}
+    bug: true
     warning: This resource is deprecated
-  - no_warning: deprecated
+  - bug: false
+    no_warning: deprecated

@@ -1,4 +1,4 @@
-title: The external provider panics on an empty string in program
+title: The external provider fails or panics on an empty string in program
 issue: https://github.com/hashicorp/terraform-provider-external/issues/110
 tags: [external, crash]
 # An empty element reaches the provider as nil, which 2.2.0 takes for a string;

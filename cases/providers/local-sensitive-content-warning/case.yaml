@@ -10,7 +10,10 @@ providers:
   local: [2.1.0, 2.2.0, 2.2.3, 2.3.0]
 expect:
   - when: {local: "< 2.2"}
+    bug: false
     no_warning: local_sensitive_file
   - when: {local: "< 2.3"}
+    bug: true
     warning: [Argument is deprecated, Use the `local_sensitive_file` resource instead]
-  - warning: [Attribute Deprecated, Use the `local_sensitive_file` resource instead]
+  - bug: true
+    warning: [Attribute Deprecated, Use the `local_sensitive_file` resource instead]

@@ -1,4 +1,4 @@
-title: A random_string with every character class turned off plans cleanly
+title: A random_string with every character class turned off plans cleanly, and cannot be made
 issue: https://github.com/hashicorp/terraform-provider-random/issues/551
 tags: [random, validation]
 # With no characters to draw from, the provider panics during the apply. From 3.6.1
@@ -10,7 +10,9 @@ providers:
   random: [3.6.0, 3.6.1]
 expect:
   - when: {random: "< 3.6.1"}
+    bug: true
     actions: {random_string.code: create}
-  - outcome: fail
+  - bug: false
+    outcome: fail
     step: validate
     error: At least one attribute out of

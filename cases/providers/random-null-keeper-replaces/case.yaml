@@ -12,7 +12,10 @@ providers:
   random: [3.1.0, 3.4.1, 3.4.2]
 expect:
   - when: {random: "< 3.4"}
+    bug: false
     actions: {random_id.suffix: no-op}
   - when: {random: "< 3.4.2"}
+    bug: true
     actions: {random_id.suffix: replace}
-  - actions: {random_id.suffix: update}
+  - bug: false
+    actions: {random_id.suffix: update}

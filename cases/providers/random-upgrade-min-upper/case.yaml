@@ -1,4 +1,4 @@
-title: State from random 3.1.0 plans a replacement on 3.4.1, an update on 3.4.2 and nothing on 3.4.3
+title: An unchanged random_string is replaced or updated after upgrading to random 3.4
 issue: https://github.com/hashicorp/terraform-provider-random/pull/304
 tags: [random, regression, upgrade]
 # The rewrite in 3.4.0 dropped min_upper while upgrading state, so an unchanged
@@ -12,7 +12,10 @@ providers:
   random: [3.1.0, 3.4.1, 3.4.2, 3.4.3]
 expect:
   - when: {random: ">= 3.4.0, < 3.4.2"}
+    bug: true
     actions: {random_string.code: replace}
   - when: {random: "= 3.4.2"}
+    bug: true
     actions: {random_string.code: update}
-  - actions: {random_string.code: no-op}
+  - bug: false
+    actions: {random_string.code: no-op}

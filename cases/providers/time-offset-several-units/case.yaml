@@ -11,5 +11,7 @@ providers:
   time: [0.9.2, 0.10.0]
 expect:
   - when: {time: "< 0.10"}
+    bug: true
     outputs: {expiry: "2020-01-01T02:00:00Z"}
-  - outputs: {expiry: "2020-01-02T02:00:00Z"}
+  - bug: false
+    outputs: {expiry: "2020-01-02T02:00:00Z"}

@@ -10,5 +10,7 @@ providers:
   time: [0.10.0, 0.13.1]
 expect:
   - when: {time: "< 0.12"}
+    bug: true
     outputs: {year: (unknown)}
-  - outputs: {year: 2020}
+  - bug: false
+    outputs: {year: 2020}

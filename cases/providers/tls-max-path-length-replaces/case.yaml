@@ -12,5 +12,7 @@ providers:
   tls: [4.1.0, 4.2.0, 4.2.1]
 expect:
   - when: {tls: "= 4.2.0"}
+    bug: true
     actions: {tls_self_signed_cert.ca: replace}
-  - actions: {tls_self_signed_cert.ca: no-op}
+  - bug: false
+    actions: {tls_self_signed_cert.ca: no-op}

@@ -12,6 +12,7 @@ expect:
   - when: {tls: "< 2.1"}
     outcome: crash
     step: plan
-  - outcome: fail
+  - bug: false
+    outcome: fail
     step: plan
     error: failed to decode PEM block

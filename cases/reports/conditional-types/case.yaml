@@ -19,9 +19,11 @@ variants:
   fixed:
     expect:
       - when: {terraform: "< 0.14"}
+        unsupported: true
         outcome: fail
         error: Keyword "optional" is not a valid type constructor
       - when: {terraform: "< 1.3"}
+        unsupported: true
         outcome: fail
         error: /[Oo]ptional/
         note: optional() was an experiment until 1.3. No release from 0.14 to 1.2 has been run.
@@ -36,7 +38,8 @@ variants:
   # map(any) does not help.
   typed-map-any:
     expect:
-      - outcome: fail
+      - bug: false
+        outcome: fail
         step: plan
         error: all map elements must have the same type
   # The report's `experiments` line is not the cause, and hides the bug.
@@ -44,12 +47,15 @@ variants:
     only: [{terraform: ">= 0.12, < 0.14"}, {terraform: ">= 1.3", opentofu: any}]
     expect:
       - when: {terraform: "< 0.14"}
+        unsupported: true
         outcome: fail
         error: Unknown experiment keyword
       - when: {terraform: "< 1.8", opentofu: any}
+        bug: false
         outcome: fail
         step: init
         error: Experiment has concluded
-      - outcome: fail
+      - bug: false
+        outcome: fail
         step: init
         error: Module uses experimental features

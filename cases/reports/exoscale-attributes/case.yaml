@@ -19,12 +19,22 @@ schemas:
 variants:
   broken:
     expect:
+      - &defaults-refused
+        when: {terraform: ">= 0.15.4, < 1.1.5"}
+        unsupported: true
+        outcome: fail
+        step: plan
+        error: [Provider produced invalid plan, for a non-computed attribute]
+        note: >-
+          These releases speak protocol 6, but refuse the defaults of a provider built on the older SDK.
+          That takes the real build. Seen on approximate builds of 0.15.5 and 1.0.11; the upper edge is from the source.
       - outcome: fail
         step: plan
         error:
           - Unsupported attribute This object does not have an attribute named "ip_address"
           - Unsupported attribute This object does not have an attribute named "private_network_ip_addresses"
-  fixed: {}
+  fixed:
+    expect: [*defaults-refused]
   # Without for_each, validate finds it.
   broken-single:
     providers:
@@ -41,6 +51,8 @@ variants:
         - {version: 0.61.0, optional: true}
     expect:
       - when: {exoscale/exoscale: ">= 0.54"}
+        bug: false
         outcome: fail
         step: validate
         error: Invalid resource type
+      - *defaults-refused

@@ -30,6 +30,7 @@ variants:
       ignition: [{version: 1.1.0, optional: true}, {version: 1.2.1, optional: true}]
     expect:
       - when: {ignition: ">= 1.2"}
+        bug: false
         outcome: fail
         step: plan
         error: make sure you're using .rendered and not .id
@@ -44,4 +45,5 @@ variants:
   # Declaring it as a resource makes the reference right, and earns a warning.
   resource-form-template:
     expect:
-      - warning: using template_file as a resource is deprecated
+      - bug: false
+        warning: using template_file as a resource is deprecated

@@ -24,12 +24,16 @@ variants:
   # With a default, 0.11 passes and silently ignores the caller's value.
   broken-default:
     expect:
-      - when: {terraform: "< 0.12"}
-        outcome: pass
+      - when: {terraform: "< 0.11"}
+        bug: false
+      - when: {terraform: 0.11}
+        bug: true
+        note: The module gets its default. A plan of this era does not show it; an apply does.
       - *not-a-registry
   # From 0.12 the name is reserved, even if nobody passes it.
   declared-only:
     expect:
       - when: {terraform: ">= 0.12", opentofu: any}
+        bug: false
         outcome: fail
         error: The variable name "version" is reserved

@@ -27,6 +27,7 @@ variants:
     expect:
       - &not-loaded
         when: {terraform: "< 0.10"}
+        unsupported: true
         outcome: fail
         step: plan
         error: Required variable not set
