@@ -34,7 +34,9 @@ def result(cell: str = "a/main/terraform-1.5.7", *, schema_only: bool = False, *
         "fingerprint": "inputs",
         "repeat": f"tfmatrix run {case}",
     }
-    return Result(id=cell, case=case, variant=variant, **(usual | fields))
+    made = usual | fields
+    bug = made["outcome"] != "pass" if made["verdict"] == "expected" else None
+    return Result(id=cell, case=case, variant=variant, **({"bug": bug} | made))
 
 
 def record(
@@ -46,7 +48,9 @@ def record(
     whole: bool = False,
 ) -> int:
     """A run with `lost` cells planned them and was killed before they ended."""
-    run = history.start_run(command, [*(result.id for result in results), *lost], shard, whole=whole)
+    kind = {"run": "matrix", "pytest": "matrix", "check": "modules"}.get(command, "probe")
+    planned = [*(result.id for result in results), *lost]
+    run = history.start_run(command, planned, shard, kind=kind, whole=whole)
     for result in results:
         run.add(result)
     if not lost:

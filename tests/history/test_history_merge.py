@@ -52,7 +52,7 @@ def test_a_missing_shard_is_missing_and_its_cells_are_not_green(history, shard):
 def test_a_night_with_no_shard_at_all_is_recorded_and_travels(history, tmp_path_factory, shard, monkeypatch):
     record(history, *RESULTS, whole=True)
     for _ in range(2):
-        expect_shards(history.database, "night-2", 3)
+        expect_shards(history.database, "night-2", "run", 3)
     assert (latest(history).run.number, latest(history).counts) == (2, {"not-run": 3})
     with History(tmp_path_factory.mktemp("copy")) as copy:
         merge(copy.database, history.path)

@@ -117,8 +117,7 @@ def test_each_modules_latest_check_joins_the_matrix(history):
     record(history, result("a/main/terraform-1.5.7"))
     for cell in ("vpc/check/terraform-1.3.9", "dns/check/terraform-1.3.9", "vpc/check/terraform-1.5.7"):
         record(history, result(cell, verdict=None), command="check")
-    assert sorted(cell.id for cell in take(history.database).cells) == [
-        "a/main/terraform-1.5.7",
+    assert [cell.id for module in take(history.database).modules for cell in module.cells] == [
         "dns/check/terraform-1.3.9",
         "vpc/check/terraform-1.5.7",
     ]

@@ -144,7 +144,7 @@ def merge(
             except Fatal as refusal:  # one bad shard must not keep the others out of the report
                 refusals.append(refusal)
         if shards:
-            merging.expect_shards(history.database, label, shards)
+            merging.expect_shards(history.database, label, "run", shards)
         for run in runs.all_runs(history.database)[-1:]:
             if run.gaps:
                 say(run.warning, "yellow")
@@ -154,7 +154,7 @@ def merge(
 
 @app.command()
 def prune(
-    keep: Annotated[int | None, typer.Option(min=1, help="Keep this many of the newest runs.")] = None,
+    keep: Annotated[int | None, typer.Option(min=0, help="Keep this many of the newest runs.")] = None,
     days: Annotated[int | None, typer.Option(min=1, help="Keep the runs of this many days.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
 ) -> None:

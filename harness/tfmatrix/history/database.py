@@ -55,13 +55,27 @@ MIGRATIONS = [
     ) WITHOUT ROWID;
     CREATE INDEX results_by_cell ON results (cell, at, detail)
     """,
+    """
+    ALTER TABLE runs ADD COLUMN kind TEXT NOT NULL DEFAULT 'probe';
+    UPDATE runs SET kind = 'matrix' WHERE command IN ('run', 'pytest');
+    UPDATE runs SET kind = 'modules' WHERE command = 'check';
+    -- Format 1 did not know whether a pass was the bug.
+    UPDATE details SET status = 'neutral' WHERE status = 'pass';
+    CREATE TABLE documents (  -- what a run says of a whole case or module
+        part INTEGER NOT NULL,
+        topic TEXT NOT NULL,
+        name TEXT NOT NULL,
+        body INTEGER NOT NULL,  -- a blob
+        PRIMARY KEY (topic, part, name)
+    ) WITHOUT ROWID
+    """,
 ]
 
 
 class Database:
     """One connection that threads may share. With no path, it is empty and lives in memory."""
 
-    def __init__(self, path: Path | None) -> None:
+    def __init__(self, path: Path | None, *, migrate: bool = True) -> None:
         self.path = path
         self._lock = threading.RLock()
         with self.guarded():
@@ -69,7 +83,7 @@ class Database:
                 path or ":memory:", timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
         try:
-            if self._version() < len(MIGRATIONS):
+            if self.is_old() and migrate:
                 self._migrate()
             # With a write-ahead log, a commit then survives a kill without waiting for the disk.
             self.rows("PRAGMA synchronous = NORMAL")
@@ -107,6 +121,9 @@ class Database:
                 if isinstance(error, sqlite3.OperationalError):
                     raise unusable(self.path, error) from error
                 raise
+
+    def is_old(self) -> bool:
+        return self._version() < len(MIGRATIONS)
 
     def damaged(self, cause: object) -> Fatal:
         return Fatal(

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from tfmatrix.errors import Fatal
 from tfmatrix.history.database import Database
@@ -24,9 +25,21 @@ _SHARED_ROWS = """
 
 def merge(database: Database, source: Path) -> int:
     """Returns how many results were new."""
-    _check(source)
+    if not source.is_file() or not source.stat().st_size:
+        raise Fatal(f"{source} is missing or empty.", "Name a history.db file, or a folder that holds some.")
     if database.path and source.samefile(database.path):
         return 0
+    with closing(Database(source, migrate=False)) as other, TemporaryDirectory() as folder:
+        if (verdict := other.value("PRAGMA quick_check(1)")) != "ok":
+            raise other.damaged(" ".join(verdict.split()))
+        if other.is_old():  # a copy is migrated, so that the tfmatrix that wrote the file can still read it
+            source = Path(folder, "history.db")
+            other.rows("VACUUM INTO ?", [str(source)])
+            Database(source).close()
+        return _merge(database, source)
+
+
+def _merge(database: Database, source: Path) -> int:
     database.rows("ATTACH ? AS other", [str(source.resolve())])
     try:
         with database.transaction():
@@ -40,36 +53,30 @@ def merge(database: Database, source: Path) -> int:
         database.rows("DETACH other")
 
 
-def expect_shards(database: Database, label: str, shards: int, started: int | None = None) -> None:
+def expect_shards(
+    database: Database, label: str, command: str, shards: int, started: int | None = None
+) -> None:
     """Records a run even if no shard of it arrives, so that the run before cannot pass for it."""
     database.rows(
-        """INSERT INTO runs SELECT NULL, :label, 'run', :shards, :started
+        """INSERT INTO runs SELECT NULL, :label, :command, :shards, :started, 'matrix'
            WHERE NOT EXISTS (SELECT 1 FROM main.runs WHERE label = :label AND shards = :shards)""",
-        {"label": label, "shards": shards, "started": started or now()},
+        {"label": label, "command": command, "shards": shards, "started": started or now()},
     )
-
-
-def _check(source: Path) -> None:
-    if not source.is_file() or not source.stat().st_size:
-        raise Fatal(f"{source} is missing or empty.", "Name a history.db file, or a folder that holds some.")
-    with closing(Database(source)) as other:
-        if (verdict := other.value("PRAGMA quick_check(1)")) != "ok":
-            raise other.damaged(" ".join(verdict.split()))
 
 
 def _copy_runs(database: Database) -> int:
     added = 0
-    for label, command, shards, run_started, theirs, uid, shard, started in database.rows(
-        """SELECT label, command, shards, r.started, p.id, uid, shard, p.started
+    for label, command, kind, shards, run_started, theirs, uid, shard, started in database.rows(
+        """SELECT label, command, kind, shards, r.started, p.id, uid, shard, p.started
            FROM other.runs r LEFT JOIN other.parts p ON run = r.id ORDER BY r.started, p.started"""
     ):
         if theirs is None:
-            expect_shards(database, label, shards, run_started)
+            expect_shards(database, label, command, shards, run_started)
             continue
         ours = database.value("SELECT id FROM main.parts WHERE uid = ?", [uid]) or database.value(
             """INSERT INTO parts SELECT NULL, uid, ?, shard, whole, ours, started, NULL, NULL
                FROM other.parts JOIN blob_ids ON theirs = planned WHERE id = ? RETURNING id""",
-            [run_for(database, label, command, (shard, shards), started), theirs],
+            [run_for(database, label, command, kind, (shard, shards), started), theirs],
         )
         # An earlier merge may have caught this part while it was still running.
         database.rows(
@@ -85,4 +92,9 @@ def _copy_runs(database: Database) -> int:
             [ours, theirs],
         )
         added += database.value("SELECT changes()")
+        database.rows(
+            """INSERT OR IGNORE INTO documents SELECT ?, topic, name, ours FROM other.documents
+               JOIN blob_ids ON theirs = body WHERE part = ?""",
+            [ours, theirs],
+        )
     return added

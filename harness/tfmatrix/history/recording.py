@@ -5,11 +5,18 @@ import re
 import time
 import uuid
 from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from tfmatrix.history import blobs
+from tfmatrix.history import blobs, documents
 from tfmatrix.history.database import Database
+from tfmatrix.history.modules import CheckedModule
+from tfmatrix.history.runs import RunKind
 from tfmatrix.model.results import Result
 from tfmatrix.model.status import behaviour_of, status_of
+
+if TYPE_CHECKING:
+    from tfmatrix.matrix.cells import Cell
 
 RUN_ID_VARIABLE = "TFMATRIX_RUN_ID"
 SHARD_WINDOW = 6 * 3600 * 10**6
@@ -26,13 +33,15 @@ def now() -> int:
     return time.time_ns() // 1000
 
 
-def run_for(database: Database, label: str | None, command: str, shard: tuple[int, int], started: int) -> int:
+def run_for(
+    database: Database, label: str | None, command: str, kind: RunKind, shard: tuple[int, int], started: int
+) -> int:
     """The run that a part belongs to, made if need be.
 
     Shards with one label are one run. Without a label, a shard joins the nearest run that still lacks it.
     """
     index, shards = shard
-    facts = {"label": label, "command": command, "shards": shards, "started": started}
+    facts = {"label": label, "command": command, "kind": kind, "shards": shards, "started": started}
     run = database.value(
         """SELECT id FROM runs WHERE label IS :label AND command = :command AND shards = :shards
            AND (label IS NOT NULL OR abs(started - :started) < :window)
@@ -45,7 +54,7 @@ def run_for(database: Database, label: str | None, command: str, shard: tuple[in
         database.rows("UPDATE runs SET started = min(started, ?) WHERE id = ?", [started, run])
     else:
         run = database.value(
-            "INSERT INTO runs VALUES (NULL, :label, :command, :shards, :started) RETURNING id", facts
+            "INSERT INTO runs VALUES (NULL, :label, :command, :shards, :started, :kind) RETURNING id", facts
         )
     return int(run)
 
@@ -54,13 +63,21 @@ class Recording:
     """This process's share of a run. Each result is committed as it is added."""
 
     def __init__(
-        self, database: Database, command: str, planned: Iterable[str], shard: tuple[int, int], whole: bool
+        self,
+        database: Database,
+        root: Path,
+        command: str,
+        kind: RunKind,
+        planned: Iterable[str],
+        shard: tuple[int, int],
+        whole: bool,
     ) -> None:
         self._database = database
+        self._root = root
         self._started = now()
         label = os.environ.get(RUN_ID_VARIABLE) or None
         with database.transaction():
-            self.number = run_for(database, label, command, shard, self._started)
+            self.number = run_for(database, label, command, kind, shard, self._started)
             plan = blobs.put(database, list(planned))
             self._part = database.value(
                 "INSERT INTO parts VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL, NULL) RETURNING id",
@@ -88,6 +105,17 @@ class Recording:
                 "INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?)",
                 [self._part, cell, self._started, detail, blobs.put(database, commands), millis],
             )
+
+    def add_cases(self, root: Path, cells: Iterable["Cell"]) -> None:
+        """Keep the reproduction of each case that these cells belong to. `root` is their project's."""
+        from tfmatrix.history.reproduction import reproductions
+
+        found = {name: vars(shown) for name, shown in reproductions(root, cells).items()}
+        documents.put(self._database, self._part, "case", found)
+
+    def add_module(self, module: CheckedModule) -> None:
+        name = os.path.relpath(module.folder, self._root)
+        documents.put(self._database, self._part, "module", {name: module.to_json()})
 
     def finish(self, exit_status: int) -> None:
         self._database.rows(

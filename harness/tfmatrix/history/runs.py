@@ -4,7 +4,7 @@ import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from tfmatrix.errors import Fatal
 from tfmatrix.history import blobs, entries
@@ -13,7 +13,8 @@ from tfmatrix.history.entries import Entry
 from tfmatrix.model.status import Status
 from tfmatrix.text import listed
 
-MATRIX_COMMANDS = ("run", "pytest")  # the others probe versions that need not be in the matrix
+# A run judges the project's matrix, checks modules, or probes versions that need not be in the matrix.
+RunKind = Literal["matrix", "modules", "probe"]
 INTERRUPTED = 130
 
 
@@ -36,6 +37,7 @@ class Run:
     number: int
     label: str | None
     command: str
+    kind: RunKind
     shards: int
     started: int
     parts: tuple[Part, ...]  # the last attempt at each shard
@@ -46,7 +48,7 @@ class Run:
 
     @property
     def of_matrix(self) -> bool:
-        return self.command in MATRIX_COMMANDS
+        return self.kind == "matrix"
 
     @property
     def missing_shards(self) -> list[int]:
@@ -115,10 +117,12 @@ def all_runs(database: Database) -> list[Run]:
         ):
             part = Part(*fields)
             parts[run][part.shard] = part
-        rows = database.rows("SELECT id, label, command, shards, started FROM runs ORDER BY started, id")
+        rows = database.rows(
+            "SELECT id, label, command, kind, shards, started FROM runs ORDER BY started, id"
+        )
     return [
-        Run(number, label, command, shards, started, tuple(parts[number].values()))
-        for number, label, command, shards, started in rows
+        Run(number, label, command, kind, shards, started, tuple(parts[number].values()))
+        for number, label, command, kind, shards, started in rows
     ]
 
 

@@ -1,47 +1,36 @@
 """The whole matrix as it stood after one run, which may have covered only some of it."""
 
-import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from tfmatrix.history import entries
+from tfmatrix.history import documents, entries
+from tfmatrix.history.cell_state import CellState
 from tfmatrix.history.changes import Change, change_between
 from tfmatrix.history.database import Database
+from tfmatrix.history.documents import Reproduction
 from tfmatrix.history.entries import Entry
-from tfmatrix.history.runs import MATRIX_COMMANDS, Run, all_runs, entries_of, find_run, planned_cells
+from tfmatrix.history.modules import ModuleState, checked_modules
+from tfmatrix.history.runs import Run, all_runs, entries_of, find_run, planned_cells
 from tfmatrix.model.names import CellName, parse_cell
-from tfmatrix.model.results import Result
 from tfmatrix.model.status import Status
 from tfmatrix.text import listed
 
 # How long a cell that no run plans stays in view, in a history with no whole run to say that it is gone.
 CARRY_MICROSECONDS = 30 * 86400 * 10**6
 _COMPARABLE = """JOIN runs ON runs.id = run
-    WHERE at < :started AND command IN (SELECT value FROM json_each(:commands))"""
-
-
-@dataclass(frozen=True)
-class Cell:
-    id: str
-    name: CellName
-    status: Status
-    result: Result | None  # None when it has none that counts
-    run: int  # where the status is from
-    older: bool  # the snapshot's run left it out
-    change: Change | None = None
-    last: Result | None = None  # its latest result, even if that does not count: it has the title and tags
-
-    @property
-    def schema_only(self) -> bool:
-        return bool(self.result and self.result.ran and self.result.schema_only)
+    WHERE at < :started AND kind = :kind AND (kind = 'matrix' OR command = :command)"""
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    """All that a report says about one run."""
+
     run: Run
     earlier: list[Run]  # the runs that it can be compared with, oldest first
-    cells: list[Cell]
+    cells: list[CellState]
+    modules: list[ModuleState]
+    reproductions: dict[str, Reproduction]  # by case
 
     @cached_property
     def counts(self) -> Counter[Status]:
@@ -56,7 +45,7 @@ def take(database: Database, number: int | None = None) -> Snapshot:
     runs = all_runs(database)
     run = find_run(runs, number)
     past = _Past(database, run)
-    earlier = [other for other in runs[: runs.index(run)] if other.command in past.commands]
+    earlier = [other for other in runs[: runs.index(run)] if past.includes(other)]
     found = entries_of(database, run)
     own = dict.fromkeys([*planned_cells(database, run), *found])
     cells = [_own_cell(past, cell, found.get(cell)) for cell in own]
@@ -65,21 +54,21 @@ def take(database: Database, number: int | None = None) -> Snapshot:
         cells.append(_own_cell(past, cell, None) if run.missing_shards else _older_cell(past, cell))
     if not earlier:
         cells = [replace(c, change=None) if c.change and c.change.kind == "added" else c for c in cells]
-    if number is None:
-        cells += _checked(database, runs[runs.index(run) + 1 :])
-    return Snapshot(run, earlier, cells)
+    known = runs if number is None else runs[: runs.index(run) + 1]
+    modules = checked_modules(database, known) if number is None or run.kind != "probe" else []
+    cases = {cell.name.case for cell in cells} if run.of_matrix else set()
+    return Snapshot(run, earlier, cells, modules, _reproductions(database, [*earlier, run], cases))
 
 
-def _checked(database: Database, later: list[Run]) -> list[Cell]:
-    """Each module's latest `check` among these runs."""
-    cells: list[Cell] = []
-    for run in (run for run in reversed(later) if run.command == "check"):
-        modules = {cell.name.case for cell in cells}
-        for cell, entry in entries_of(database, run).items():
-            if (name := parse_cell(cell)).case not in modules:
-                result = entries.result_of(database, entry)
-                cells.append(Cell(cell, name, entry.status, result, run.number, older=False, last=result))
-    return cells
+def _reproductions(database: Database, runs: list[Run], cases: set[str]) -> dict[str, Reproduction]:
+    """Each case's, from the newest of these runs that has it."""
+    found: dict[str, Reproduction] = {}
+    for run in reversed(runs):
+        if cases <= found.keys():
+            break
+        for name, body in documents.of_run(database, run, "case", cases - found.keys()).items():
+            found[name] = Reproduction(**body)
+    return found
 
 
 class _Past:
@@ -87,8 +76,10 @@ class _Past:
 
     def __init__(self, database: Database, run: Run) -> None:
         self.database, self.run = database, run
-        self.commands = MATRIX_COMMANDS if run.of_matrix else (run.command,)
-        self._bounds = {"started": run.started, "commands": json.dumps(self.commands)}
+        self._bounds = {"started": run.started, "kind": run.kind, "command": run.command}
+
+    def includes(self, other: Run) -> bool:
+        return other.kind == self.run.kind and (other.of_matrix or other.command == self.run.command)
 
     def previous(self, cell: str, *, that_ran: bool = False) -> Entry | None:
         ran = "AND behaviour IS NOT NULL" if that_ran else ""
@@ -116,7 +107,7 @@ class _Past:
         return ("the variant is new",) if (name.case, name.variant) not in self._seen else ()
 
 
-def _own_cell(past: _Past, cell: str, entry: Entry | None) -> Cell:
+def _own_cell(past: _Past, cell: str, entry: Entry | None) -> CellState:
     database, name = past.database, parse_cell(cell)
     before = past.previous(cell)
     if entry and entry.behaviour and before and not before.behaviour:
@@ -128,15 +119,15 @@ def _own_cell(past: _Past, cell: str, entry: Entry | None) -> Cell:
     latest = entry or before
     last = entries.result_of(database, latest) if latest else None
     status: Status = entry.status if entry else "not-run"
-    return Cell(cell, name, status, last if entry else None, past.run.number, False, change, last)
+    return CellState(cell, name, status, last if entry else None, past.run.number, False, change, last)
 
 
-def _older_cell(past: _Past, cell: str) -> Cell:
+def _older_cell(past: _Past, cell: str) -> CellState:
     entry = past.previous(cell)
     if entry is None:
-        return Cell(cell, parse_cell(cell), "not-run", None, past.run.number, older=False)
+        return CellState(cell, parse_cell(cell), "not-run", None, past.run.number, older=False)
     result = entries.result_of(past.database, entry)
-    return Cell(cell, parse_cell(cell), entry.status, result, entry.run, older=True, last=result)
+    return CellState(cell, parse_cell(cell), entry.status, result, entry.run, older=True, last=result)
 
 
 def _carried(database: Database, run: Run, earlier: list[Run], own: set[str]) -> list[str]:

@@ -59,9 +59,10 @@ def find_cell(known: list[str], text: str) -> str:
 
 
 def _disagree(one: Entry, other: Entry) -> bool:
-    """A probe has no verdict, so it can differ from a judged result only in behaviour."""
+    """A probe has no verdict, and calling a behaviour the bug does not change it."""
     judged = one.status not in UNJUDGED and other.status not in UNJUDGED
-    return one.behaviour != other.behaviour or (judged and one.status != other.status)
+    surprise = one.status in SURPRISES or other.status in SURPRISES
+    return one.behaviour != other.behaviour or (judged and surprise and one.status != other.status)
 
 
 def spans(database: Database, cell: str) -> list[Span]:

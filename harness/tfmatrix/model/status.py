@@ -7,13 +7,13 @@ from tfmatrix.text import ending
 
 Status = Literal[
     "regressed", "fixed", "changed",
-    "pass", "known", "works", "fails",
+    "pass", "known", "refused", "unsupported", "neutral", "works", "fails",
     "error", "blocked", "unavailable", "not-run",
     "skipped", "optional",
 ]  # fmt: skip
 
 SURPRISES: tuple[Status, ...] = ("regressed", "fixed", "changed")
-EXPECTED: tuple[Status, ...] = ("pass", "known")
+EXPECTED: tuple[Status, ...] = ("pass", "known", "refused", "unsupported", "neutral")
 UNJUDGED: tuple[Status, ...] = ("works", "fails")
 INCOMPLETE: tuple[Status, ...] = ("error", "blocked", "unavailable", "not-run")
 EXCUSED: tuple[Status, ...] = ("skipped", "optional")
@@ -24,6 +24,9 @@ WORDS: dict[Status, str] = {
     "changed": "changed",
     "pass": "passes",
     "known": "known bug",
+    "refused": "rightly refused",
+    "unsupported": "not in this release yet",
+    "neutral": "passes; may be the bug",
     "works": "passes (no rule)",
     "fails": "fails (no rule)",
     "error": "machine error",
@@ -44,8 +47,16 @@ def status_of(result: Result) -> Status:
         case _, "regressed" | "fixed" | "changed" as verdict:
             return verdict
         case _, "expected":
-            return "pass" if result.outcome == "pass" else "known"
+            return _expected_status(result)
     return "works" if result.outcome == "pass" else "fails"
+
+
+def _expected_status(result: Result) -> Status:
+    if result.unsupported:
+        return "unsupported"
+    if result.outcome != "pass":
+        return "refused" if result.bug is False else "known"
+    return "neutral" if result.bug is None else "known" if result.bug else "pass"
 
 
 def behaviour_of(result: Result) -> str | None:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from tfmatrix.history.cell_state import CellState as Cell
 from tfmatrix.history.changes import HEADINGS
-from tfmatrix.history.snapshot import Cell, Snapshot
+from tfmatrix.history.snapshot import Snapshot
 from tfmatrix.model.status import EXPECTED, INCOMPLETE, SURPRISES, UNJUDGED, WORDS
 from tfmatrix.model.words import observed, summarise
 from tfmatrix.text import counted

@@ -14,6 +14,9 @@ from tfmatrix.render.console import styled
 _MARKS: dict[Status, tuple[str, str]] = {
     "pass": ("✓", "green"),
     "known": ("x", "cyan"),
+    "refused": ("⊘", "green"),
+    "unsupported": ("…", "dim"),
+    "neutral": ("○", ""),
     "works": ("✓", "green"),
     "fails": ("x", "red"),
     "regressed": ("R", "red bold"),

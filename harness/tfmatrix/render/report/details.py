@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tfmatrix.history.snapshot import Cell
+from tfmatrix.history.cell_state import CellState as Cell
 from tfmatrix.model.status import WORDS
 from tfmatrix.model.words import observed
 from tfmatrix.text import printable

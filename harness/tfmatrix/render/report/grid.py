@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import groupby
 
-from tfmatrix.history.snapshot import Cell
+from tfmatrix.history.cell_state import CellState as Cell
 from tfmatrix.model.names import Release
 from tfmatrix.model.status import SURPRISES
 from tfmatrix.model.toolchain import ENGINE_TITLES

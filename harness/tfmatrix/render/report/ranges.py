@@ -3,7 +3,7 @@
 from collections import defaultdict
 from itertools import groupby
 
-from tfmatrix.history.snapshot import Cell
+from tfmatrix.history.cell_state import CellState as Cell
 from tfmatrix.model.names import Release
 from tfmatrix.model.toolchain import ENGINE_TITLES
 from tfmatrix.render.report.grid import Case, Row

@@ -24,6 +24,9 @@ from tfmatrix.text import counted, printable
 GLYPHS: dict[Status, str] = {
     "pass": "✓",
     "known": "✕",
+    "refused": "⊘",
+    "unsupported": "…",
+    "neutral": "○",
     "works": "✓",
     "fails": "✕",
     "regressed": "R",

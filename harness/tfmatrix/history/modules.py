@@ -1,0 +1,122 @@
+"""Checked modules: what is stored of one, and where each stands after all of its checks."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from tfmatrix.history import documents, entries
+from tfmatrix.history.cell_state import CellState
+from tfmatrix.history.database import Database
+from tfmatrix.history.entries import Entry
+from tfmatrix.history.runs import Run, entries_of
+from tfmatrix.model.names import parse_cell
+
+
+@dataclass(frozen=True)
+class DeclaredRange:
+    """The versions that a folder declares for an engine or a provider, and whether that is true."""
+
+    folder: str  # within the module
+    package: str
+    constraint: str  # empty if there is none
+    place: str
+    verdict: Literal["false", "holding", "untested", "undeclared"]
+    evidence: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckedModule:
+    """What one check found about one module."""
+
+    folder: Path
+    cells: tuple[str, ...]
+    declarations: tuple[DeclaredRange, ...]
+    narrowed: bool = False  # it tried less than a full check does
+    summary: str = ""
+    problems: tuple[str, ...] = ()  # what failed the check besides false declarations, a line each
+
+    def to_json(self) -> dict[str, Any]:
+        declarations = [vars(declared) for declared in self.declarations]
+        return {
+            "cells": self.cells,
+            "declarations": declarations,
+            "narrowed": self.narrowed,
+            "summary": self.summary,
+            "problems": self.problems,
+        }
+
+
+@dataclass
+class ModuleState:
+    """A module's last full check, with each narrowed check since laid over it."""
+
+    folder: str
+    run: Run  # its last check
+    summary: str
+    problems: list[str]
+    declarations: list[DeclaredRange] = field(default_factory=list)
+    cells: list[CellState] = field(default_factory=list)
+
+
+def checked_modules(database: Database, runs: list[Run]) -> list[ModuleState]:
+    """Every module that these runs checked."""
+    modules: dict[str, ModuleState] = {}
+    settled: set[str] = set()  # the folders whose last full check has been read
+    for run in (run for run in reversed(runs) if run.kind == "modules" and not run.interrupted):
+        stored = documents.of_run(database, run, "module")
+        if stored and stored.keys() <= settled:
+            continue
+        found = entries_of(database, run)
+        for folder, body in (stored or _by_case(found, modules)).items():
+            if folder not in settled:
+                module = modules.setdefault(folder, ModuleState(folder, run, body["summary"], []))
+                module.problems += [
+                    _dated(problem, run, module)
+                    for problem in body["problems"]
+                    if problem not in module.problems
+                ]
+                _lay_under(module, [DeclaredRange(**declared) for declared in body["declarations"]], run)
+                shown = {cell.id for cell in module.cells}
+                wanted = (found[cell] for cell in dict.fromkeys(body["cells"]) if cell in found)
+                module.cells += [_state(database, e, module.run) for e in wanted if e.cell not in shown]
+            if not body["narrowed"]:
+                settled.add(folder)
+    return sorted(modules.values(), key=lambda module: module.folder)
+
+
+def _by_case(found: dict[str, Entry], later: dict[str, ModuleState]) -> dict[str, Any]:
+    """A check that stored only its cells, as 0.1.0 did, knows a module by its name alone."""
+    known = {cell.name.case for module in later.values() for cell in module.cells} | later.keys()
+    cases = defaultdict(list)
+    for cell in found:
+        cases[parse_cell(cell).case].append(cell)
+    return {
+        name: CheckedModule(folder=Path(name), cells=tuple(cells), declarations=()).to_json()
+        for name, cells in cases.items()
+        if name not in known
+    }
+
+
+def _lay_under(module: ModuleState, earlier: list[DeclaredRange], run: Run) -> None:
+    """A narrowed check can show a declaration false. It cannot clear one that has not been edited."""
+    later = {(declared.folder, declared.package): declared for declared in module.declarations}
+    merged = {}
+    for old in earlier:
+        new = later.get((old.folder, old.package))
+        if new and (new.constraint != old.constraint or new.verdict == "false"):
+            continue
+        if new and old.verdict not in ("false", "holding"):
+            continue
+        said = _dated(old.evidence, run, module)
+        merged[old.folder, old.package] = replace(old, place=(new or old).place, evidence=said)
+    module.declarations = list((later | merged).values())
+
+
+def _dated(text: str, run: Run, module: ModuleState) -> str:
+    return text if run is module.run else f"{text} (run {run.number})".strip()
+
+
+def _state(database: Database, entry: Entry, last_check: Run) -> CellState:
+    result, older = entries.result_of(database, entry), entry.run != last_check.number
+    return CellState(entry.cell, parse_cell(entry.cell), entry.status, result, entry.run, older, last=result)
