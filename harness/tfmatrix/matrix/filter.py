@@ -60,9 +60,3 @@ class Narrowing:
             narrowing = f"-k '{self.keywords}' selects" if cells else "These versions leave"
             raise Fatal(f"{narrowing} no cell.", _NO_CELL, status=3)
         return chosen
-
-
-def select(
-    cells: Sequence[Cell], keywords: str | None, ids: Sequence[str], flags: VersionLists
-) -> list[Cell]:
-    return Narrowing(keywords, ids).select(cells, flags)
