@@ -38,7 +38,7 @@ def show_steps(results: Sequence[Result]) -> None:
         )
 
 
-def show_results(results: Sequence[Result], seconds: float) -> None:
+def show_results(results: Sequence[Result], seconds: float, *, full: bool = False) -> None:
     show_grid(results)
     for first, *others in _alike([result for result in results if result.surprise or result.incomplete]):
         say()

@@ -3,9 +3,11 @@
 import json
 from pathlib import Path
 
-from tfmatrix.errors import Fatal
 from tfmatrix.history import History
 from tfmatrix.history.snapshot import Snapshot, take
+from tfmatrix.render.report.own_files import check_folder, write_files
+
+__all__ = ["check_folder", "write_report"]
 
 
 def write_report(history: History, out_dir: Path, run: int | None = None) -> Snapshot:
@@ -15,14 +17,5 @@ def write_report(history: History, out_dir: Path, run: int | None = None) -> Sna
 
     snapshot = take(history.database, history.recorded if run is None else run)
     files = {**render_all(history, snapshot), "report.json": json.dumps(report_document(snapshot)) + "\n"}
-    try:
-        out_dir.mkdir(parents=True, exist_ok=True)
-        for name, text in files.items():
-            (out_dir / name).write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise Fatal(
-            f"The report cannot be written to {out_dir}: {error.strerror}.",
-            "Name a folder that you may write to, on a disk with room.",
-            status=2 if isinstance(error, FileExistsError | NotADirectoryError) else 3,
-        ) from error
+    write_files(out_dir, files)
     return snapshot
