@@ -3,26 +3,57 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from tfmatrix.compare.verdict import judge
 from tfmatrix.execution.conclusion import conclude
-from tfmatrix.execution.secrets import Secrets
+from tfmatrix.execution.secrets.concealment import Concealment, Shown
+from tfmatrix.execution.secrets.finding import CellSecrets
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.model.results import Observation, Result
+from tfmatrix.model.toolchain import Build
+from tfmatrix.runtime.base import Runtime
 
 # Runs a cell once, perhaps alone and keeping its files, and says how many seconds that took.
-Attempt = Callable[[Cell, Secrets, bool, Path | None], tuple[Observation, float]]
+Attempt = Callable[[Cell, bool, Path | None], tuple[Observation, float]]
 
 
-def judged_result(cell: Cell, attempt: Attempt, runtime: str, keep: Path | None) -> Result:
-    """A cell's result. A surprise that a busy machine could have caused counts only if it recurs alone."""
-    secrets = Secrets()
-    for step in {(id(step.target), id(step.inputs)): step for step in cell.steps}.values():
-        secrets.learn(step.target.config, step.inputs)
-    seen, seconds = attempt(cell, secrets, False, keep)
+def run_and_judge(
+    cell: Cell,
+    attempt: Attempt,
+    runtime: Runtime,
+    program: Callable[[Build], Path],
+    keep: Path | None,
+    *,
+    conceal: bool = True,
+) -> Result:
+    """A cell's result. A surprise that a busy machine could have caused counts only if it recurs alone.
+
+    Without `conceal` no decoy runs, and the result holds secrets: it must be neither shown nor stored.
+    """
+    seen, seconds = attempt(cell, False, keep)
     judgement = judge(seen, cell.rule, cell.rules)
     if seen.retry_alone and judgement.verdict != "expected":
-        seen, seconds = attempt(cell, secrets, True, keep)
+        seen, seconds = attempt(cell, True, keep)
         judgement = judge(seen, cell.rule, cell.rules)
-    result = conclude(cell, judgement, secrets, runtime)
+    if conceal:
+        concealment = Concealment(
+            cell, CellSecrets(cell), lambda decoy: attempt(decoy, False, None)[0], program, runtime.isolates
+        )
+        shown = concealment.shown(judgement)
+    else:
+        shown = Shown(judgement.seen, cell.rule, judgement.mismatches)
+    result = conclude(cell, judgement, shown, runtime.name)
     return replace(result, seconds=round(seconds, 3), kept=str(keep) if keep and keep.exists() else None)
+
+
+def judged_result(cell: Cell, attempt: Any, runtime: str, keep: Path | None) -> Result:
+    """Until the session calls `run_and_judge`."""
+    session = attempt.__self__
+    return run_and_judge(
+        cell,
+        lambda c, alone, k: attempt(c, None, alone, k),
+        session.runtime,
+        session._installer.install,
+        keep,
+    )

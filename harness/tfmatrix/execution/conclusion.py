@@ -5,17 +5,19 @@ from dataclasses import replace
 
 from tfmatrix import limits
 from tfmatrix.compare.verdict import Judgement
-from tfmatrix.execution.secrets import Secrets
+from tfmatrix.execution.secrets.concealment import Shown
+from tfmatrix.execution.stub_files import unused_stubs, used_stubs
 from tfmatrix.matrix.cells import Cell
+from tfmatrix.model.hidden import Hidden
 from tfmatrix.model.not_run import NoBuild
 from tfmatrix.model.results import BuildInfo, Diagnostic, Observation, Result, StepResult
 
 _MOST_DIAGNOSTICS = 100
 
 
-def conclude(cell: Cell, judgement: Judgement, secrets: Secrets, runtime: str) -> Result:
+def conclude(cell: Cell, judgement: Judgement, shown: Shown, runtime: str) -> Result:
     """The result, without secrets. It was judged before, so that hiding one never changes a verdict."""
-    seen = secrets.observation(judgement.seen)
+    seen = shown.seen
     engine, *providers = map(BuildInfo.of, cell.main.toolchain.builds)
     diagnostics, steps = _shortened(seen.diagnostics), [_clipped(step) for step in seen.steps]
     if seen.step:
@@ -35,6 +37,8 @@ def conclude(cell: Cell, judgement: Judgement, secrets: Secrets, runtime: str) -
         step=seen.step,
         verdict=judgement.verdict,
         bug=judgement.bug,
+        unsupported=judgement.unsupported,
+        alternative=judgement.alternative,
         diagnostics=diagnostics,
         outputs=seen.outputs,
         actions=seen.actions,
@@ -42,20 +46,26 @@ def conclude(cell: Cell, judgement: Judgement, secrets: Secrets, runtime: str) -
         reason=seen.reason,
         not_run=seen.not_run,
         optional=isinstance(seen.not_run, NoBuild) and bool(seen.not_run.optional or guessed_optional),
-        expected=secrets.text(cell.rule.in_words()) if cell.rule else "",
+        expected=shown.rule.in_words() if shown.rule else "",
         note=cell.rule.note if cell.rule else None,
-        mismatches=tuple(replace(m, text=secrets.text(m.text)) for m in judgement.mismatches),
-        stubs=seen.stubs,
+        mismatches=shown.mismatches,
+        stubs=used_stubs(cell, seen),
+        made_up=seen.made_up,
+        unused_stubs=unused_stubs(cell, seen),
         steps=tuple(steps),
         prior=_prior(cell),
         cloud=seen.cloud,
+        refused=seen.refused,
+        unused_replies=seen.unused_replies,
+        emulator=BuildInfo.of(emulator) if (emulator := cell.inputs.cloud.emulator) else None,
         commands=tuple(commands),
         title=cell.case.title,
         issue=cell.case.issue,
         tags=cell.case.tags,
         repeat=cell.repeat,
-        case_hash=cell.case_hash,
-        fingerprint=cell.fingerprint,
+        case_hash=shown.case_hash,
+        fingerprint=shown.fingerprint,
+        unhidden=judgement.seen if shown.hides else None,
     )
 
 
@@ -65,11 +75,14 @@ def _prior(cell: Cell) -> str | None:
 
 
 def _clipped(step: StepResult) -> StepResult:
-    most = limits.KEPT_OUTPUT_CHARS
     if step.stdout is None and step.files is None:
         return step
-    files = step.files and {place: text and text[:most] for place, text in step.files.items()}
-    return replace(step, stdout=step.stdout and step.stdout[:most], files=files)
+    files = step.files and {place: _start_of(text) for place, text in step.files.items()}
+    return replace(step, stdout=_start_of(step.stdout), files=files)
+
+
+def _start_of(text: str | None) -> str | None:
+    return text if text is None or isinstance(text, Hidden) else text[: limits.KEPT_OUTPUT_CHARS]
 
 
 def _shortened(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:

@@ -1,5 +1,6 @@
 """Text that stands in for a value which depends on a secret."""
 
+from collections.abc import Hashable
 from typing import Any, Self
 
 SENSITIVE = "(sensitive)"
@@ -16,13 +17,17 @@ class Hidden(str):
         return hidden
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Hidden) and bool(self._value == other._value)
+        return bool(self._value == unhidden(other))
 
     def __ne__(self, other: object) -> bool:
         return not self == other
 
     def __hash__(self) -> int:
-        return hash(repr(self._value))
+        return hash(self._value if isinstance(self._value, Hashable) else None)
+
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        """A copy or a pickle holds the text alone."""
+        return str, (str(self),)
 
 
 def unhidden(value: Any) -> Any:

@@ -1,0 +1,119 @@
+"""Made-up values that stand in for secrets. They are run, and never shown."""
+
+import base64
+import ipaddress
+import json
+import random
+import re
+import string
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import yaml
+
+Kind = Literal["unlike", "alike", "blank"]
+
+_CLASSES = (string.digits, "abcdef", "ABCDEF", string.ascii_uppercase[6:], string.ascii_lowercase[6:])
+_NUMBER = re.compile(r"(-?)([0-9]+)(\.[0-9]+)?")
+_BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})+[A-Za-z0-9+/=]{4}")
+_YAML_MAPPING = re.compile(r"(?m)^[\w-]+:(?: .*)?\n")
+_SHORT, _LONG = 8, 24
+
+
+@dataclass(frozen=True)
+class Decoy:
+    """One way to replace values. The result is still JSON, base64, a number or an address if they were.
+
+    `unlike` changes length, punctuation and truth too. `alike` changes only letters and digits, and so
+    gets further through a configuration. `blank` keeps nothing of a value, and is for hashes.
+    """
+
+    kind: Kind
+    names: frozenset[str] = frozenset()  # the keys that the configuration spells, and so needs
+
+    def value(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self.key(key): self.value(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.value(item) for item in value]
+        if isinstance(value, str):
+            return self.text(value)
+        if self.kind == "blank" or value is None:
+            return None
+        if isinstance(value, bool):
+            return value != (self.kind == "unlike")
+        number = str(value) if isinstance(value, int) else f"{value:f}"
+        return json.loads(self.text(number)) if _NUMBER.fullmatch(number) else 1
+
+    def key(self, key: str) -> str:
+        return key if key in self.names else self.word(key)
+
+    def text(self, text: str) -> str:
+        if self.kind == "blank" or not text:
+            return ""
+        if text in ("true", "false"):
+            return json.dumps(self.value(text == "true"))
+        if number := _NUMBER.fullmatch(text):
+            return number[1] + self._whole(number[2]) + Decoy("alike").word(number[3] or "")
+        return self._document(text) or self._encoded(text) or self._address(text) or self.word(text)
+
+    def word(self, text: str) -> str:
+        """Text, whatever it may encode. No letter or digit stays in its place."""
+        if self.kind == "blank" or not text:
+            return ""
+        dice = self._dice(text)
+        if self.kind == "unlike":
+            unused = sorted(set(string.ascii_lowercase) - set(text.lower()))
+            letters = unused if len(unused) > 3 else sorted(set(string.ascii_lowercase) - {text[0].lower()})
+            return "".join(dice.choices(letters, k=_SHORT if len(text) > _SHORT else _LONG))
+        return "".join(
+            _another(char, dice) if char.isalnum() or not char.isascii() else char for char in text
+        )
+
+    def _whole(self, digits: str) -> str:
+        """A small number stays small, since it may be a `count`."""
+        if len(digits) == 1:
+            return str(int(digits) + (1 if self.kind == "unlike" else 2))
+        first = self._dice(digits).choice([digit for digit in "123" if digit != digits[0]])
+        if self.kind == "alike":
+            return first + self.word(digits[1:])
+        return (first + Decoy("alike").word(digits[1:-2]))[: len(digits) - 2] + "21"[int(digits[-1]) % 2 - 1]
+
+    def _document(self, text: str) -> str | None:
+        with suppress(ValueError, RecursionError, TypeError, yaml.YAMLError):
+            if text.lstrip().startswith(("{", "[", '"')):
+                return json.dumps(self.value(json.loads(text)))
+            # An alias could unfold into far more than the text.
+            if _YAML_MAPPING.search(text) and not re.search(r"\s\*\w", text):
+                parsed = yaml.load(text, yaml.BaseLoader)
+                return json.dumps(self.value(parsed)) if isinstance(parsed, dict) else None
+        return None
+
+    def _encoded(self, text: str) -> str | None:
+        with suppress(ValueError):
+            if (
+                _BASE64.fullmatch(text)
+                and "".join((inner := base64.b64decode(text).decode()).split()).isprintable()
+            ):
+                return base64.b64encode(self.text(inner).encode()).decode()
+        return None
+
+    def _address(self, text: str) -> str | None:
+        with suppress(ValueError):
+            real = ipaddress.IPv4Interface(text)
+            dice = self._dice(text)
+            address = bytes(dice.choice([n for n in range(11, 100) if n != part]) for part in real.packed)
+            if "/" not in text:
+                return str(ipaddress.IPv4Address(address))
+            prefix = abs(real.network.prefixlen - (1 if self.kind == "unlike" else 0))
+            return str(ipaddress.IPv4Network((address, prefix), strict=False))
+        return None
+
+    def _dice(self, text: str) -> random.Random:
+        """Equal values get equal decoys, in every run."""
+        return random.Random(f"{self.kind} {text}".encode(errors="backslashreplace"))
+
+
+def _another(char: str, dice: random.Random) -> str:
+    return dice.choice(next((chars for chars in _CLASSES if char in chars), _CLASSES[-1]).replace(char, ""))

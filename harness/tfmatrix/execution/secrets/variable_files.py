@@ -1,0 +1,41 @@
+"""Keeps the lines of variable files out of diagnostics, whether or not anything marks them as secret."""
+
+import posixpath
+import re
+from dataclasses import replace
+
+from tfmatrix.matrix.cells import Cell
+from tfmatrix.model.results import Diagnostic, Observation
+
+_QUOTED_LINE = "(a line of a variable file)"
+_CONFIGURATION = re.compile(r"\.(tf|tofu)(\.json)?$|\.(tftpl|tpl|(tf|tofu)test\.hcl)$")
+_ASSIGNS_TEXT = re.compile(r'[{\s]*"?[\w-]+"?\s*[=:]\s*".{4}')
+
+
+def without_quoted_lines(cell: Cell, seen: Observation) -> Observation:
+    if not any(step.diagnostics for step in seen.all_steps):
+        return seen
+    lines = sorted(_lines(cell), key=len, reverse=True)
+
+    def text(message: str) -> str:
+        """Some engines quote a line inside a message, and wrap it at any space."""
+        for line in (line for line in lines if line.split()[0] in message):
+            message = re.sub(r"\s+".join(map(re.escape, line.split())), _QUOTED_LINE, message)
+        return message
+
+    def diagnostic(d: Diagnostic) -> Diagnostic:
+        code = d.code if _CONFIGURATION.search(posixpath.basename(d.file or "")) else None
+        return replace(d, summary=text(d.summary), detail=text(d.detail), code=code)
+
+    steps = tuple(replace(s, diagnostics=tuple(map(diagnostic, s.diagnostics))) for s in seen.all_steps)
+    not_run = seen.not_run and replace(seen.not_run, reason=text(seen.not_run.reason))
+    return replace(seen, all_steps=steps, not_run=not_run)
+
+
+def _lines(cell: Cell) -> set[str]:
+    files = {e.data for t in cell.targets for path, e in t.config.tree.items() if ".tfvars" in path}
+    for inputs in (step.inputs for step in cell.steps):
+        files |= {data for _, data in inputs.var_files}
+        files |= {data for place, data in inputs.files.items() if ".tfvars" in place}
+    lines = (line.strip() for data in files for line in data.decode("utf-8-sig", "replace").splitlines())
+    return set(filter(_ASSIGNS_TEXT.match, lines))

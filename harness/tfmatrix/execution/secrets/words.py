@@ -1,0 +1,74 @@
+"""Text with only the words that cannot have come from a secret."""
+
+import mmap
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from functools import lru_cache
+from pathlib import Path
+
+from tfmatrix.model.hidden import SENSITIVE
+
+_TOKEN = re.compile(r'(\s*)("|[^\s"]+)')
+# What a decoy of the same length and punctuation does not vouch for.
+_OF_THE_SHAPE = re.compile(r"[0-9]|\b(true|false)\b|^[\W_]{2,}$|^[^\w\"':;,.=]$")
+_WORD = re.compile(r"\w\w")
+_MOST_SEARCHED = 40
+
+
+def shared_with(text: str, decoys: Sequence[str], *, same_shape: bool) -> str:
+    """The words that every decoy's text has in the same place. `same_shape`: they were all `alike`."""
+    tokens = _TOKEN.findall(text)
+    words = [word for _, word in tokens]
+    kept = {at for at, word in enumerate(words) if not (same_shape and _OF_THE_SHAPE.search(word))}
+    for other in (other for other in decoys if other != text):
+        matcher = SequenceMatcher(None, words, [word for _, word in _TOKEN.findall(other)], autojunk=False)
+        kept &= {start + n for start, _, size in matcher.get_matching_blocks() for n in range(size)}
+    return text if len(kept) == len(tokens) else _with_marks(tokens, kept) + text[len(text.rstrip()) :]
+
+
+def fixed_in(text: str, programs: Sequence[Path]) -> str:
+    """The phrases that stand in one of these programs word for word."""
+    tokens = _TOKEN.findall(text)[:_MOST_SEARCHED]
+    kept: set[int] = set()
+    start = 0
+    while start < len(tokens):
+        pieces = [tokens[start][1], *(" " * len(space[:1]) + word for space, word in tokens[start + 1 :])]
+        size = max((_longest_start(program, tuple(pieces)) for program in programs), default=0)
+        if sum(bool(_WORD.search(piece)) for piece in pieces[:size]) > 1:
+            kept.update(range(start, start + size))
+            start += size
+            continue
+        # The last word of "Resource precondition failed" comes from the format "%s failed".
+        if start - 1 in kept and any(_longest_start(p, (f"%s {pieces[0]}",)) for p in programs):
+            kept.add(start)
+        start += 1
+    everything = _TOKEN.findall(text)
+    return text if len(kept) == len(everything) else _with_marks(everything, kept)
+
+
+@lru_cache(maxsize=4096)
+def _longest_start(program: Path, pieces: tuple[str, ...]) -> int:
+    """How many of the first pieces the program holds in a row."""
+    with program.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        at = 0
+        for count in range(len(pieces)):
+            if (at := data.find("".join(pieces[: count + 1]).encode(errors="replace"), at)) < 0:
+                return count
+    return len(pieces)
+
+
+def _with_marks(tokens: list[tuple[str, str]], kept: set[int]) -> str:
+    """One mark stands for a run of hidden words, with the letters and punctuation between them."""
+    parts: list[str] = []
+    after_mark: int | None = None  # where the parts stand that follow a mark and hold no word yet
+    for at, (space, word) in enumerate(tokens):
+        if at in kept:
+            parts.append(space + word)
+            after_mark = None if _WORD.search(word) else after_mark
+        elif after_mark is None:
+            parts.append(space + SENSITIVE)
+            after_mark = len(parts)
+        else:
+            del parts[after_mark:]
+    return "".join(parts)
