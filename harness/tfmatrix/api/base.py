@@ -11,7 +11,8 @@ from tfmatrix.api.listener import Interrupted, Listener
 from tfmatrix.data import is_offline
 from tfmatrix.errors import Fatal
 from tfmatrix.execution.settings import Settings
-from tfmatrix.history import History, Recording
+from tfmatrix.history import History, Recording, RunKind
+from tfmatrix.history.modules import CheckedModule
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.matrix.discovery import find_root, history_root
 from tfmatrix.matrix.project import Project
@@ -78,10 +79,10 @@ class HarnessBase:
         return self._open.enter_context(Session(self.project.installer, self.settings))
 
     @contextmanager
-    def recorded(self, command: str) -> Iterator["RecordedRun"]:
+    def recorded(self, command: str, kind: RunKind = "probe") -> Iterator["RecordedRun"]:
         """One run in history. If it is left without `finish`, it shows as interrupted."""
         with self:
-            run = RecordedRun(self, command)
+            run = RecordedRun(self, command, kind)
             try:
                 yield run
             except Fatal as error:
@@ -100,10 +101,11 @@ class HarnessBase:
 class RecordedRun:
     """Runs one command's cells, in as many batches as it takes."""
 
-    def __init__(self, harness: HarnessBase, command: str) -> None:
+    def __init__(self, harness: HarnessBase, command: str, kind: RunKind) -> None:
         self.results: list[Result] = []  # all that it has stored
         self._harness = harness
         self._command = command
+        self._kind = kind
         self._recording: Recording | None = None
 
     def __call__(self, cells: Sequence[Cell]) -> list[Result]:
@@ -119,8 +121,12 @@ class RecordedRun:
     ) -> Recording:
         """Tell history what the run means to do, so that an interrupted one shows what is missing."""
         if self._recording is None:
-            self._recording = self._harness.history.start_run(self._command, ids, shard, whole=whole)
+            history = self._harness.history
+            self._recording = history.start_run(self._command, ids, shard, kind=self._kind, whole=whole)
         return self._recording
+
+    def add_module(self, module: CheckedModule) -> None:
+        self.begin([]).add_module(module)
 
     def finish(self, status: int) -> None:
         if self._recording:
@@ -131,7 +137,7 @@ class RecordedRun:
             return []
         session, results = self._harness.session, {}
         recording = self.begin([cell.id for cell in cells]) if record else None
-        if self._command != "run":  # there, the user has named the versions
+        if self._kind != "matrix":  # there, the user has named the versions
             self._announce_downloads(cells)
         with self._harness.listener.cells(len(cells)) as count:
             for position, result in session.run(cells):

@@ -64,7 +64,7 @@ class RunMethods(HarnessBase):
         **versions: Unpack[VersionArguments],
     ) -> RunReport:
         """Run and judge those cells. With `changed`, leave out the ones that were as expected last time."""
-        with self.recorded("run") as run:
+        with self.recorded("run", "matrix") as run:
             cells = self.cells(paths, keywords=keywords, ids=ids, shard=shard, **versions)
             unchanged = self._unchanged(cells) if changed else set()
             if cells := [cell for cell in cells if cell.id not in unchanged]:
@@ -72,7 +72,7 @@ class RunMethods(HarnessBase):
             whole = not (paths or keywords or ids or any(versions.values()) or changed)
             run.begin(
                 [cell.id for cell in cells], schedule.parse_shard(shard) if shard else None, whole=whole
-            )
+            ).add_cases(self.root, cells)
             report = RunReport(run(cells), len(unchanged) if changed else None)
             run.finish(report.status)
         return report

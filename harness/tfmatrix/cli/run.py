@@ -32,12 +32,19 @@ def run(
     shard: options.Shard = None,
     keep: Annotated[bool, typer.Option("--keep", help="Copy each cell's files to .tfmatrix/kept.")] = False,
     report: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the report there too.")] = None,
+    grid: Annotated[
+        bool, typer.Option("--grid", help="Print the whole grid and every surprise, however long.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Run cases across versions, and judge each cell."""
     from tfmatrix.matrix.project import Project
     from tfmatrix.render.summary import show_results
 
+    if report:
+        from tfmatrix.render.report import check_folder
+
+        check_folder(report)
     started, tell = time.monotonic(), warn if as_json else say
     with options.harness(
         Project.root_of(paths or []), runtime, jobs, direct, strict=strict, keep=keep
@@ -55,7 +62,7 @@ def run(
         if as_json:
             print_json(ran.to_json())
         elif ran.results:
-            show_results(ran.results, time.monotonic() - started)
+            show_results(ran.results, time.monotonic() - started, full=grid)
         if ran.left_out is not None:
             tell(f"Left out {counted(ran.left_out, 'unchanged cell')}.")
         elif not ran.results:
