@@ -30,8 +30,8 @@ class DiffMethods(HarnessBase):
         flags, sides = arguments.input_flags(given), (Side.parse("--from", before), Side.parse("--to", after))
         with self.recorded("diff") as run:
             found = diff_module(self.project, Path(path), sides, flags, run.observe, private=not show_values)
-            recording = run.begin([found.before.id, found.after.id])
-            for result in found.storable:
+            recording = run.begin([result.id for result in found.results])
+            for result in found.results:
                 recording.add(result)
             run.finish(found.status)
         return found

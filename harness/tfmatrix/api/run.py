@@ -9,6 +9,7 @@ from tfmatrix.api.arguments import Paths, Texts, VersionArguments
 from tfmatrix.api.base import HarnessBase
 from tfmatrix.execution import schedule
 from tfmatrix.execution.preflight import preflight
+from tfmatrix.execution.secrets.hashes import fingerprint
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.matrix.filter import Narrowing
 from tfmatrix.model.results import Exit, Result, document, exit_status
@@ -80,7 +81,7 @@ class RunMethods(HarnessBase):
     def _unchanged(self, cells: Sequence[Cell]) -> set[str]:
         """The cells that last gave no cause for concern, on the very same inputs."""
         played = {cell.id: cell for cell in cells if any(b.schema for b in cell.main.toolchain.providers)}
-        fingerprints = {cell.id: cell.fingerprint for cell in cells}
+        fingerprints = {cell.id: fingerprint(cell) for cell in cells}
         if self.settings.strict:
             return self.history.unchanged(fingerprints, (*EXPECTED, "skipped")) - played.keys()
         # A schema that could not be played then, say under --direct, may be playable now.

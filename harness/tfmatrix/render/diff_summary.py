@@ -58,9 +58,7 @@ def show_comparison(found: Comparison) -> None:
             text += " with --stubs FILE."
         paragraph(text, style="yellow" if found.has_state else "dim")
     if found.has_state:
-        paragraph(
-            "Planned against a copy of the state, without asking any cloud. Values are hidden.", style="dim"
-        )
+        paragraph("Planned against a copy of the state, without asking any cloud.", style="dim")
     else:
         paragraph(
             "This compares only a first plan. Give --state FILE to see what happens to existing resources.",

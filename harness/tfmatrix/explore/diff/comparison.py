@@ -1,7 +1,6 @@
 """What two results say about an upgrade."""
 
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -9,8 +8,7 @@ from typing import Any, Literal
 from tfmatrix.compare.behaviour import Behaviour, Run, repeat
 from tfmatrix.compare.changes import Change
 from tfmatrix.compare.facts import Varying, varying_facts
-from tfmatrix.execution.secrets import Secrets
-from tfmatrix.explore.check.evidence import exposes_secret, read
+from tfmatrix.explore.check.evidence import read
 from tfmatrix.explore.check.folders import Folder, allowed
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.model.configuration import Declaration
@@ -18,8 +16,6 @@ from tfmatrix.model.results import NO_CHANGE, Diagnostic, Exit, Result, document
 from tfmatrix.model.toolchain import Build, Toolchain
 
 Answer = Literal["same", "differs", "breaks", "mends", "unknown"]
-
-_SHORTEST_HIDDEN = 4
 
 
 @dataclass(frozen=True)
@@ -45,7 +41,7 @@ class Comparison:
         if not planned:
             return []
         before, after = (Behaviour.of([result], self.varying) for result in (self.before, self.after))
-        changes = before.changes(after, hide=self.has_state)
+        changes = before.changes(after)
         if not (self.has_state and self.same_code):
             return changes
         # In an update that both sides have, an attribute that only one provider knows is no news.
@@ -96,15 +92,11 @@ class Comparison:
         ]
 
     @property
-    def storable(self) -> list[Result]:
-        """Both results, less their plans where those come from a state or show a secret."""
-        results = [self.before, self.after]
-        if self.has_state or any(map(exposes_secret, results)):
-            return list(map(_without_plan, results))
-        return results
+    def results(self) -> list[Result]:
+        return [self.before, self.after]
 
     def to_json(self) -> dict[str, Any]:
-        return document(self.storable) | {
+        return document(self.results) | {
             "answer": self.answer,
             "with_state": self.has_state,
             "changes": [asdict(change) for change in self.changes],
@@ -123,51 +115,10 @@ def compare_cells(
     folders: tuple[Folder, Folder], cells: Sequence[Cell], run: Run, *, same_code: bool, shrink: str | None
 ) -> Comparison:
     """Values that differ are planned again, so that no version is blamed for a timestamp."""
-    before, after = map(_without_state_in_messages, run(cells), cells)
+    before, after = run(cells)
     found = Comparison(
         folders, cells[1].main.toolchain, before, after, cells[0].inputs.state is not None, same_code, shrink
     )
     if all(change.kind in ("action", "added", "removed", "unknown") for change in found.changes):
         return found
     return replace(found, varying=varying_facts(zip((before, after), repeat(run, cells), strict=True)))
-
-
-def _without_state_in_messages(result: Result, cell: Cell) -> Result:
-    """Engines quote values. Any text of the state is hidden, unless the configuration holds it too."""
-    if cell.inputs.state is None or not (result.diagnostics or result.reason):
-        return result
-    config = cell.main.config
-    written = b"\0".join(e.data for path, e in config.tree.items() if ".tf" in path or ".tofu" in path)
-    secrets = Secrets()
-    texts = set(_texts(json.loads(cell.inputs.state), within_values=False))
-    secrets.add(
-        [t for t in texts if len(t) >= _SHORTEST_HIDDEN and t.encode(errors="replace") not in written]
-    )
-    not_run = result.not_run and replace(result.not_run, reason=secrets.text(result.not_run.reason))
-    diagnostics = tuple(map(secrets.diagnostic, result.diagnostics))
-    commands = tuple(replace(command, output=secrets.text(command.output)) for command in result.commands)
-    return replace(
-        result,
-        reason=secrets.value(result.reason),
-        not_run=not_run,
-        diagnostics=diagnostics,
-        commands=commands,
-    )
-
-
-def _without_plan(result: Result) -> Result:
-    steps = tuple(replace(step, outputs=None, actions=None, values=None) for step in result.steps)
-    return replace(result, outputs=None, actions=None, values=None, steps=steps)
-
-
-def _texts(node: Any, *, within_values: bool) -> Iterator[str]:
-    if isinstance(node, dict):
-        for key, item in node.items():
-            yield from _texts(
-                item, within_values=within_values or key in ("attributes", "attributes_flat", "value")
-            )
-    elif isinstance(node, list):
-        for item in node:
-            yield from _texts(item, within_values=within_values)
-    elif within_values and isinstance(node, str):
-        yield node
