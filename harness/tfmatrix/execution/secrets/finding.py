@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -60,6 +60,11 @@ class CellSecrets:
     def are_given(self) -> bool:
         """Whether the cell's files and inputs hold any, unlike those that an apply makes."""
         return self.replaced("unlike") is not self._cell
+
+    @property
+    def variables(self) -> Collection[str]:
+        """The root module's variables that are given a secret."""
+        return self._given if self.are_given else ()
 
     def replaced(self, kind: Kind) -> Cell:
         """The cell with a kind of `Decoy` for each secret; the very same cell if it has none."""
@@ -182,7 +187,8 @@ class CellSecrets:
         def in_fixture(place: str, data: bytes) -> bytes:
             if ".tfvars" in place:
                 return in_file(place, data)
-            return _in_text(data, decoy) if self._private or place in secret_files else data
+            is_private = self._private and place not in inputs.made_up
+            return _in_text(data, decoy) if is_private or place in secret_files else data
 
         secret_files = {
             place
@@ -216,8 +222,8 @@ class CellSecrets:
             return rewriting.in_flag(text, self._assigned_keys(name.removeprefix("TF_VAR_")), decoy)
         if name.startswith("TF_CLI_ARGS"):
             return _VAR_FLAG.sub(lambda flag: flag[1] + self._flag(f"{flag[2]}={flag[3]}", decoy), text)
-        is_secret = SECRET_NAME.search(name) or name.startswith("TF_TOKEN_")
-        return decoy.text(text) if is_secret or (self._private and not name.startswith("TF_")) else text
+        is_private = self._private and not name.startswith("TF_")
+        return decoy.text(text) if is_private or is_secret_environment(name) else text
 
     def _command(self, words: tuple[str, ...], decoy: Decoy) -> tuple[str, ...]:
         def other(before: str, word: str) -> str:
@@ -242,6 +248,10 @@ class CellSecrets:
             if leaf.kind not in ("key", "word")
         ]
         return rewriting.in_source(source, leaves, decoy).decode(errors="replace") if leaves else text
+
+
+def is_secret_environment(name: str) -> bool:
+    return name.startswith("TF_TOKEN_") or (not name.startswith("TF_VAR_") and bool(SECRET_NAME.search(name)))
 
 
 def _files_named(written: Written, config: Configuration, paths: Iterable[str]) -> list[str]:
