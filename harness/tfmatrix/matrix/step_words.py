@@ -10,10 +10,10 @@ _GAP = "TFMATRIX0{}0GAP"
 _GAPS = re.compile(_GAP.format(r"(\w+?)"))
 
 
-def step_word(step: str | dict[str, Any], written: str) -> str:
+def step_word(step: dict[str, Any], written: str) -> str:
     """One shell word. `step` is what `written` was read as."""
-    if isinstance(step, str):
-        text = _command(step)
+    if not written.lstrip().startswith("{"):
+        text = _command(written)
     else:
         hidden = {
             "run": _command(step["run"]),
