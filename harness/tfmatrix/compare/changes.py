@@ -73,7 +73,7 @@ class ValueComparer:
         """With `masks_count`, a value that is sensitive on one side only is a change."""
         if same_value(old, new):
             return
-        if _is_hidden(old) or _is_hidden(new):
+        if isinstance(old, Hidden) or isinstance(new, Hidden):
             found = self.changes(path, unhidden(old), unhidden(new), masks_count=masks_count)
             yield from (Change(change.kind, path, HIDDEN, HIDDEN) for change in islice(found, 1))
         elif _is_masked(old) or _is_masked(new):
@@ -124,12 +124,6 @@ class ValueComparer:
 
 def _has_blocks(items: list[Any]) -> bool:
     return all(isinstance(item, dict) for item in items)
-
-
-def _is_hidden(value: Any) -> bool:
-    return isinstance(value, Hidden) or (
-        isinstance(value, dict) and any(isinstance(k, Hidden) for k in value)
-    )
 
 
 def _is_masked(value: Any) -> bool:
