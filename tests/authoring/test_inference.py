@@ -199,6 +199,14 @@ def test_old_words_edges_and_rules_for_other_versions_stay(not_run):
     assert rule_for(rules, at("1.8.4")).error == ["Newer trouble"]
 
 
+def test_unsupported_is_kept_and_never_added():
+    points = [(at("1.5.7"), failure("No such function")), (at("1.9.8"), failure("Quite another fault"))]
+    old = 'expect: {when: {terraform: "< 1.8"}, unsupported: true, outcome: fail, error: such function}'
+    assert [line.strip() for line in written(points, old).splitlines() if "unsupported" in line] == [
+        "unsupported: true"
+    ]
+
+
 def test_a_step_that_changes_is_added_to_an_old_rule():
     points = [(at("1.5.7"), failure("Same", step="validate")), (at("1.15.5"), failure("Same", step="init"))]
     assert [rule.step for rule in recorded(points, "expect: {outcome: fail, error: Same}")] == [

@@ -31,7 +31,12 @@ def marked(rules: Sequence[Rule], points: Points, bad: str) -> list[Rule]:
 
     marks = [is_bug(rule, runs) for rule, (_, runs) in zip(rules, points, strict=True)]
     return [
-        rule.model_copy(update={"bug": mark if mark or rule.in_words() != "pass" else None})
+        rule.model_copy(
+            update={
+                "bug": mark if mark or not (rule.unsupported or rule.in_words() == "pass") else None,
+                "unsupported": rule.unsupported and not mark,
+            }
+        )
         for rule, mark in zip(rules, marks, strict=True)
     ]
 

@@ -43,7 +43,7 @@ def _written(data: dict[str, Any]) -> dict[str, Any]:
     return {
         key: value[0] if isinstance(value, list) and len(value) == 1 else value
         for key, value in data.items()
-        if value not in (None, [])
+        if value not in (None, []) and (key, value) != ("unsupported", False)
     }
 
 

@@ -65,6 +65,7 @@ def with_old_checks(
     unquoted = [
         d.message for d in runs[0].warnings if not any(found(w, [d.message]) for w in kept["warning"])
     ]
+    still_meant = inferred.outcome != "pass" or holds_for(own, runs)
     return inferred.model_copy(
         update={
             **keys(own, inferred, ""),
@@ -73,8 +74,9 @@ def with_old_checks(
             "warning": kept["warning"]
             + [fragment for fragment in inferred.warning if found(fragment, unquoted)],
             "no_warning": kept["no_warning"] or inferred.no_warning,
-            "note": own.note if inferred.outcome != "pass" or holds_for(own, runs) else None,
-            "bug": own.bug if inferred.outcome != "pass" or holds_for(own, runs) else None,
+            "note": own.note if still_meant else None,
+            "bug": own.bug if still_meant else None,
+            "unsupported": own.unsupported and still_meant,
         }
     )
 
