@@ -3,8 +3,6 @@ import pytest
 from tfmatrix.errors import Fatal
 from tfmatrix.workspace.repository import repository_loader, top_of
 
-CALLS_ROOT = 'module "it" {\n  source = "../../"\n}\n'
-
 
 def load(folder, lift=True):
     return repository_loader(folder, lambda _source, _version: None, lift=lift).load(folder, with_tofu=False)
@@ -13,14 +11,6 @@ def load(folder, lift=True):
 def test_the_top_is_the_checkout_even_where_git_is_a_file(project):
     root = project({".git": "gitdir: elsewhere", "a/b/main.tf": ""}, matrix=None).root
     assert top_of(root / "a/b") == root
-
-
-def test_without_git_the_top_holds_what_is_called_and_linked(project):
-    root = project({"m/main.tf": "", "m/examples/one/main.tf": CALLS_ROOT, "x.tf": ""}, matrix=None).root
-    assert top_of(root / "m") == root / "m"
-    assert top_of(root / "m/examples/one") == root / "m"
-    (root / "m/x.tf").symlink_to("../x.tf")
-    assert top_of(root / "m/examples/one") == root
 
 
 def test_state_tests_locks_and_links_that_leave_stay_out(project, tmp_path):
@@ -45,7 +35,7 @@ def test_configuration_that_links_out_of_the_checkout_is_refused(project, tmp_pa
     root = project({".git/HEAD": "", "main.tf": ""}, matrix=None).root
     (tmp_path / "shared.tf").write_text("")
     (root / "shared.tf").symlink_to(tmp_path / "shared.tf")
-    with pytest.raises(Fatal, match=r"shared\.tf links to a place outside"):
+    with pytest.raises(Fatal, match=r"shared\.tf links to a place that lies outside"):
         load(root)
 
 

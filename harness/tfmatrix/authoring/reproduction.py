@@ -1,17 +1,21 @@
 """Copies a reproduction into a case."""
 
+import os
 import posixpath
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatch
 from pathlib import Path
 
 from tfmatrix.matrix.discovery import CASE_NAMES, MATRIX_NAMES
-from tfmatrix.matrix.plain_folder import reach_of
+from tfmatrix.matrix.expand import CaseFile
 from tfmatrix.model.tree import Entry, joined
 from tfmatrix.spec.yaml_file import shown
 from tfmatrix.workspace.configuration import Loader
+from tfmatrix.workspace.root import PRIVATE, root_of
 
 _STATE = re.compile(r"\.tfstate(\.|$)")
+_LEFT_OUT = "may hold secrets, so it was not copied: give it with --state or --file"
 
 
 @dataclass
@@ -19,19 +23,33 @@ class Copy:
     """The files of a case to be, taken from a configuration's folder and from what it refers to."""
 
     cases: Path
+    root: Path | None = None  # that of --root
+    commands: str = ""  # the text of the case's steps
     tree: dict[str, Entry] = field(default_factory=dict)
     left_out: set[Path] = field(default_factory=set)
     brought: set[Path] = field(default_factory=set)  # from outside the folders that were named
+    _withheld: dict[str, str] = field(default_factory=dict)
     _origin: Path | None = None
 
     def take(self, folder: Path, name: str = "prior") -> str:
         """Returns the folder's place in the case. The first sets the layout; one outside it gets `name`."""
-        top = reach_of(folder)
+        is_under_root = self.root and (not self._origin or folder.is_relative_to(self.root.resolve()))
+        top = root_of(folder, self.root if is_under_root else None)
+        loader = Loader(
+            top,
+            lambda *_: None,
+            self._leave_out,
+            is_named=bool(is_under_root),
+            commands=self.commands.encode(),
+            inputs=b"",
+        )
         entries: dict[str, Entry] = {}
+        withheld: dict[str, str] = {}
         for with_tofu in (False, True):
-            entries |= Loader(top, lambda *_: None, self._leave_out).originals(folder, with_tofu=with_tofu)
+            taken, left = loader.originals(folder, with_tofu=with_tofu)
+            entries, withheld = {**entries, **taken}, withheld | left
         origin = top / posixpath.commonpath(entries)
-        outside = {top / path for path in entries if not (top / path).is_relative_to(folder)}
+        outside = {top / path for path in entries if not (top / path).is_relative_to(folder)} - {top}
         self.brought |= {path for path in outside if path.parent not in outside}
         under = "."
         if self._origin and origin.is_relative_to(self._origin):
@@ -41,9 +59,25 @@ class Copy:
             while any(path.split("/")[0] == under for path in self.tree):
                 under += "_"
         self._origin = self._origin or origin
-        for path, entry in entries.items():
-            self.tree[joined(under, (top / path).relative_to(origin).as_posix())] = entry
-        return joined(under, folder.relative_to(origin).as_posix())
+
+        def place(path: str | Path) -> str:
+            return joined(under, os.path.relpath(top / path, origin))
+
+        self.tree |= {place(path): entry for path, entry in entries.items()}
+        # A reproduction starts without its own state.
+        unsaid = (
+            p for p in self.left_out if _is_secret(p) and not p.is_relative_to(folder / "terraform.tfstate.d")
+        )
+        self._withheld |= {
+            place(p): _LEFT_OUT for p in unsaid if not (p.parent == folder and _STATE.search(p.name))
+        }
+        self._withheld |= {place(path): why for path, why in withheld.items()}
+        return place(folder)
+
+    def guarded(self, case: CaseFile) -> CaseFile:
+        """The case, such that a cell which looks for something that was not copied is an `error`."""
+        withheld = {Path(os.path.normpath(case.folder / p)): why for p, why in self._withheld.items()}
+        return CaseFile(case.file, replace(case.expansion, withheld=withheld))
 
     def remarks(self) -> list[str]:
         told = (("Brought along", self.brought), ("Left out", self.left_out))
@@ -54,6 +88,10 @@ class Copy:
 
     def _leave_out(self, path: Path) -> bool:
         own = path == self.cases or path.name.lower() in (*CASE_NAMES, *MATRIX_NAMES, "matrix.lock")
-        if own or _STATE.search(path.name):
+        if (own or _is_secret(path)) and os.path.lexists(path):
             self.left_out.add(path)
         return path in self.left_out
+
+
+def _is_secret(path: Path) -> bool:
+    return bool(_STATE.search(path.name)) or any(fnmatch(path.name, pattern) for pattern in PRIVATE)

@@ -27,6 +27,8 @@ _AFTER_WARNING = re.compile(
     r"\n(?:\n\n\S|\n?\(and \w+ more similar|\n(?:Terraform has been|Success!|No errors found|Refreshing "
     r"Terraform|Initializing |Apply complete|-{20}))"
 )
+_USAGE = re.compile(r"(?m)^Usage: terraform .*\n(?:(?:[ \t].*|Options:|)(?:\n|\Z))*")
+_ONLY_USAGE = "The engine could not read a variable file or an argument, and printed only its usage"
 _CAUSED_BY_HARNESS = (
     "Incomplete lock file information",
     "Provider development overrides",
@@ -123,6 +125,8 @@ def _legacy_warnings(stdout: str) -> Iterator[Diagnostic]:
 
 def _legacy_errors(stderr: str) -> Iterator[Diagnostic]:
     """Before 0.12: free text, `Error:` paragraphs, or counted lists of `* ` items, which may nest."""
+    if _USAGE.search(stderr):
+        stderr = _USAGE.sub("", stderr).strip() or _ONLY_USAGE
     bodies = [_HEADING.split(stderr)[0], *(body for level, body in _headed(stderr) if level == "error")]
     for body in filter(str.strip, bodies):
         if _COUNT.search(body) or body.lstrip().startswith("Errors:"):

@@ -1,5 +1,6 @@
 """A cell's files in its box: laid out for each step, carried from folder to folder, and read back."""
 
+import json
 import os
 import posixpath
 import re
@@ -9,6 +10,9 @@ from pathlib import Path
 
 from tfmatrix import limits
 from tfmatrix.engine.eras import Era
+from tfmatrix.execution.stub_files import stub_files
+from tfmatrix.execution.tripwires import Tripwires
+from tfmatrix.model.results import Diagnostic
 from tfmatrix.model.steps import Step
 from tfmatrix.model.toolchain import Build
 from tfmatrix.model.tree import Entry, Tree, joined
@@ -33,6 +37,7 @@ class CellFiles:
         self._platform = platform
         self._laid: dict[str, Entry] = {}
         self._untouched = True
+        self._wires: Tripwires | None = None
 
     @property
     def folder(self) -> str:
@@ -45,11 +50,16 @@ class CellFiles:
         layout = self.layout = Layout(step.target.config, step.inputs)
         programs = {build: self._box.program(build) for build in providers}
         tree = layout.tree(Era.of(step.target.toolchain.engine), self._platform, programs)
+        tree = {**tree, **{joined(layout.top, path): entry for path, entry in stub_files(step).items()}}
         if stale := [
             path for path in self._laid if path.startswith(f"{layout.plugins}/") and path not in tree
         ]:
             self._box.shell.output(f"rm -rf {shlex.quote(self._path(layout.plugins))}")
             self._laid = {path: e for path, e in self._laid.items() if path.split("/")[0] != layout.plugins}
+        self._take_up_wires()
+        if layout.config.withheld:
+            self._wires = Tripwires(self._box, layout, set(_with_parents({**self._laid, **tree})))
+            tree = {**tree, **self._wires.tree}
         new = {path: entry for path, entry in tree.items() if self._laid.get(path) != entry}
         if self._untouched:
             self._box.put(new)
@@ -58,12 +68,32 @@ class CellFiles:
         self._laid, self._untouched = self._laid | new, False
         if before and before != layout.module:
             self._carry_over(before)
+        self.rearm()
+
+    def rearm(self) -> None:
+        if self._wires:
+            self._wires.arm()
+
+    def missed(self, errors: Iterable[Diagnostic]) -> str | None:
+        """The withheld file that was looked for since `rearm`, and why it is not there."""
+        return self._wires.tripped(errors) if self._wires else None
+
+    def forget_backend(self) -> None:
+        self._box.shell.output(f"rm -f {shlex.quote(self.folder)}/.terraform/terraform.tfstate")
+
+    def modules(self) -> list[str]:
+        """The folders in the root that `init` has taken for modules."""
+        listed = self._read(self.layout.place(".terraform/modules/modules.json")) or b""
+        folders = (
+            json.loads(text) for text in re.findall(rb'"Dir":("(?:[^"\\]|\\["\\]|\\u\w{4})*")', listed)
+        )
+        return [joined(self.layout.config.root, f) for f in folders if not f.startswith((".terraform/", "/"))]
 
     def clear(self) -> None:
         """Remove all that set-up left."""
         places = shlex.join(self._path(name) for name in {path.split("/")[0] for path in self._laid})
         self._box.shell.output(f"chmod -R u+rwx {places} 2>/dev/null; rm -rf {places}")
-        self._laid = {}
+        self._laid, self._wires = {}, None
 
     def states(self) -> dict[str, bytes]:
         """Each state that an apply here has used, by its path from the root module.
@@ -115,6 +145,13 @@ class CellFiles:
         tree = self._copy(self._box.new_shell(), self.layout.top)  # after a timeout, the first shell is busy
         remove_tree(target)
         write_tree(tree, target)
+
+    def _take_up_wires(self) -> None:
+        """The next configuration may have real files in their place."""
+        if self._wires and (wires := self._wires.tree):
+            self._box.shell.output(f"rm -f {shlex.join(map(self._path, wires))}")
+            self._laid = {path: entry for path, entry in self._laid.items() if path not in wires}
+        self._wires = None
 
     def _carry_over(self, old: str) -> None:
         """Move the state, and all else that steps made in the old folder, to the new one."""

@@ -3,12 +3,14 @@
 import re
 import signal
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from tfmatrix.engine.commands import Command
 from tfmatrix.engine.output import Output, quotes_configuration
 from tfmatrix.model.not_run import Excluded, MachineFailure, MissingVariables, NeedsCloud, NotRun, SetUpFailed
 from tfmatrix.model.results import Diagnostic, Outcome, TestStatus
+from tfmatrix.model.toolchain import provider_name
 
 # Engines have no codes for their errors, so a few phrases must serve. `_said` keeps out the user's own.
 _MACHINE = re.compile(
@@ -25,10 +27,18 @@ _PROVIDER_DID_NOT_START = re.compile(
     r"(?i)Unrecognized remote plugin message|plugin exited before we could connect"
     r"|failed to instantiate provider.*(?:fork/exec|unavailable provider|unknown provider)"
 )
-_NOT_SUPPLIED = re.compile(
+_NO_PROVIDER = re.compile(
     r"(?i)^(?:Missing required providers|Failed to query available provider packages"
-    r"|Failed to install provider|Failed to download module|Error downloading modules"
-    r"|Error accessing remote module registry|Failed to resolve provider packages)"
+    r"|Failed to install (?:legacy )?providers?|Failed to resolve provider packages)"
+)
+# Old engines say the same of a local module that does not parse, so there must be an address in it.
+_NO_MODULE = re.compile(
+    r"(?is)^(?:Error accessing remote module registry|Failed to retrieve available versions for module"
+    r"|(?:Failed to download module|Error downloading modules)"
+    r"(?=.*(?:\b(?:https?|ssh|s3|gcs|git|hg):[:/]|git@|dial tcp|discovery|must be available)))"
+)
+_PROVIDER_ASKED_FOR = re.compile(
+    r"provider ([\w.:-]+/[\w-]+/[\w-]+) was not found|\* ([\w-]+) \(|for provider ([\w.:/-]+/[\w-]+):"
 )
 _INCOMPATIBLE = re.compile(r"(?i)Incompatible API version with plugin[^\]]*\]?")
 _NOT_BUILT_IN = re.compile(r": provider (\S+) couldn't be found")
@@ -37,6 +47,13 @@ _REFUSALS = {
     ("plan", 2): Diagnostic("error", "The plan is not empty", "-detailed-exitcode gave exit status 2."),
     ("fmt", 3): Diagnostic("error", "Files are not formatted", "-check gave exit status 3."),
 }
+
+
+@dataclass(frozen=True)
+class NotSupplied(MachineFailure):
+    """The engine asked for a provider or a module that the cell lacks. The runner tries to mend that."""
+
+    providers: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -127,11 +144,30 @@ def _why_it_does_not_count(evidence: Evidence, ending: Ending) -> NotRun | None:
     if all(map(_MISSING_INPUT.match, errors)):
         names = tuple(re.findall(r'(?:input variable "|not set: )([\w-]+)', "\n".join(errors)))
         return MissingVariables(f"it needs a value for the variable {', '.join(names)}", names)
-    if _said(_NOT_SUPPLIED, evidence):
-        return MachineFailure(
-            "the engine asked for a provider or a module that tfmatrix did not find in the files"
-        )
-    return evidence.cloud
+    return _not_supplied(ending) or evidence.cloud
+
+
+def _not_supplied(ending: Ending) -> NotSupplied | None:
+    """An error of the configuration's own comes first: no provider or module would mend it."""
+    errors = [d for d in ending.diagnostics if d.severity == "error"]
+    lacks = [d for d in errors if _NO_PROVIDER.match(d.message) or _NO_MODULE.match(d.message)]
+    if not lacks or any(d.file and d not in lacks for d in errors):
+        return None
+    said = " ".join(" ".join(d.message for d in lacks if _NO_PROVIDER.match(d.message)).split())
+    addresses = (
+        "".join(groups).rpartition("/-/")[2].removeprefix("-/")
+        for groups in _PROVIDER_ASKED_FOR.findall(said)
+    )
+    names = set()
+    for address in addresses:
+        with suppress(ValueError):
+            names.add(provider_name(address))
+    what = (
+        f"the provider {', '.join(sorted(names))}" if names else "a provider" if said else "a remote module"
+    )
+    return NotSupplied(
+        f"the engine asked for {what}, which tfmatrix could not supply", providers=tuple(sorted(names))
+    )
 
 
 def _machine_failure(evidence: Evidence, ending: Ending) -> MachineFailure | None:

@@ -7,6 +7,7 @@ from tfmatrix.matrix.cells import Cell
 from tfmatrix.matrix.constraints import exclusion
 from tfmatrix.model.not_run import Excluded, MachineFailure, NeedsCloud, NoBuild, NotRun
 from tfmatrix.model.steps import Target
+from tfmatrix.model.stub_names import REMOTE_STATE, type_of
 from tfmatrix.model.toolchain import Build
 from tfmatrix.spec.recorded_schema import protocols_of
 
@@ -70,7 +71,8 @@ def _missing(build: Build, target: Target, *, may_play: bool, strict: bool) -> N
 
 def _needs_proxy(cell: Cell, own: list[Target], may_proxy: bool) -> NeedsCloud | None:
     for target in own:
-        stubbed = sorted(cell.inputs.stubs.keys() & target.config.data_sources)
+        proxied = target.config.data_sources - {REMOTE_STATE}
+        stubbed = sorted(stub for stub in cell.inputs.stubs if type_of(stub) in proxied)
         if stubbed and not (may_proxy and Era.of(target.toolchain.engine).reattaches):
             return NeedsCloud(f"the stub for {stubbed[0]} needs the proxy, and the cell runs direct")
     return None

@@ -1,11 +1,12 @@
 """A cell: one variant on one toolchain, with all that it needs. It refers to no file of the user's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 from tfmatrix import __version__
+from tfmatrix.matrix.toolchains import VersionLists
 from tfmatrix.model.steps import DEFAULT_STEPS, Inputs, Reads, Step, Target, hashed
 from tfmatrix.model.toolchain import Build
 from tfmatrix.spec.rules import Rule
@@ -35,6 +36,7 @@ class Cell:
     rules: tuple[Rule, ...] = ()  # all of its variant's
     encode: Literal["typed", "string"] = "typed"  # how `inputs_from` hands on its outputs
     repeat: str = ""
+    lists: VersionLists = field(default_factory=VersionLists)  # for a provider that was not foreseen
 
     @staticmethod
     def for_folder(

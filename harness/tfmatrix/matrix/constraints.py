@@ -14,14 +14,16 @@ def exclusion(target: Target) -> str | None:
     engine = target.toolchain.engine
     era = Era.of(engine)
     builds = {ENGINE: engine} | {build.name: build for build in target.toolchain.providers}
+    builds |= {engine.name: engine} if engine.name == "opentofu" and era.numbers >= (1, 12) else {}
     for declared in target.config.declarations:
+        if declared.of_tests and not era.has_command("test"):
+            continue
         build = builds.get(declared.package)
         if build is None or build.version is None:
             continue
         if build is engine:
-            fits = not era.enforces_required_version(declared.file) or declared.constraint.allows(
-                build.version.release
-            )
+            enforced = declared.package != ENGINE or era.enforces_required_version(declared.file)
+            fits = not enforced or declared.constraint.allows(build.version.release)
         else:
             allows = partial(declared.constraint.allows, for_provider=era.has_provider_addresses)
             fits = allows(build.version) or allows(build.version.release)

@@ -2,7 +2,7 @@
 
 import hashlib
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +10,7 @@ from pathlib import Path
 from tfmatrix.engine.eras import Era
 from tfmatrix.errors import Fatal
 from tfmatrix.matrix.case_checks import check_names, check_rules
+from tfmatrix.matrix.case_root import CaseRoot
 from tfmatrix.matrix.cells import Case, Cell
 from tfmatrix.matrix.cloud import cloud_inputs
 from tfmatrix.matrix.script import BadStep, Line, Script
@@ -23,7 +24,6 @@ from tfmatrix.spec.rules import Rule, any_holds, rule_for
 from tfmatrix.spec.yaml_file import Location, YamlFile
 from tfmatrix.store.resolver import Resolver, may_speak
 from tfmatrix.store.source import Release
-from tfmatrix.workspace.configuration import Loader
 from tfmatrix.workspace.layout import fixture_path
 from tfmatrix.workspace.repository import config_files
 
@@ -39,6 +39,10 @@ class Expansion:
     judged: bool = True  # False: the rules are ignored, and all that can be compared is read
     given: Inputs | None = None  # the inputs of a plain folder, from the command line
     timeout: float | None = None  # from the command line too
+    top: Path | None = None  # the root that cells may read, where that is not `root`
+    is_named: bool = False  # by --root
+    own: tuple[Path, ...] = ()  # the folders that the command line names
+    withheld: Mapping[Path, str] = field(default_factory=dict)  # what `new` did not copy, and why
     notices: list[str] | None = None  # where given, a matrix too narrow for a case is told here, and no error
 
 
@@ -59,7 +63,7 @@ class CaseFile:
             digest=hashlib.sha256(file.text.encode()).hexdigest(),
         )
         self.variants = [Variant(self, name, spec) for name, spec in self.spec.merged_variants().items()]
-        self._loader = Loader(expansion.root, expansion.resolver.module)
+        self.root = CaseRoot(file, self.spec, expansion)
         self._configs: dict[tuple[Path, bool], Configuration] = {}
 
     def cells(self) -> list[Cell]:
@@ -75,14 +79,15 @@ class CaseFile:
     @property
     def is_whole(self) -> bool:
         """Whether every provider is known: a module that could not be fetched may use more."""
-        return bool(self._configs) and not any(config.missing_module for config in self._configs.values())
+        configs = self._configs.values()
+        return bool(configs) and not any(c.missing_module or c.has_unknown_modules for c in configs)
 
     def config(self, folder: Path, engine: Build) -> Configuration:
         if (folder, False) not in self._configs:
-            self._configs[folder, False] = self._loader.load(folder, with_tofu=False)
+            self._configs[folder, False] = self.root.load(folder, with_tofu=False)
         with_tofu = Era.of(engine).reads_tofu_files and self._configs[folder, False].has_tofu_files
         if (folder, with_tofu) not in self._configs:
-            self._configs[folder, True] = self._loader.load(folder, with_tofu=True)
+            self._configs[folder, True] = self.root.load(folder, with_tofu=True)
         return self._configs[folder, with_tofu]
 
 
@@ -93,7 +98,9 @@ class Variant:
     owner: CaseFile
     name: str
     spec: VariantSpec
-    _known_reads: dict[int, dict[str, Reads]] = field(default_factory=dict, init=False, compare=False)
+    _known_reads: dict[tuple[int, bool], dict[str, Reads]] = field(
+        default_factory=dict, init=False, compare=False
+    )
     _known_folders: dict[str, Path] = field(default_factory=dict, init=False, compare=False)
 
     @cached_property
@@ -132,6 +139,7 @@ class Variant:
                 rules=tuple(spec.expect),
                 encode=spec.inputs_from.encode if spec.inputs_from else "typed",
                 repeat=self._repeat(toolchain),
+                lists=lists,
             )
 
     @cached_property
@@ -156,7 +164,7 @@ class Variant:
         return (key,) if inherited or not own else ("variants", self.name, key)
 
     def _steps(self, main: Target, rule: Rule | None) -> Iterator[Step]:
-        reads, target, last = self._reads(rule), main, None
+        reads, target, last = self._reads(rule, main.toolchain.engine), main, None
         for line, inputs in zip(self.script.lines, self._step_inputs, strict=True):
             spec = line.spec
             if (own := (spec.dir, spec.terraform, spec.opentofu, spec.providers)) != last:
@@ -200,11 +208,13 @@ class Variant:
             providers.append(build)
         return Target(config, Toolchain(engine, tuple(providers)))
 
-    def _reads(self, rule: Rule | None) -> dict[str, Reads]:
-        if id(rule) not in self._known_reads:
-            rules = [rule] if rule else self.spec.expect
-            self._known_reads[id(rule)] = self.script.reads(rules, everything=rule is None)
-        return self._known_reads[id(rule)]
+    def _reads(self, rule: Rule | None, engine: Build) -> dict[str, Reads]:
+        # Where the bug is named, a cell is also held against the other rules, to see whether it has moved.
+        marked = any(other.bug is not None for other in self.spec.expect) and Era.of(engine).has_json
+        if (key := (id(rule), marked)) not in self._known_reads:
+            rules = [rule, *(self.spec.expect if marked else ())] if rule else self.spec.expect
+            self._known_reads[key] = self.script.reads(rules, everything=rule is None)
+        return self._known_reads[key]
 
     def _repeat(self, toolchain: Toolchain) -> str:
         words = ["tfmatrix", "run", self.owner.case.path]
@@ -227,6 +237,9 @@ class Variant:
         spec = self.spec
         expansion = self.owner.expansion
         timeout = expansion.timeout or spec.timeout or DEFAULT_TIMEOUT
+        for reply in spec.replies:
+            if reply.file and (self.owner.folder / reply.file).exists():
+                self._path("replies", reply.file)
         emulator = expansion.resolver.emulator if spec.cloud == "emulated" else None
         cloud = cloud_inputs(
             spec.replies, emulator, self.owner.file, self.location("replies"), expansion.root
@@ -292,8 +305,8 @@ class Variant:
 
     def _path(self, key: str, path: str) -> Path:
         real = (self.owner.folder / path).resolve()
-        if not real.is_relative_to(self.owner.expansion.root):
-            raise self.error(key, f"'{path}' lies outside the project.", "Copy it into the case's folder.")
+        if why := self.owner.root.refusal(real):
+            raise self.error(key, f"'{path}' {why}.", "" if ":" in why else "Copy it into the case's folder.")
         if not real.exists():
             raise self.error(key, f"'{path}' does not exist.", "Paths are relative to case.yaml.")
         return real

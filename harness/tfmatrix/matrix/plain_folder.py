@@ -1,7 +1,7 @@
 """A folder of .tf files and the flags that go with it, in the terms of a case."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +11,14 @@ from tfmatrix.matrix.expand import CaseFile, Expansion, Variant
 from tfmatrix.matrix.input_flags import InputFlags, as_argument
 from tfmatrix.matrix.project import Project
 from tfmatrix.matrix.script import BadStep, Script
+from tfmatrix.matrix.step_words import step_word
 from tfmatrix.matrix.toolchains import VersionLists, parse_toolchain
 from tfmatrix.model.toolchain import ENGINES
 from tfmatrix.spec.models import StepSpec
 from tfmatrix.spec.yaml_file import YamlFile
 from tfmatrix.spec.yaml_text import flow
-from tfmatrix.workspace.repository import checkout_of, config_files
+from tfmatrix.workspace.repository import config_files
+from tfmatrix.workspace.root import checkout_of, root_of
 
 
 @dataclass(frozen=True)
@@ -43,18 +45,15 @@ class FolderOptions:
 
     def command(self, *words: str) -> str:
         """The command line that gives these options again, without the values of variables."""
-        own = [word for step in self.steps for word in ("--step", step)]
-        own += [word for flag in self.prior for word in ("--prior", flag)]
+        own = [word for flag in self.prior for word in ("--prior", flag)]
         own += ["--timeout", f"{self.timeout:g}"] if self.timeout else []
         own += ["--cloud", self.cloud] if self.cloud else []
         own += ["--root", as_argument(self.root)] if self.root else []
-        return self.inputs.together().command(*words, *own)
+        steps = [f"--step {step_word(_step_file(step).data(), step)}" for step in self.steps]
+        return " ".join([self.inputs.together().command(*words, *own), *steps])
 
     def _steps(self, path: Path) -> list[Any]:
-        files = [
-            YamlFile.parse(Path("--step"), s if s.lstrip().startswith("{") else flow({"run": s}))
-            for s in self.steps
-        ]
+        files = list(map(_step_file, self.steps))
         specs = [file.load(StepSpec) for file in files]
         try:
             Script(specs)
@@ -66,6 +65,10 @@ class FolderOptions:
         return [step["run"] if step.keys() == {"run"} else step for step in steps]
 
 
+def _step_file(step: str) -> YamlFile:
+    return YamlFile.parse(Path("--step"), step if step.lstrip().startswith("{") else flow({"run": step}))
+
+
 def variant_at(
     project: Project, path: Path, name: str | None, flags: VersionLists, options: FolderOptions
 ) -> Variant:
@@ -74,15 +77,22 @@ def variant_at(
         raise Fatal(f"{path} does not exist.", "Name a case, or a folder of .tf files.")
     folder = path.resolve().parent if path.name.lower() in CASE_NAMES else path.resolve()
     in_project = project.matrix_path and folder.is_relative_to(project.root)
-    top, given = project.root if in_project else reach_of(folder), None
+    top = root_of(folder, options.root)
+    named = project.root if in_project else checkout_of(folder) or folder.parent  # only what names start from
+    expansion = Expansion(
+        named, project.resolver, project.lists, flags, False, None, options.timeout, top, bool(options.root)
+    )
     if case_path := spec_file(folder, CASE_NAMES):
-        if options != FolderOptions(timeout=options.timeout):
+        if options != FolderOptions(timeout=options.timeout, root=options.root):
             raise Fatal("Steps, inputs and --prior are for a plain folder.", "Set them in case.yaml.")
         file = YamlFile.read(case_path)
+        expansion = replace(expansion, top=project.root if in_project and not options.root else top)
     else:
-        file = YamlFile.parse(folder / "(the flags)", flow(options.settings(path)))
-        given = options.inputs.together().inputs
-    expansion = Expansion(top, project.resolver, project.lists, flags, False, given, options.timeout)
+        settings = options.settings(path)
+        file = YamlFile.parse(folder / "(the flags)", flow(settings))
+        parts = [settings.get("prior"), *settings.get("steps", ())]
+        own = tuple(Path(part["dir"]) for part in parts if isinstance(part, dict) and "dir" in part)
+        expansion = replace(expansion, given=options.inputs.together().inputs, own=own)
     variants = {variant.name: variant for variant in CaseFile(file, expansion).variants}
     if name is None and len(variants) > 1 and "broken" not in variants:
         raise Fatal("This case has several variants.", f"Add --variant with one of: {', '.join(variants)}.")
@@ -97,11 +107,6 @@ def config_folder(path: Path) -> Path:
     if not config_files(path):
         raise Fatal(f"{path} holds no .tf file.", "Name the root module's own folder.")
     return path.resolve()
-
-
-def reach_of(folder: Path) -> Path:
-    """How far a configuration may refer outside its folder: its git repository, or else one level up."""
-    return checkout_of(folder) or folder.parent
 
 
 def parse_prior(flags: Iterable[str], folder: Path) -> tuple[dict[str, Any], Path | None]:

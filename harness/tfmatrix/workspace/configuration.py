@@ -1,206 +1,143 @@
-"""Loads a configuration: walks its modules, takes their files and notes what they declare."""
+"""Loads a configuration: its modules, what they declare, and as much of the root as they could read."""
 
+import os
 import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tfmatrix import limits
-from tfmatrix.errors import Fatal, MachineError
-from tfmatrix.model.configuration import Configuration, Declaration
-from tfmatrix.model.tree import Entry, Tree, escapes, joined
-from tfmatrix.model.versions import Constraint
-from tfmatrix.store.modules import RemoteModule
+from tfmatrix.model.configuration import Configuration
+from tfmatrix.model.toolchain import provider_name
+from tfmatrix.model.tree import Entry, Tree, joined
 from tfmatrix.store.source import NoAnswer, Rejected
-from tfmatrix.workspace import edits, offline
-from tfmatrix.workspace.hcl import read_hcl
-from tfmatrix.workspace.module import Module, Placed, config_names
-from tfmatrix.workspace.tree import Snapshot
+from tfmatrix.workspace import backend, edits, offline
+from tfmatrix.workspace.module import Module, config_names
+from tfmatrix.workspace.view import View, view_of, words_of
+from tfmatrix.workspace.walk import REMOTE_FOLDER, FetchModule, Walk, declared_in
 
-FetchModule = Callable[[str, str | None, bool], RemoteModule | None]  # source, version, caller is remote
+__all__ = ["REMOTE_FOLDER", "FetchModule", "Loader", "with_modules"]
 
-REMOTE_FOLDER = ".tfmatrix-modules"
-_ANY_VERSION = ">= 0.0.0"
-LOCAL_SOURCE = re.compile(r"\.\.?([/\\]|$)")
-_TEST_FILE = re.compile(r"\.(tf|tofu)test\.hcl$")
-_PARENT_PATH = re.compile(rb'["}]/?(\.\.(?:/[^"$%\n]*)?)(?=["$%])')
+_STATE_PROVIDER = re.compile(rb'provider\[\\"(?!terraform\.io/builtin/)([\w.:/-]+)\\"\]')
 
 
 @dataclass(frozen=True)
 class Loader:
-    """Reads configurations that lie under `top`."""
+    """Reads configurations that lie under the root `top`."""
 
     top: Path
     fetch_module: FetchModule
-    leave_out: Callable[[Path], bool] = lambda _path: False
+    leave_out: Callable[[Path], bool] | None = None
     lift: bool = False
+    own: tuple[Path, ...] | None = None  # where nothing is private; by default, the folder that is loaded
+    is_named: bool = False  # the user named the root, so a provider or a program gets all of it
+    commands: bytes = b""  # the text of the steps that will run
+    inputs: bytes | None = None  # and of their variables and environment, where that is known
+    own_module: Callable[[str], Path | None] = lambda _source: None  # a folder to stand for a remote address
 
-    def originals(self, root: Path, *, with_tofu: bool) -> Tree:
-        """The files that a configuration needs, as their author wrote them."""
-        walk = _Walk(self, with_tofu)
-        walk.visit(folder := walk.start(root))
-        walk.visit_tests(folder)
-        return walk.snapshot.entries
+    def originals(self, folder: Path, *, with_tofu: bool) -> tuple[Tree, dict[str, str]]:
+        """The files that a configuration needs, as their author wrote them, and what was left."""
+        walk = Walk(self, folder, with_tofu=with_tofu)
+        view = view_of(walk, self, sparing=not self.is_named)
+        return {**(view.rest.tree if view.rest else {}), **walk.snapshot.entries}, view.withheld
 
-    def load(self, root: Path, *, with_tofu: bool) -> Configuration:
-        walk = _Walk(self, with_tofu)
-        folder = walk.start(root)
-        sensitive = walk.visit(folder)
-        walk.visit_tests(folder)
-        modules = walk.modules.values()
-        providers = tuple(sorted({package for module in modules for package in module.providers.values()}))
-        sources = [source for module in modules for source in module.files.values()]
-        data = [block for module in modules for _, block in module.blocks("data") if block.labels]
+    def load(self, folder: Path, *, with_tofu: bool) -> Configuration:
+        walk = Walk(self, folder, with_tofu=with_tofu)
+        view, root, modules = view_of(walk, self), walk.modules[walk.root], walk.modules.values()
+        providers = tuple(sorted({*_providers(modules), *_state_providers(view)}))
+        tree, moved_lines = _edited_tree(walk, providers)
+        block = backend.backend_of(root)
         return Configuration(
-            tree=walk.finished_tree(folder, providers),
-            moved_lines=walk.moved_lines,
+            tree=tree,
+            moved_lines=moved_lines,
             top=self.top.name or "root",
-            root=folder,
+            root=walk.root,
             modules=tuple(walk.modules),
-            variables=frozenset(name for name, *_ in walk.modules[folder].merged("variable")),
+            variables=frozenset(name for name, *_ in root.merged("variable")),
             providers=providers,
             declarations=tuple(walk.declarations),
             lifted=self.lift,
-            words=frozenset(re.findall(r"[\w-]+", b" ".join(sources).decode(errors="replace"))),
-            data_sources=frozenset(block.labels[0] for block in data),
-            sensitive_variables=frozenset(sensitive),
-            sensitive_literals=frozenset(walk.sensitive_literals),
-            needs_caller=walk.modules[folder].needs_caller,
+            words=view.words,
+            data_sources=_data_sources(modules),
+            needs_caller=root.needs_caller,
             missing_module=str(walk.failure) if walk.failure else None,
             module_trouble=isinstance(walk.failure, NoAnswer | Rejected),
+            rest=view.rest,
+            withheld=view.withheld,
+            backend=("local" if backend.is_local(block) else "remote") if block else None,
+            has_unknown_modules=walk.has_unknown_modules,
+            remote_modules=walk.remote_modules,
         )
 
 
-class _Walk:
-    """Visits a module and those that it calls, taking their files and noting the edits that they need."""
-
-    def __init__(self, loader: Loader, with_tofu: bool) -> None:
-        self.snapshot = Snapshot(loader.top, loader.leave_out)
-        self.modules: dict[str, Module] = {}
-        self.declarations: list[Declaration] = []
-        self.sensitive_literals: set[str] = set()
-        self.moved_lines: dict[tuple[str, int], int] = {}
-        self.failure: MachineError | None = None
-        self._loader = loader
-        self._with_tofu = with_tofu
-        self._edits: dict[str, list[edits.Edit]] = defaultdict(list)
-        self._sensitive: dict[str, set[str]] = {}
-
-    def start(self, root: Path) -> str:
-        folder = self.snapshot.include(posixpath.relpath(root, self._loader.top))
-        if folder is None or self.snapshot.entries[folder].kind != "folder":
-            raise Fatal(f"{root} is not a folder within {self._loader.top}.", "Check the path.")
-        return folder
-
-    def visit(self, folder: str, depth: int = 0) -> set[str]:
-        """Returns the module's variables whose values are sensitive, there or further down."""
-        if folder in self._sensitive:
-            return self._sensitive[folder]
-        if len(self.modules) >= limits.MODULES or depth > limits.SPEC_DEPTH:
-            raise Fatal(f"{folder}: too many modules, or nested too deep.", "Test a smaller part.")
-        module = self.modules[folder] = self._read(folder)
-        self._declare(module)
-        variables = {name: attributes for (name, *_), attributes in module.merged("variable").items()}
-        sensitive = self._sensitive[folder] = {name for name, own in variables.items() if _is_sensitive(own)}
-        for arguments in module.merged("module").values():
-            if child := self._child(module, arguments):
-                for name in self.visit(child, depth + 1) & arguments.keys():
-                    self.sensitive_literals.update(arguments[name].value.literals())
-                    sensitive.update(re.findall(r"\bvar\.([\w-]+)", arguments[name].value.text))
-        for name in sensitive & variables.keys():
-            if default := variables[name].get("default"):
-                self.sensitive_literals.update(default.value.literals())
-        return sensitive
-
-    def visit_tests(self, root: str) -> None:
-        """Visit the modules that the root's test files run, which `init` installs too."""
-        entries = self.snapshot.entries
-        beside = [
-            path for path in entries if joined(posixpath.dirname(path)) in (root, joined(root, "tests"))
-        ]
-        for path in filter(_TEST_FILE.search, beside):
-            for run in (block for block in read_hcl(entries[path].data).blocks if block.kind == "run"):
-                for call in (block for block in run.blocks if block.kind == "module"):
-                    arguments = {name: Placed(path, value) for name, value in call.attributes.items()}
-                    if child := self._child(self.modules[root], arguments):
-                        self.visit(child, 1)
-
-    def finished_tree(self, root: str, providers: tuple[str, ...]) -> Tree:
-        tree = dict(self.snapshot.entries)
-        for module in self.modules.values():
-            settings = offline.missing_settings(module, providers, is_root=module.folder == root)
-            for file, source in module.files.items():
-                copy, origins = offline.with_settings(file, edits.edited(source, self._edits[file]), settings)
-                self.moved_lines |= {(file, line): origin for line, origin in origins.items()}
-                if copy != source:
-                    tree[file] = Entry(copy)
-            if text := offline.override_text(module, settings, is_root=module.folder == root):
-                tree[module.path(offline.OVERRIDE_FILE)] = Entry(text.encode())
-        return tree
-
-    def _read(self, folder: str) -> Module:
-        entries = self.snapshot.entries
-        names = [posixpath.basename(p) for p in entries if (posixpath.dirname(p) or ".") == folder]
-        files = {}
-        for path in (joined(folder, name) for name in config_names(names, with_tofu=self._with_tofu)):
-            if (real := self.snapshot.include(path)) and entries[real].kind != "folder":
-                files[path] = entries[real].data
-        for match in (match for data in files.values() for match in _PARENT_PATH.finditer(data)):
-            path = match[1].decode(errors="replace").replace("\0", "")
-            if match.string[match.end()] != ord('"'):  # a template goes on: the name is not known
-                path = posixpath.dirname(path) or path
-            with suppress(OSError):  # text that only looks like a path
-                self.snapshot.include(joined(folder, path))
-        return Module(folder, files)
-
-    def _declare(self, module: Module) -> None:
-        for package, placed in module.constraints():
-            with suppress(ValueError):  # the engine reports a constraint that is not one
-                constraint = Constraint.parse(placed.value.text)
-                self.declarations.append(
-                    Declaration(package, constraint, module.folder, placed.file, placed.value.line)
-                )
-                if self._loader.lift:
-                    self._edits[placed.file].append(edits.set_value(placed, _ANY_VERSION))
-
-    def _child(self, module: Module, arguments: dict[str, Placed]) -> str | None:
-        """The called module's folder. A remote one is copied in, and its call is pointed at the copy."""
-        source, version = arguments.get("source"), arguments.get("version")
-        if source is None or not source.value.is_literal:
-            return None
-        if LOCAL_SOURCE.match(source.value.text):
-            path = joined(module.folder, source.value.text.replace("\\", "/"))
-            if escapes(path):
-                raise Fatal(
-                    f"{source.file}:{source.value.line}: the module {source.value.text} lies outside "
-                    f"{self._loader.top}.",
-                    "Copy it there, or start from a folder that holds both.",
-                )
-            return self.snapshot.include(path)
-        wanted = version.value.text if version else None
-        try:
-            remote = self._loader.fetch_module(
-                source.value.text, wanted, module.folder.startswith(REMOTE_FOLDER)
-            )
-        except MachineError as error:
-            self.failure = error
-            return None
-        if remote is None:
-            return None
-        package = f"{REMOTE_FOLDER}/{remote.pin.sha256[:12]}"
-        self.snapshot.graft(remote.folder, package)
-        folder = joined(package, remote.subdir)
-        relative = posixpath.relpath(f"/{folder}", f"/{module.folder}")
-        local = relative if relative.startswith("../") else f"./{relative}"
-        self._edits[source.file].append(edits.set_value(source, local))
-        if version and remote.from_registry:
-            self._edits[version.file].append(edits.remove(version))
-        return self.snapshot.include(folder)
+def with_modules(config: Configuration, folders: Iterable[str], *, with_tofu: bool) -> Configuration:
+    """The configuration with what these folders declare: the engine has found modules there."""
+    tree = {**(config.rest.tree if config.rest else {}), **config.tree}
+    modules = [_module_in(tree, folder, with_tofu=with_tofu) for folder in folders]
+    sources = {file: Entry(data) for module in modules for file, data in module.files.items()}
+    return replace(
+        config,
+        tree={**sources, **config.tree},
+        modules=(*config.modules, *(module.folder for module in modules)),
+        providers=tuple(sorted({*config.providers, *_providers(modules)})),
+        declarations=(*config.declarations, *(d for module in modules for d, _ in declared_in(module))),
+        words=config.words | words_of(entry.data for entry in sources.values()),
+        data_sources=config.data_sources | _data_sources(modules),
+    )
 
 
-def _is_sensitive(attributes: dict[str, Placed]) -> bool:
-    marks = (attributes[name].value.text for name in ("sensitive", "ephemeral") if name in attributes)
-    return any(mark != "false" for mark in marks)
+def with_local_backend(config: Configuration, *, with_tofu: bool) -> Configuration:
+    """The configuration with a plain local backend in place of its own."""
+    module = _module_in(config.tree, config.root, with_tofu=with_tofu)
+    changes = list(backend.replacing_edits(module))
+    files = {
+        file: Entry(edits.edited(module.files[file], (edit for edit in changes if edit.file == file)))
+        for file in {edit.file for edit in changes}
+    }
+    return replace(config, tree={**config.tree, **files}, backend=None)
+
+
+def _module_in(tree: Tree, folder: str, *, with_tofu: bool) -> Module:
+    names = [posixpath.basename(path) for path in tree if (posixpath.dirname(path) or ".") == folder]
+    files = {}
+    for path in (joined(folder, name) for name in config_names(names, with_tofu=with_tofu)):
+        entry = tree[path]
+        if entry.kind == "link":  # it leads straight to its file
+            entry = tree.get(joined(folder, os.fsdecode(entry.data)), Entry())
+        files[path] = entry.data
+    return Module(folder, files)
+
+
+def _providers(modules: Iterable[Module]) -> set[str]:
+    return {package for module in modules for package in module.providers.values()}
+
+
+def _data_sources(modules: Iterable[Module]) -> frozenset[str]:
+    blocks = [block for module in modules for _, block in module.blocks("data", "check")]
+    inner = [nested for block in blocks if block.kind == "check" for nested in block.blocks]
+    return frozenset(block.labels[0] for block in (*blocks, *inner) if block.kind == "data" and block.labels)
+
+
+def _state_providers(view: View) -> Iterator[str]:
+    """A resource that is gone from the configuration still needs its provider."""
+    for address in _STATE_PROVIDER.findall(view.state):
+        with suppress(ValueError):
+            yield provider_name(address.decode())
+
+
+def _edited_tree(walk: Walk, providers: tuple[str, ...]) -> tuple[Tree, dict[tuple[str, int], int]]:
+    tree = dict(walk.snapshot.entries)
+    moved_lines: dict[tuple[str, int], int] = {}
+    for file in walk.edits.keys() & walk.tests:
+        tree[file] = Entry(edits.edited(tree[file].data, walk.edits[file]))
+    for module in walk.modules.values():
+        settings = offline.missing_settings(module, providers, is_root=module.folder == walk.root)
+        for file, source in module.files.items():
+            copy, origins = offline.with_settings(file, edits.edited(source, walk.edits[file]), settings)
+            moved_lines |= {(file, line): origin for line, origin in origins.items()}
+            if copy != source:
+                tree[file] = Entry(copy)
+        if text := offline.override_text(module, settings):
+            tree[module.path(offline.OVERRIDE_FILE)] = Entry(text.encode())
+    return tree, moved_lines

@@ -19,6 +19,12 @@ def set_value(placed: Placed, text: str) -> Edit:
     return Edit(placed.file, placed.value.start, placed.value.end, json.dumps(text))
 
 
+def redirect(source: Placed, text: str, *others: Placed) -> Edit:
+    """Set a computed value. The engine still judges its expression, and those of `others`."""
+    kept = ", ".join(p.value.text.replace("\n", " ") for p in (source, *others) if not p.value.is_literal)
+    return Edit(source.file, source.value.start, source.value.end, f"[{json.dumps(text)}, {kept}][0]")
+
+
 def remove(placed: Placed) -> Edit:
     # In JSON a comment key stands in for it, so that the commas stay right.
     blank = '"//": ""' if placed.file.endswith(".json") else ""

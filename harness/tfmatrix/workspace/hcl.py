@@ -15,7 +15,15 @@ _TOP_LEVEL = re.compile(rb"(?m)^(?=(?:resource|data|module|provider|terraform|va
 _HCL1_QUOTED_KEY = re.compile(rb'"[\w./:-]+"(?=[ \t]*=[^=])')
 _HCL1_COMMA = re.compile(rb",(?=\s*(?:[\w-]+\s*=[^=]|\}))")
 _JSON_ONLY_TEXT = re.compile(rb"\\.|[$%]\{")
-_JSON_LABELS = {"resource": 2, "data": 2, "ephemeral": 2, "action": 2, "terraform": 0}
+_JSON_LABELS = {"resource": 2, "data": 2, "ephemeral": 2, "action": 2}
+_JSON_LABELS |= dict.fromkeys(("terraform", "locals", "import", "language"), 0)
+# The blocks within a block, and how many labels each has.
+_JSON_NESTED = {
+    "terraform": {"required_providers": 0, "backend": 1, "cloud": 0},
+    "check": {"data": 2},
+    "language": {"compatible_with": 0},
+    "run": {"module": 0},
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,7 @@ class Value:
     start: int
     end: int
     key_start: int
+    pairs: tuple[tuple[str, "Value"], ...] = ()  # the entries again: JSON may repeat a key
 
     def literals(self) -> Iterator[str]:
         if self.is_literal:
@@ -79,17 +88,32 @@ def _header_only(part: bytes) -> tuple[Block, ...]:
     return (Block(words[0], tuple(words[1:3])),) if _TOP_LEVEL.match(part) and words else ()
 
 
+def without_comments(source: bytes) -> bytes:
+    """The file with blanks for its comments, or as it is if it cannot be parsed."""
+    root, blanked = Parser(_language()).parse(source).root_node, bytearray(source)
+    for mark in () if root.has_error else re.finditer(rb"#|//|/\*", source):
+        node = root.descendant_for_byte_range(mark.start(), mark.end())
+        if node and node.type == "comment":
+            blanked[node.start_byte : node.end_byte] = b" " * (node.end_byte - node.start_byte)
+    return bytes(blanked)
+
+
 def read_json_values(source: bytes) -> dict[str, Value]:
+    return dict(_json_pairs(source))
+
+
+def _json_pairs(source: bytes) -> list[tuple[str, Value]]:
     """JSON is an HCL expression once its escapes and templates are masked, and so keeps its places."""
     masked = _JSON_ONLY_TEXT.sub(b"__", source).replace(b"\xef\xbb\xbf", b"   ", 1)
     root = Parser(_language()).parse(b"_=" + masked).root_node
-    top = _Reader(source, offset=-2).block(root, 0).attributes
-    return next(iter(top.values())).items if top else {}
+    top = _Reader(source, offset=-2).block(root, 0).attributes.values()
+    objects = [item for value in top for item in (value.items.values() if value.text[:1] == "[" else [value])]
+    return [pair for value in objects for pair in value.pairs]
 
 
 def read_json(source: bytes) -> Block:
     blocks: list[Block] = []
-    for kind, value in read_json_values(source).items():
+    for kind, value in _json_pairs(source):
         blocks += _json_blocks(kind, value, (), _JSON_LABELS.get(kind, 1))
     return Block("", blocks=tuple(blocks))
 
@@ -99,12 +123,17 @@ def _json_blocks(kind: str, value: Value, labels: tuple[str, ...], more_labels: 
         for item in value.items.values():
             yield from _json_blocks(kind, item, labels, more_labels)
     elif more_labels:
-        for label, item in value.items.items():
+        for label, item in value.pairs:
             if label != "//":
                 yield from _json_blocks(kind, item, (*labels, label), more_labels - 1)
     else:
-        inner = value.items.items() if kind == "terraform" else ()
-        nested = [block for name, item in inner for block in _json_blocks(name, item, (), 0)]
+        inner = _JSON_NESTED.get(kind, {})
+        nested = [
+            b
+            for name, item in value.pairs
+            if name in inner
+            for b in _json_blocks(name, item, (), inner[name])
+        ]
         span = (value.start, value.start + 1, value.end) if value.text.startswith("{") else None
         yield Block(kind, labels, {k: v for k, v in value.items.items() if k != "//"}, tuple(nested), span)
 
@@ -138,7 +167,7 @@ class _Reader:
     def _value(self, node: Node, key: Node, depth: int) -> Value:
         while node.type in _WRAPPERS and node.named_child_count == 1:
             node = node.named_children[0]
-        text, items = self._written(node), {}
+        text, pairs = self._written(node), []
         children = node.named_children if depth < _MOST_DEPTH else []
         if node.type == "string_lit":
             text = _unquoted(text)
@@ -146,19 +175,20 @@ class _Reader:
             text = "\n".join(text.splitlines()[1:-1])
         elif node.type == "tuple":
             elements = [child for child in children if child.type == "expression"]
-            items = {str(i): self._value(element, element, depth + 1) for i, element in enumerate(elements)}
+            pairs = [(str(i), self._value(element, element, depth + 1)) for i, element in enumerate(elements)]
         elif node.type == "object":
             for child in children:
                 if (name := child.child_by_field_name("key")) and (item := child.child_by_field_name("val")):
-                    items[_unquoted(self._written(name))] = self._value(item, name, depth + 1)
+                    pairs.append((_unquoted(self._written(name)), self._value(item, name, depth + 1)))
         return Value(
             text,
             node.type in ("string_lit", "heredoc_template", "numeric_lit"),
-            items,
+            dict(pairs),
             line=node.start_point[0] + 1 + self.lines,
             start=node.start_byte + self.offset,
             end=node.end_byte + self.offset,
             key_start=key.start_byte + self.offset,
+            pairs=tuple(pairs),
         )
 
     def _written(self, node: Node) -> str:

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from tfmatrix.engine.eras import Era
 from tfmatrix.model.configuration import Configuration
@@ -45,10 +46,13 @@ class Layout:
     inputs: Inputs
     home = "home"
     plugins = "plugins"
+    tripwires = "withheld"
 
-    @property
+    @cached_property
     def top(self) -> str:
-        return f"work/{self.config.top}"
+        """As deep as it takes to give a place to what is withheld above it."""
+        climbs = max((path.split("/").count("..") for path in self.config.withheld), default=0)
+        return joined("work", *["_"] * (climbs - 1), self.config.top)
 
     @property
     def module(self) -> str:
@@ -64,7 +68,8 @@ class Layout:
 
     def tree(self, era: Era, platform: str, providers: Mapping[Build, str]) -> Tree:
         """`providers` gives the place of each program that the engine is to start by itself."""
-        tree = {joined(self.top, path): entry for path, entry in self.config.tree.items()}
+        top, rest = self.top, self.config.rest.tree if self.config.rest else {}
+        tree = {f"{top}/{path}".removesuffix("/."): e for path, e in {**rest, **self.config.tree}.items()}
         tree |= {folder: Entry(kind="folder") for folder in (self.home, self.plugins, self.module)}
         files = self._variable_files()
         given = {STATE_FILE: self.inputs.state} if self.inputs.state else {}

@@ -13,6 +13,7 @@ from tfmatrix.workspace.hcl import Block, Value, read_hcl, read_json
 
 _USES_PROVIDER = ("resource", "data", "ephemeral", "action")
 _CONFIG_NAME = re.compile(r"(?![.#])(.*)\.(tf|tofu)(\.json)?")
+_PROVIDER_TYPE = re.compile(r"(?i)[a-z0-9]+(-[a-z0-9]+)*")
 _BUILT_IN = "terraform.io/builtin/terraform"
 
 
@@ -48,6 +49,8 @@ class Placed:
 
 @dataclass(frozen=True)
 class Module:
+    """The configuration files of one folder."""
+
     folder: str
     files: Mapping[str, bytes]  # by path, overrides last
 
@@ -74,21 +77,19 @@ class Module:
     def providers(self) -> dict[str, str]:
         """Each local name's provider, declared or implied by a resource's type."""
         names = [*self._required, *(labels[0] for labels in self.merged("provider"))]
-        for _, block in self.blocks(*_USES_PROVIDER):
-            if chosen := block.attributes.get("provider"):
-                names.append(re.split(r"[.\[]", chosen.text.strip('"${}'))[0])
-            elif block.labels:
-                names.append(block.labels[0].partition("_")[0])
+        names += self._used_names()
         providers = {}
         for name in names:
             source = self._required[name].value.items.get("source") if name in self._required else None
             address = source.text if source else name
+            if not _PROVIDER_TYPE.fullmatch(address.rpartition("/")[2]):
+                continue
             with suppress(ValueError):  # the engine reports an address that is not one
                 providers[name] = provider_name("terraform" if address == _BUILT_IN else address)
         return providers
 
     def constraints(self) -> Iterator[tuple[str, Placed]]:
-        """Every version constraint in force, and the provider or `ENGINE` that it is on."""
+        """Every version constraint in force, and the provider, engine or `ENGINE` that it is on."""
         required = [
             Placed(file, block.attributes["required_version"])
             for file, block in self.blocks("terraform")
@@ -96,6 +97,10 @@ class Module:
         ]
         overriding = [placed for placed in required if is_override(placed.file)]
         yield from ((ENGINE, placed) for placed in overriding[-1:] or required)
+        for file, language in self.blocks("language"):
+            for block in language.blocks:
+                if block.kind == "compatible_with" and "opentofu" in block.attributes:
+                    yield "opentofu", Placed(file, block.attributes["opentofu"])
         for name, placed in self._required.items():
             value = placed.value if placed.value.is_literal else placed.value.items.get("version")
             if value and name in self.providers:
@@ -111,6 +116,24 @@ class Module:
 
     def path(self, name: str) -> str:
         return posixpath.normpath(f"{self.folder}/{name}")
+
+    def _used_names(self) -> Iterator[str]:
+        """The local name of each resource's provider. An override may name another."""
+        blocks = [block for _, block in self.blocks(*_USES_PROVIDER)]
+        blocks += [
+            inner for _, check in self.blocks("check") for inner in check.blocks if inner.kind == "data"
+        ]
+        for _, block in self.blocks("import"):  # the engine can write the resource's block itself
+            if (to := block.attributes.get("to")) and not to.text.startswith("module."):
+                address = tuple(re.split(r"[.\[]", to.text)[:2])
+                blocks.append(Block("resource", address, block.attributes))
+        chosen: dict[tuple[str, ...], str] = {}
+        for block in (block for block in blocks if block.labels):
+            key = (block.kind, *block.labels)
+            if named := block.attributes.get("provider"):
+                chosen[key] = re.split(r"[.\[]", named.text.strip('"${}'))[0]
+            chosen.setdefault(key, block.labels[0].partition("_")[0])
+        yield from chosen.values()
 
     @cached_property
     def _blocks(self) -> list[tuple[str, Block]]:

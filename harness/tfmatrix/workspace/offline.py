@@ -1,4 +1,4 @@
-"""What a copy needs to plan offline: a local backend, and settings for providers that would call out."""
+"""What a copy needs to plan offline: settings for providers that would call out."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -35,7 +35,7 @@ def missing_settings(module: Module, used: Iterable[str], *, is_root: bool) -> S
     return missing
 
 
-def override_text(module: Module, settings: Settings, *, is_root: bool) -> str:
+def override_text(module: Module, settings: Settings) -> str:
     """Never for a provider block that exists: an override would hide its unsupported arguments."""
     own = {provider_key(block) for file, block in module.blocks("provider") if not is_override(file)}
     blocks = [
@@ -43,8 +43,6 @@ def override_text(module: Module, settings: Settings, *, is_root: bool) -> str:
         for key, added in settings.items()
         if key not in own and len(key) == 1
     ]
-    if is_root and any(module.settings("backend", "cloud")):
-        blocks.append('terraform {\n  backend "local" {}\n}\n')
     return "\n".join(blocks)
 
 

@@ -1,0 +1,40 @@
+"""A root module's backend: where a local one keeps its state, and the edit that replaces any."""
+
+from collections.abc import Iterator
+
+from tfmatrix.workspace.edits import Edit
+from tfmatrix.workspace.hcl import Block
+from tfmatrix.workspace.module import Module
+
+
+def backend_of(module: Module) -> Block | None:
+    """An override replaces the block as a whole."""
+    blocks = [block for _, block in module.settings("backend", "cloud")]
+    return blocks[-1] if blocks else None
+
+
+def is_local(backend: Block) -> bool:
+    """Whether a cell can use it as it is. It cannot write to an absolute path."""
+    places = (backend.literal(name) or "" for name in ("path", "workspace_dir"))
+    return backend.labels == ("local",) and not any(place.startswith("/") for place in places)
+
+
+def state_places(module: Module) -> list[str | None]:
+    """Where the engine looks for states, from the root module. None stands for a computed place."""
+    backend = backend_of(module)
+    settings = backend.attributes if backend and is_local(backend) else {}
+    return [
+        default if name not in settings else settings[name].text if settings[name].is_literal else None
+        for name, default in (("path", "terraform.tfstate"), ("workspace_dir", "terraform.tfstate.d"))
+    ]
+
+
+def replacing_edits(module: Module) -> Iterator[Edit]:
+    """In place: a file of our own would show in `fileset`."""
+    for file, settings in module.blocks("terraform"):
+        for block in (block for block in settings.blocks if block.kind in ("backend", "cloud")):
+            if file.endswith(".json"):
+                value = settings.attributes[block.kind]
+                yield Edit(file, value.key_start, value.end, '"backend": {"local": {}}')
+            elif block.span:
+                yield Edit(file, block.span[0], block.span[2], 'backend "local" {}')
