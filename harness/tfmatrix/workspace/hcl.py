@@ -15,8 +15,8 @@ _TOP_LEVEL = re.compile(rb"(?m)^(?=(?:resource|data|module|provider|terraform|va
 _HCL1_QUOTED_KEY = re.compile(rb'"[\w./:-]+"(?=[ \t]*=[^=])')
 _HCL1_COMMA = re.compile(rb",(?=\s*(?:[\w-]+\s*=[^=]|\}))")
 _JSON_ONLY_TEXT = re.compile(rb"\\.|[$%]\{")
-_JSON_LABELS = {"resource": 2, "data": 2, "ephemeral": 2, "action": 2}
-_JSON_LABELS |= dict.fromkeys(("terraform", "locals", "import", "language"), 0)
+JSON_LABELS = {"resource": 2, "data": 2, "ephemeral": 2, "action": 2}
+JSON_LABELS |= dict.fromkeys(("terraform", "locals", "import", "language"), 0)
 # The blocks within a block, and how many labels each has.
 _JSON_NESTED = {
     "terraform": {"required_providers": 0, "backend": 1, "cloud": 0},
@@ -70,17 +70,27 @@ def read_hcl(source: bytes) -> Block:
     root = Parser(_language()).parse(source).root_node
     if not root.has_error:
         return _Reader(source).block(root, 0)
-    # HCL1's quoted keys and commas are masked without moving a byte. Reading each block by itself
-    # keeps any other error from hiding the blocks after it.
-    masked = _HCL1_COMMA.sub(b" ", _HCL1_QUOTED_KEY.sub(lambda key: b"_" * len(key[0]), source))
+    # Reading each block by itself keeps an error from hiding the blocks after it.
     whole, offset, lines = Block(""), 0, 0
     blocks: list[Block] = []
-    for part in _TOP_LEVEL.split(masked):
+    for part in _TOP_LEVEL.split(_masked(source)):
         block = _Reader(source, offset, lines).block(Parser(_language()).parse(part).root_node, 0)
         whole.attributes.update(block.attributes)
         blocks += block.blocks or _header_only(part)
         offset, lines = offset + len(part), lines + part.count(b"\n")
     return Block("", (), whole.attributes, tuple(blocks))
+
+
+@lru_cache(maxsize=256)
+def syntax_tree(source: bytes) -> Node:
+    """The file's root node."""
+    root = Parser(_language()).parse(source).root_node
+    return Parser(_language()).parse(_masked(source)).root_node if root.has_error else root
+
+
+def _masked(source: bytes) -> bytes:
+    """Without HCL1's quoted keys and commas, and with every byte in its place."""
+    return _HCL1_COMMA.sub(b" ", _HCL1_QUOTED_KEY.sub(lambda key: b"_" * len(key[0]), source))
 
 
 def _header_only(part: bytes) -> tuple[Block, ...]:
@@ -90,7 +100,7 @@ def _header_only(part: bytes) -> tuple[Block, ...]:
 
 def without_comments(source: bytes) -> bytes:
     """The file with blanks for its comments, or as it is if it cannot be parsed."""
-    root, blanked = Parser(_language()).parse(source).root_node, bytearray(source)
+    root, blanked = syntax_tree(source), bytearray(source)
     for mark in () if root.has_error else re.finditer(rb"#|//|/\*", source):
         node = root.descendant_for_byte_range(mark.start(), mark.end())
         if node and node.type == "comment":
@@ -114,7 +124,7 @@ def _json_pairs(source: bytes) -> list[tuple[str, Value]]:
 def read_json(source: bytes) -> Block:
     blocks: list[Block] = []
     for kind, value in _json_pairs(source):
-        blocks += _json_blocks(kind, value, (), _JSON_LABELS.get(kind, 1))
+        blocks += _json_blocks(kind, value, (), JSON_LABELS.get(kind, 1))
     return Block("", blocks=tuple(blocks))
 
 

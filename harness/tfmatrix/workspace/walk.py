@@ -159,7 +159,7 @@ class Walk:
     def _local(self, module: Module, source: Placed, address: str) -> str | None:
         path = joined(module.folder, address.replace("\\", "/"))
         folder = self.snapshot.include(path, lean=True)
-        if folder is None and escapes(path) and (self._loader.top / path).exists():
+        if folder is None and escapes(path):
             raise Fatal(
                 f"{source.file}:{source.value.line}: the module {address} lies outside {self._loader.top}.",
                 "Name a root that holds both, with --root or the case's `root`.",
