@@ -21,9 +21,15 @@ def provider_facts() -> dict[str, Any]:
 
 @cache
 def cloud_facts(provider_type: str) -> dict[str, Any]:
-    """Placeholder `env`, provider `settings` and `stubs` that let a cloud's provider plan offline."""
+    """What lets a cloud's provider run offline. clouds/aws.yaml explains the keys."""
     path = _FOLDER / "clouds" / f"{provider_type}.yaml"
     return _load(path) if path.is_file() else {}
+
+
+def serves(provider_type: str, host: str) -> bool:
+    """Whether a host, or a pattern of hosts, may be one of that cloud's."""
+    domains = cloud_facts(provider_type).get("domains", ())
+    return any(f".{host.removesuffix('*')}".endswith(f".{domain}") for domain in domains)
 
 
 def is_offline(provider: str) -> bool:

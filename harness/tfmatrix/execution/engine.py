@@ -27,6 +27,7 @@ from tfmatrix.runtime.shell import TimedOut, command_line
 
 _PLAN_FILE = "tfmatrix.tfplan"
 _STDIN_FILE = "stdin"
+_WITH_VALUE = "--?(?:var|backend-config)"
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -52,6 +53,7 @@ class Engine(ExitStack):
     def run(self, step: Step) -> StepResult:
         started, command = time.monotonic(), Command.parse(step.command)
         self._prepare(step)
+        self._box.may_wait = command.traits.changes
         ran = self._execute(step, command, self._additions(step), step.stdin)
         result = ran.result
         if command.name == "init":
@@ -92,7 +94,7 @@ class Engine(ExitStack):
             variables=layout.variable_arguments(root),
             json=not step.reads.stdout,
             plan_file=f"{root}/{_PLAN_FILE}" if step.reads.show else None,
-            refresh=step.inputs.state is None,
+            refresh=step.inputs.state is None or self.providers.all_proxied,
             upgrade=self._installed not in (None, step.target.toolchain.providers),
             ephemeral="ephemeral" in step.target.config.words,
         )
@@ -105,9 +107,9 @@ class Engine(ExitStack):
             self._box.add({_STDIN_FILE: Entry(f"{stdin.removesuffix(chr(10))}\n".encode())})
             # `console` takes anything but a pipe for a terminal.
             line = f"cat {shlex.quote(f'{self._box.root}/{_STDIN_FILE}')} | {line}"
-        self.providers.notes.needs.clear()
+        self.providers.begin_command()
         try:
-            done = self._box.shell.run(line, step.inputs.timeout)
+            done = self._box.shell.run(line, step.inputs.timeout, hopeless=self.providers.is_hopeless)
         except TimedOut:
             output, remark = Output(None), f"{command.name} did not finish within {step.inputs.timeout:g} s"
         else:
@@ -136,7 +138,7 @@ class Engine(ExitStack):
 
     def _evidence(self, step: Step, command: Command, output: Output, stdout: str) -> Evidence:
         """The box and the proxy are asked only about a command that did not pass."""
-        failure, is_main = self.providers.notes.failure, step.role == "main"
+        failure, is_main = self.providers.failure, step.role == "main"
         evidence = Evidence(
             command,
             output,
@@ -151,7 +153,7 @@ class Engine(ExitStack):
             starved = "a process was killed for memory, or could not be started"
             return replace(evidence, machine=MachineFailure(starved, retry_alone=True))
         if output.status is None:
-            return evidence
+            return replace(evidence, cloud=self.providers.cloud_needed(step, command, output))
         if speaks_of_the_machine(output.errors) and self._box.is_full(shell):
             full = "the machine failed: no space left on device"
             return replace(evidence, machine=MachineFailure(full, retry_alone=True))
@@ -159,7 +161,7 @@ class Engine(ExitStack):
             evidence,
             provider_crash=self.providers.crash(),
             all_proxied=self.providers.all_proxied,
-            cloud=self.providers.cloud_needed(step, output),
+            cloud=self.providers.cloud_needed(step, command, output),
             excluded_by=exclusion(step.target) if is_main else None,
             is_own_text=lambda phrase: holds_text(step, phrase),
         )
@@ -209,8 +211,8 @@ class Engine(ExitStack):
         """A command line without the values of its variables."""
         hidden = [
             re.sub(r"(?s)=.*", "=...", word)
-            if before in ("-var", "--var")
-            else re.sub(r"(?s)^(--?var=[^=]*=).*", r"\1...", word)
+            if re.fullmatch(_WITH_VALUE, before)
+            else re.sub(rf"(?s)^({_WITH_VALUE}=[^=]*=).*", r"\1...", word)
             for before, word in zip(("", *words), words, strict=False)
         ]
         return self._portable(shlex.join(hidden))

@@ -4,16 +4,23 @@ import re
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from tfmatrix.data import cloud_facts, is_offline
+from tfmatrix.cloud.blame import Witness, blame, unanswered
+from tfmatrix.cloud.clouds import Clouds, needs_cloud
+from tfmatrix.cloud.sign_in import uses_profiles
+from tfmatrix.data import cloud_facts
 from tfmatrix.engine.commands import ENVIRONMENT, Command
 from tfmatrix.engine.eras import Era
 from tfmatrix.engine.output import Output
 from tfmatrix.errors import MachineError
 from tfmatrix.matrix.constraints import exclusion
 from tfmatrix.model.not_run import NeedsCloud
+from tfmatrix.model.results import Observation
+from tfmatrix.model.selectors import Range
 from tfmatrix.model.steps import Step
+from tfmatrix.model.stub_names import ALL_THE_REST
 from tfmatrix.model.toolchain import Build, short_name
 from tfmatrix.proxy.notes import ProxyNotes
 from tfmatrix.runtime.base import SYSTEM_PATH, Box, Programs, Runtime
@@ -21,18 +28,24 @@ from tfmatrix.runtime.shell import Shell
 from tfmatrix.store.cache import Store
 
 if TYPE_CHECKING:
+    from tfmatrix.cloud.cell_cloud import CellCloud
     from tfmatrix.proxy.cell_proxy import CellProxy
+    from tfmatrix.proxy.given_state import GivenState
     from tfmatrix.proxy.schema_cache import SchemaCache
     from tfmatrix.proxy.schemas import ProviderSchema
 
-_NETWORK_WORDS = re.compile(r"(?i)proxyconnect|dial tcp|Forbidden|no such host|unreachable|request send")
+_CONFIGURES_NOTHING = ("init", "validate")
+_MOST_NAMED_CALLS = 50
 
 
 def shared_environment(step: Step) -> dict[str, str]:
     """The part of a step's environment that does not depend on its box."""
     env = {"PATH": SYSTEM_PATH, "USER": "nobody", **ENVIRONMENT}
     for build in step.target.toolchain.providers:
-        env |= cloud_facts(short_name(build.name)).get("env", {})
+        facts = cloud_facts(short_name(build.name))
+        env |= facts.get("env", {}) | ({} if uses_profiles(step) else facts.get("keys", {}))
+        for releases, own in facts.get("env_for", {}).items():
+            env |= own if build.version is None or Range.parse(releases).holds(build.version) else {}
     return env | dict(step.inputs.env)
 
 
@@ -76,7 +89,9 @@ class SharedProxy:
 class CellProviders(ExitStack):
     """The providers of one cell, from step to step."""
 
-    def __init__(self, shared: SharedProxy | None, box: Box, programs: Programs) -> None:
+    def __init__(
+        self, shared: SharedProxy | None, box: Box, programs: Programs, clouds: Clouds | None = None
+    ) -> None:
         """Without `shared`, the engine starts every provider itself."""
         super().__init__()
         self.notes = ProxyNotes()
@@ -88,12 +103,18 @@ class CellProviders(ExitStack):
         self._schemas: dict[Build, ProviderSchema] = {}
         self._proxy: CellProxy | None = None
         self._shell: Shell | None = None
-        self._refusers: dict[Shell, str] = {}
-        self._direct_cloud = False
+        self._clouds = clouds
+        self._cloud: CellCloud | None = None
+        self._given_state: GivenState | None = None
 
     @property
     def all_proxied(self) -> bool:
         return self._proxy is not None and not self.direct
+
+    @property
+    def failure(self) -> MachineError | None:
+        """What went wrong in the proxy or the cloud, which the engine would blame on the configuration."""
+        return self.notes.failure or (self._cloud.failure if self._cloud else None)
 
     def choose(self, step: Step) -> None:
         """End the providers of the steps before, and settle which of this step's the proxy serves."""
@@ -107,48 +128,69 @@ class CellProviders(ExitStack):
         servable = self._shared and Era.of(target.toolchain.engine).reattaches and not exclusion(target)
         self._schemas = {b: schema for b in providers if servable and (schema := self._schema(b, step))}
         self.direct = [build for build in providers if build not in self._schemas]
-        started_by_engine = (b for b in target.toolchain.providers if b not in self._schemas)
-        self._direct_cloud = not all(is_offline(build.name) for build in started_by_engine)
 
     def start(self, step: Step, folder: str, env: Mapping[str, str]) -> dict[str, str]:
-        """Start serving the chosen providers. Returns what the engine's environment gains."""
-        added = {"HTTPS_PROXY": self._refuser(self._box.shell)} if self._direct_cloud else {}
+        """Start the cloud, and serve the chosen providers. Returns what the engine's environment gains."""
+        if not self._cloud and needs_cloud(step):
+            if self._clouds:
+                self._cloud = self.enter_context(
+                    self._clouds.open(self._box, step.inputs.cloud, self._programs)
+                )
+            else:
+                from tfmatrix.cloud.authority import Authority
+                from tfmatrix.cloud.cell_cloud import CellCloud
+
+                self._cloud = CellCloud(self._box, Authority(), step.inputs.cloud.replies, None)
+        added = self._cloud.prepare(step, env["HOME"]) if self._cloud else {}
         if not (self._schemas and self._shared):
             return added
         from tfmatrix.proxy.cell_proxy import CellProxy
+        from tfmatrix.proxy.given_state import GivenState
 
-        shell, own = self._box.shell, {**env, **added}
+        shell = self._box.shell
         if not all(build.schema for build in self._schemas):
             # The engine's shell is busy just when providers are wanted.
-            shell = self._shell = self._shell or self._box.new_shell()
-        if not all(is_offline(build.name) or build.schema for build in self._schemas):
-            own["HTTPS_PROXY"] = self._refuser(shell)
-        proxy = CellProxy(self._shared.cache.server, self._box, shell, folder, own, self.notes)
+            shell = self._shell = self._shell or self._box.side_shell()
+        server = self._shared.cache.server
+        proxy = CellProxy(server, self._box, shell, folder, {**env, **added}, self.notes, self._cloud)
         self._proxy = self.enter_context(proxy)
-        return added | proxy.serve(Era.of(step.target.toolchain.engine), self._schemas, step.inputs.stubs)
+        self._given_state = (self._given_state or GivenState()) if step.inputs.state is not None else None
+        return added | proxy.serve(step, self._schemas, self._given_state)
+
+    def begin_command(self) -> None:
+        if self._cloud:
+            self._cloud.refusals.begin_step()
+
+    def is_hopeless(self) -> bool:
+        """Whether the command should be stopped, since it keeps trying a call that nothing will answer."""
+        return bool(self._cloud and self._cloud.refusals.retried_for_long()) or self.failure is not None
 
     def crash(self) -> tuple[str | None, str] | None:
         return self._proxy.crash() if self._proxy else None
 
-    def cloud_needed(self, step: Step, output: Output) -> NeedsCloud | None:
-        """The calls to a cloud that may have made the step fail."""
-        if needs := self.notes.needs:
-            return NeedsCloud(
-                "; ".join(sorted({need.reason for need in needs})),
-                tuple(sorted({name for need in needs for name in need.data_sources})),
-                any(need.signs_in for need in needs),
-            )
-        # Calls through the proxy are judged there, one by one, and may share this count.
-        if not self.all_proxied and _may_be_call(output) and self._box.network_attempts(self._box.shell) > 0:
-            return NeedsCloud("it calls a cloud or the network")
-        if self._direct_cloud and step.command[0] in ("plan", "apply") and _is_about_settings(output):
-            return NeedsCloud("a provider cannot be configured without a cloud", signs_in=True)
-        return None
+    def cloud_needed(self, step: Step, command: Command, output: Output) -> NeedsCloud | None:
+        """The want of a cloud that made the command fail, or kept it from ending."""
+        cloud = self._cloud
+        if output.status is None:
+            tried = cloud.refusals.retried_for_long() if cloud else []
+            return NeedsCloud(f"it kept trying, and {unanswered(tried[0])}") if tried else None
+        providers = () if command.name in _CONFIGURES_NOTHING else step.target.toolchain.providers
+        seen = Witness(
+            refused=cloud.refusals.latest if cloud else (),
+            unreadable=cloud.refusals.unreadable.copy() if cloud else (),
+            failed_connections=lambda: self._box.failed_connections(self._box.shell),
+            providers=[short_name(build.name) for build in providers],
+            unused_replies=cloud.replies.unused if cloud else (),
+            can_stub=self.all_proxied,
+        )
+        return blame(output.errors, seen)
 
-    def _refuser(self, shell: Shell) -> str:
-        if shell not in self._refusers:
-            self._refusers[shell] = self._box.refuse_calls(shell)
-        return self._refusers[shell]
+    def with_cloud(self, seen: Observation) -> Observation:
+        """The observation, with what stood in for a cloud and what was refused."""
+        if not (cloud := self._cloud):
+            return seen
+        refused = tuple(cloud.refusals.labels[:_MOST_NAMED_CALLS])
+        return replace(seen, cloud=cloud.kind, refused=refused, unused_replies=cloud.replies.unused)
 
     def _schema(self, build: Build, step: Step) -> "ProviderSchema | None":
         """None sends the provider direct, where the engine itself says what is wrong with it."""
@@ -158,7 +200,7 @@ class CellProviders(ExitStack):
         try:
             return self._shared.cache.schema(build, era, self._programs, env, self._names)
         except MachineError:
-            if build.schema or step.inputs.stubs:
+            if build.schema or step.inputs.stubs.keys() - {ALL_THE_REST}:
                 raise
             return None
 
@@ -168,21 +210,3 @@ def _state_words(step: Step) -> Iterator[str]:
     states = [entry.data for path, entry in step.target.config.tree.items() if path.endswith(".tfstate")]
     for state in (*states, *step.inputs.files.values(), step.inputs.state or b""):
         yield from re.findall(r'"type": ?"([\w-]+)"', state.decode(errors="replace"))
-
-
-def _is_about_settings(output: Output) -> bool:
-    """At plan, this is how a provider says that it lacks credentials."""
-    return bool(output.errors) and all(
-        (d.context or "").startswith("provider ") or (not d.line and "provider" in d.message.lower())
-        for d in output.errors
-    )
-
-
-def _may_be_call(output: Output) -> bool:
-    """Whether some error could come from a provider's call rather than from an expression."""
-    return any(
-        not d.file
-        or (d.context or "").startswith(("data ", "provider ", "ephemeral ", "import"))
-        or _NETWORK_WORDS.search(d.message)
-        for d in output.errors
-    )

@@ -5,10 +5,14 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import partial
 from itertools import count
+from typing import TYPE_CHECKING, Any
 
-from tfmatrix.data import cloud_facts, is_offline
+from tfmatrix.cloud.stubs import shipped_stubs
+from tfmatrix.data import cloud_facts
 from tfmatrix.engine.eras import Era
+from tfmatrix.model.steps import Step
 from tfmatrix.model.toolchain import Build, short_name
+from tfmatrix.proxy.given_state import GivenState
 from tfmatrix.proxy.grpc_server import GrpcServer
 from tfmatrix.proxy.messages import SCHEMA_CALLS
 from tfmatrix.proxy.notes import ProxyNotes
@@ -16,9 +20,12 @@ from tfmatrix.proxy.process import ProviderProcess
 from tfmatrix.proxy.provider_proxy import Instance, Processes, ProviderProxy
 from tfmatrix.proxy.schema_only import SchemaOnlyProvider
 from tfmatrix.proxy.schemas import ProviderSchema
-from tfmatrix.proxy.stubs import Answers, Stubs
+from tfmatrix.proxy.stubs import Stubs
 from tfmatrix.runtime.base import Box
 from tfmatrix.runtime.shell import Shell
+
+if TYPE_CHECKING:
+    from tfmatrix.cloud.cell_cloud import CellCloud
 
 _numbers = count()
 
@@ -34,6 +41,7 @@ class CellProxy(ExitStack):
         folder: str,
         env: Mapping[str, str],
         notes: ProxyNotes,
+        cloud: "CellCloud | None",
     ) -> None:
         """`folder` and `env` are those that the engine would have given its providers."""
         super().__init__()
@@ -43,17 +51,21 @@ class CellProxy(ExitStack):
         self._folder = folder
         self._env = dict(env)
         self._notes = notes
+        self._cloud = cloud
         self._pools: list[Processes] = []
 
-    def serve(self, era: Era, schemas: Mapping[Build, ProviderSchema], stubs: Answers) -> dict[str, str]:
+    def serve(
+        self, step: Step, schemas: Mapping[Build, ProviderSchema], state: GivenState | None
+    ) -> dict[str, str]:
         """Start answering for these providers. Returns what tells the engine so."""
         assert self._box.host_tmp
         # An engine that cannot connect kills this process, so it must be one of the cell's own.
         pid = int(self._box.shell.output("echo $$"))
+        era = Era.of(step.target.toolchain.engine)
         reattach: dict[str, object] = {}
         for build, schema in schemas.items():
             name = f"tfmatrix-{next(_numbers)}"
-            proxy = self._proxy(build, schema, stubs)
+            proxy = self._proxy(build, schema, step, state)
             self.callback(self._server.listen(self._box.host_tmp / name, partial(Instance, proxy)))
             place = {"Network": "unix", "String": f"{self._box.tmp}/{name}"}
             how = {
@@ -77,23 +89,33 @@ class CellProxy(ExitStack):
             process.shut_down()
         self.close()
 
-    def _proxy(self, build: Build, schema: ProviderSchema, stubs: Answers) -> ProviderProxy:
+    def _proxy(
+        self, build: Build, schema: ProviderSchema, step: Step, state: GivenState | None
+    ) -> ProviderProxy:
         backend: Processes | SchemaOnlyProvider
         if build.schema:
             backend = SchemaOnlyProvider(schema, self._notes.guessed)
         else:
             backend = Processes(partial(self._start, build, schema))
             self._pools.append(backend)
-        facts = cloud_facts(short_name(build.name))
+        name, inputs = short_name(build.name), step.inputs
+        defaults = cloud_facts(name).get("defaults", {})
         return ProviderProxy(
-            name=short_name(build.name),
             schema=schema,
-            stubs=Stubs(stubs, facts.get("stubs", {}), facts.get("defaults", {})),
+            stubs=Stubs(inputs.stubs, shipped_stubs(build, step), defaults, inputs.state),
             backend=backend,
             notes=self._notes,
-            network_attempts=partial(self._box.network_attempts, self._shell),
-            offline=is_offline(build.name),
+            configuring=partial(self._configuring, name),
+            refused_calls=self._refused_calls,
+            given_state=state,
         )
+
+    def _configuring(self, provider_type: str, settings: Any) -> None:
+        if self._cloud:
+            self._cloud.configuring(self._shell, provider_type, settings)
+
+    def _refused_calls(self) -> int:
+        return self._box.failed_connections(self._shell) + (self._cloud.refusals.count if self._cloud else 0)
 
     def _start(self, build: Build, schema: ProviderSchema) -> ProviderProcess:
         process = ProviderProcess(self._box, self._shell, self._box.program(build), self._folder, self._env)

@@ -5,15 +5,16 @@ grpcio names every Unix peer alike, so a byte relay gives each connection an add
 
 import os
 import socket
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 from tfmatrix.proxy.messages import STREAMING_CALLS
 from tfmatrix.proxy.rpc import OPTIONS, grpc
+from tfmatrix.runtime.connections import accept_all, pump, start_thread
 
 
 class Connection(Protocol):
@@ -58,14 +59,7 @@ class GrpcServer(grpc.GenericRpcHandler):
             os.close(folder)
         path.chmod(0o666)  # a container's user is not ours
         listener.listen(64)
-
-        def accept() -> None:
-            with listener, suppress(OSError):
-                while True:
-                    _start(self._relay, listener.accept()[0], connected())
-
-        _start(accept)
-        return lambda: listener.shutdown(socket.SHUT_RDWR)
+        return accept_all(listener, lambda engine: self._relay(engine, connected()))
 
     def service(self, details: grpc.HandlerCallDetails) -> "grpc.RpcMethodHandler[bytes, bytes] | None":
         service, _, name = details.method.rpartition("/")
@@ -101,22 +95,12 @@ class GrpcServer(grpc.GenericRpcHandler):
         with engine, socket.socket(socket.AF_UNIX) as onward, suppress(OSError):
             onward.bind(f"\0{name}")
             onward.connect(self._address)
-            back = _start(_copy, onward, engine)
+            back = start_thread(_copy, onward, engine)
             _copy(engine, onward)
             back.join()
         del self._connections[name]
         connection.close()
 
 
-def _start(work: Callable[..., None], *arguments: object) -> threading.Thread:
-    thread = threading.Thread(target=work, args=arguments, daemon=True)
-    thread.start()
-    return thread
-
-
 def _copy(source: socket.socket, target: socket.socket) -> None:
-    with suppress(OSError):
-        while data := source.recv(1 << 16):
-            target.sendall(data)
-    with suppress(OSError):
-        target.shutdown(socket.SHUT_RDWR)
+    pump(source.recv, target.sendall, partial(target.shutdown, socket.SHUT_RDWR))

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 from tfmatrix.errors import MachineError
-from tfmatrix.model.not_run import NeedsCloud
 
 
 @dataclass
@@ -11,6 +10,6 @@ class ProxyNotes:
     """What the proxy learnt that the engine's own output does not tell."""
 
     stubs: set[str] = field(default_factory=set)
+    made_up: set[str] = field(default_factory=set)
     guessed: set[str] = field(default_factory=set)
-    needs: list[NeedsCloud] = field(default_factory=list)
     failure: MachineError | None = None

@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from tfmatrix.errors import MachineError
-from tfmatrix.model.not_run import NeedsCloud
 from tfmatrix.proxy import messages
+from tfmatrix.proxy.given_state import GivenState
 from tfmatrix.proxy.grpc_server import Refusal
 from tfmatrix.proxy.notes import ProxyNotes
 from tfmatrix.proxy.process import ProviderProcess
 from tfmatrix.proxy.rpc import grpc
 from tfmatrix.proxy.schema_only import SchemaOnlyProvider
 from tfmatrix.proxy.schemas import ProviderSchema
-from tfmatrix.proxy.stubs import Stubs
-from tfmatrix.proxy.values import only_value, unpack
+from tfmatrix.proxy.stubs import StubbedProvider, Stubs
+from tfmatrix.proxy.values import unpack
 
 
 class Processes:
@@ -56,13 +56,15 @@ class Processes:
 
 @dataclass(frozen=True)
 class ProviderProxy:
-    name: str
+    """What the instances of one provider share."""
+
     schema: ProviderSchema
     stubs: Stubs
     backend: Processes | SchemaOnlyProvider
     notes: ProxyNotes
-    network_attempts: Callable[[], int]
-    offline: bool  # it has no cloud, so a failure to configure it is the configuration's own
+    configuring: Callable[[Any], None]  # is told the settings of each instance, before its process is
+    refused_calls: Callable[[], int]
+    given_state: GivenState | None
 
 
 class Instance:
@@ -71,12 +73,14 @@ class Instance:
     def __init__(self, proxy: ProviderProxy) -> None:
         self._proxy = proxy
         self._own: ProviderProcess | None = None
-        self._settings: Any = None
-        self._attempts = 0
+        used, made_up = proxy.notes.stubs, proxy.notes.made_up
+        self._stubbed = StubbedProvider(
+            proxy.schema, proxy.stubs, used, made_up, self._answer, proxy.refused_calls
+        )
 
     def call(self, name: str, request: bytes) -> bytes:
         with self._as_refusals():
-            return self._answer(name, request)
+            return self._stubbed.call(name, request)
 
     def stream(self, name: str, requests: Iterator[bytes]) -> Iterator[bytes]:
         with self._as_refusals():
@@ -104,7 +108,7 @@ class Instance:
             self._proxy.notes.failure = self._proxy.notes.failure or failure
             raise Refusal(grpc.StatusCode.INTERNAL, str(failure)) from error
 
-    def _answer(self, name: str, request: bytes) -> bytes:
+    def _answer(self, name: str, request: bytes, _judged: bool = True) -> bytes:
         proxy = self._proxy
         if name == messages.SCHEMA_CALLS[proxy.schema.protocol]:
             return proxy.schema.answer
@@ -112,43 +116,18 @@ class Instance:
             if proxy.schema.identities is None:
                 raise Refusal(grpc.StatusCode.UNIMPLEMENTED, name)
             return proxy.schema.identities
-        if name in messages.CONFIGURE_CALLS:
-            self._settings = unpack(messages.decode("ConfigureRequest", request).config)
-        if (
-            name == "ReadDataSource"
-            and (asked := messages.decode("ReadRequest", request)).type_name in proxy.stubs
-        ):
-            return self._stubbed(asked.type_name, unpack(asked.value))
         if isinstance(proxy.backend, SchemaOnlyProvider):
             return proxy.backend.call(name, request)
         if name in messages.CONFIGURE_CALLS:
+            proxy.configuring(unpack(messages.decode("ConfigureRequest", request).config))
             self._own = self._own or proxy.backend.take()
         if self._own is None:
             with proxy.backend.borrow() as process:
                 return process.call(name, request)
+        state = proxy.given_state
+        if state and name == "ReadResource" and (refreshed := state.refreshed(request)) is not None:
+            return refreshed
         answer = self._own.call(name, request)
-        if name in messages.CLOUD_CALLS:
-            self._note(name, request, failed=messages.has_error(name, answer))
+        if state and name == "PlanResourceChange":
+            state.learn(request, answer)
         return answer
-
-    def _stubbed(self, type_name: str, asked: dict[str, Any]) -> bytes:
-        self._proxy.notes.stubs.add(type_name)
-        block = self._proxy.schema.block("data_sources", type_name)
-        try:
-            return only_value(self._proxy.stubs.answer(type_name, block, asked, self._settings))
-        except ValueError as error:
-            raise MachineError(f"a stub does not fit {self._proxy.name}'s schema: {error}") from error
-
-    def _note(self, name: str, request: bytes, *, failed: bool) -> None:
-        """A call needs a cloud if it failed and tried the network. Either alone proves nothing."""
-        proxy = self._proxy
-        if name in messages.CONFIGURE_CALLS:
-            self._attempts = proxy.network_attempts()
-            if failed and not proxy.offline:
-                reason = f"{proxy.name} cannot be configured without a cloud or credentials"
-                proxy.notes.needs.append(NeedsCloud(reason, signs_in=True))
-        elif failed and proxy.network_attempts() > self._attempts:
-            type_name = messages.decode("Typed", request).type_name
-            sources = (type_name,) if name == "ReadDataSource" else ()
-            advice = f": add `stubs: {{{type_name}: {{id: ...}}}}`" if sources else ""
-            proxy.notes.needs.append(NeedsCloud(f"{type_name} calls a cloud{advice}", sources))

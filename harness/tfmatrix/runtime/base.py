@@ -2,9 +2,10 @@
 
 import re
 import shlex
+import socket
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
@@ -15,13 +16,13 @@ from tfmatrix.runtime.shell import Shell
 from tfmatrix.runtime.tarball import packed
 
 Programs = Mapping[Build, Path]  # each build's program in the store, the engine first
+Serve = Callable[[socket.socket], None]  # answers one connection, and closes it
 
 PROGRAMS_FOLDER = "/opt/tfmatrix"
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 NOBODY = 65534
-REFUSING_PORT = 3128
-REFUSAL = "HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
-_ATTEMPT_COUNTERS = {"Ip:": "OutNoRoutes", "Tcp:": "ActiveOpens", "Udp:": "OutDatagrams"}
+LISTENING_PORT = 3128
+_FAILURE_COUNTERS = {"Ip:": "OutNoRoutes", "Tcp:": "AttemptFails", "Udp:": "NoPorts"}
 
 
 def isolated_path(build: Build) -> str:
@@ -30,7 +31,10 @@ def isolated_path(build: Build) -> str:
 
 
 class Box(ABC):
-    """Private files, read-only programs and no network. The host reads it only through a shell."""
+    """Private files, read-only programs and a network with nothing outside it.
+
+    The host reads it only through a shell.
+    """
 
     root = "/cell"
     tmp = "/tmp"  # short, because socket paths are
@@ -38,6 +42,7 @@ class Box(ABC):
 
     def __init__(self) -> None:
         self.shells: list[Shell] = []
+        self.may_wait = False  # its step may sleep for long, as providers do during an apply
 
     @property
     def shell(self) -> Shell:
@@ -48,12 +53,16 @@ class Box(ABC):
         self.shells.append(self._start_shell())
         return self.shells[-1]
 
+    def side_shell(self) -> Shell:
+        """Another shell on the same files and the same network. The first must be free."""
+        return self.new_shell()
+
     def program(self, build: Build) -> str:
         return isolated_path(build)
 
-    def network_attempts(self, shell: Shell) -> int:
-        """How often anything started from that shell has tried the network, by the kernel's count."""
-        return count_attempts(shell.output("cat /proc/net/snmp").decode())
+    def failed_connections(self, shell: Shell) -> int:
+        """How often its programs have found no route or no listener, by the kernel's count."""
+        return count_failures(shell.output("cat /proc/net/snmp").decode())
 
     def put(self, tree: Tree) -> None:
         """Write the cell's first files under `root`, before anything runs."""
@@ -69,8 +78,12 @@ class Box(ABC):
         return any(int(free) < 1024 for free in re.findall(r"([0-9]+) +[0-9]+% ", table))
 
     @abstractmethod
-    def refuse_calls(self, shell: Shell) -> str:
-        """The address of a proxy that answers 403. Providers would retry a dead network for minutes."""
+    def listen(self, serve: Serve) -> str:
+        """Serve each connection to a port of its loopback, in a thread of its own. Returns the port's URL."""
+
+    @abstractmethod
+    def processor_seconds(self) -> float:
+        """What its processes have used. Only a change in it has a meaning."""
 
     @abstractmethod
     def was_starved(self, shell: Shell) -> bool:
@@ -107,6 +120,10 @@ class Runtime(ABC):
                 with self._changing:
                     self._open.remove(box)
 
+    def boxes_that_may_wait(self) -> list[Box]:
+        with self._changing:
+            return [box for box in self._open if box.may_wait]
+
     def interrupt(self) -> None:
         """End every running cell, from any thread, and start no more."""
         with self._changing:
@@ -121,11 +138,11 @@ class Runtime(ABC):
     def _new_box(self, programs: Programs) -> AbstractContextManager[Box]: ...
 
 
-def count_attempts(snmp: str) -> int:
+def count_failures(snmp: str) -> int:
     """/proc/net/snmp has a line of names and a line of numbers for each protocol."""
-    rows = [line.split() for line in snmp.splitlines() if line.startswith(tuple(_ATTEMPT_COUNTERS))]
+    rows = [line.split() for line in snmp.splitlines() if line.startswith(tuple(_FAILURE_COUNTERS))]
     pairs = zip(rows[::2], rows[1::2], strict=False)
-    return sum(int(numbers[names.index(_ATTEMPT_COUNTERS[names[0]])]) for names, numbers in pairs)
+    return sum(int(numbers[names.index(_FAILURE_COUNTERS[names[0]])]) for names, numbers in pairs)
 
 
 def count_starvations(statistics: str) -> int:

@@ -21,7 +21,7 @@ from tfmatrix.store.cache import Store
 from tfmatrix.store.platforms import platform_for
 
 _MOST_IDLE = 16
-_Key = tuple[str | None, ...]
+_Key = tuple[Path, ...]
 
 
 class Docker(Runtime):
@@ -43,7 +43,7 @@ class Docker(Runtime):
 
     @contextmanager
     def _new_box(self, programs: Programs) -> Iterator[DockerBox]:
-        key = tuple(build.sha256 for build in programs)
+        key = tuple(programs.values())
         with daemon_errors():
             box = self._reused(key) or DockerBox(self._create(programs))
         reusable = False
@@ -80,11 +80,13 @@ class Docker(Runtime):
         return None
 
     def _release(self, key: _Key, container: Container) -> None:
+        """Those whose programs the store has dropped go too: their mounts would hold the disk."""
         with self._pooling:
-            self._idle.append((key, container))
-            oldest = self._idle.pop(0)[1] if len(self._idle) > _MOST_IDLE else None
-        if oldest:
-            oldest.remove()
+            waiting = [*self._idle, (key, container)]
+            self._idle = [item for item in waiting if all(map(Path.exists, item[0]))][-_MOST_IDLE:]
+            spare = [item[1] for item in waiting if item not in self._idle]
+        for other in spare:
+            other.remove()
 
     def _create(self, programs: Programs) -> Container:
         """Providers are mounted where the daemon sees the store, and else built into the image."""

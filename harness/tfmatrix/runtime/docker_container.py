@@ -1,10 +1,9 @@
 """One container, which serves cell after cell."""
 
 import os
-import shlex
 import socket
 import struct
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +12,11 @@ from docker.errors import DockerException
 from docker.types import LogConfig, Mount
 
 from tfmatrix import limits
-from tfmatrix.runtime.base import (
-    NOBODY,
-    REFUSAL,
-    REFUSING_PORT,
-    Box,
-    count_attempts,
-    count_starvations,
-)
+from tfmatrix.runtime.base import LISTENING_PORT, NOBODY, Box, Serve, count_failures, count_starvations
+from tfmatrix.runtime.connections import pump, start_thread
 from tfmatrix.runtime.docker_errors import daemon_errors
-from tfmatrix.runtime.shell import Shell
+from tfmatrix.runtime.docker_relay import Relay
+from tfmatrix.runtime.shell import STDOUT, Shell
 
 OWNER_LABEL = "tfmatrix.owner"
 # The first process waits on a connection from the harness, so the container goes however the harness ends.
@@ -77,6 +71,9 @@ class SocketChannel:
                 raise EOFError
             self._buffer += more
 
+    def end_input(self) -> None:
+        self._socket.shutdown(socket.SHUT_WR)
+
     def interrupt(self) -> None:
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
@@ -94,7 +91,7 @@ class Container:
         self.api = api
         self.host_tmp = host_tmp
         self._lifeline: SocketChannel | None = None
-        in_memory = f"exec,uid={_CELL_UID},gid={NOBODY},size={limits.CELL_DISK_BYTES}"
+        in_memory = f"exec,mode=1777,size={limits.CELL_DISK_BYTES}"
         settings = api.create_host_config(
             network_mode="none",
             read_only=True,
@@ -138,28 +135,27 @@ class DockerBox(Box):
         super().__init__()
         self.container = container
         self.host_tmp = container.host_tmp
-        self._attempts_before = self._starvations_before = 0
+        self._failures_before = self._starvations_before = 0
 
     def wipe(self) -> bool:
         """Clear what an earlier cell left, and say whether all of it is gone."""
         done = self.shell.run(_WIPE)
         counters = done.stdout.decode(errors="replace")
-        self._attempts_before, self._starvations_before = (
-            count_attempts(counters),
-            count_starvations(counters),
-        )
+        self._failures_before = count_failures(counters)
+        self._starvations_before = count_starvations(counters)
         return done.status == 0
 
-    def refuse_calls(self, shell: Shell) -> str:
-        script = f"{self.root}/refuse"
-        answer = f'#!/bin/sh\nwhile read -r line && [ "${{#line}}" -gt 1 ]; do :; done\nprintf %s "{REFUSAL}"'
-        listen = f"nc -ll -p {REFUSING_PORT} -e {script} >/dev/null 2>&1 &"
-        # On a base image without busybox's nc, calls still fail and count, only more slowly.
-        shell.output(f"printf %s {shlex.quote(answer)} >{script} && chmod +x {script} && {{ {listen} }}")
-        return f"http://127.0.0.1:{REFUSING_PORT}"
+    def listen(self, serve: Serve) -> str:
+        Relay(self, self._through_exec).start(serve)
+        return f"http://127.0.0.1:{LISTENING_PORT}"
 
-    def network_attempts(self, shell: Shell) -> int:
-        return super().network_attempts(shell) - self._attempts_before
+    def failed_connections(self, shell: Shell) -> int:
+        return super().failed_connections(shell) - self._failures_before
+
+    def processor_seconds(self) -> float:
+        with daemon_errors():
+            statistics: Any = self.container.api.stats(self.container.id, stream=False, one_shot=True)
+        return float(statistics["cpu_stats"]["cpu_usage"]["total_usage"]) / 1e9
 
     def was_starved(self, shell: Shell) -> bool:
         counters = shell.run(_STARVATIONS).stdout.decode(errors="replace")
@@ -170,9 +166,18 @@ class DockerBox(Box):
             shell.channel.close()
 
     def _start_shell(self) -> Shell:
+        return Shell(self._exec(["/bin/sh"]))
+
+    def _exec(self, argv: list[str]) -> SocketChannel:
         api = self.container.api
         with daemon_errors():
-            started = api.exec_create(
-                self.container.id, ["/bin/sh"], stdin=True, user=f"{_CELL_UID}:{NOBODY}"
-            )
-            return Shell(SocketChannel(api.exec_start(started["Id"], socket=True)))
+            started = api.exec_create(self.container.id, argv, stdin=True, user=f"{_CELL_UID}:{NOBODY}")
+            return SocketChannel(api.exec_start(started["Id"], socket=True))
+
+    def _through_exec(self, script: str, end: socket.socket) -> None:
+        """Join a script's input and output to a socket, until the output ends."""
+        with closing(self._exec(["/bin/sh", "-c", script])) as channel, suppress(EOFError, OSError):
+            start_thread(pump, end.recv, channel.send, channel.end_input)
+            while True:
+                if (received := channel.receive(60)) and received[0] == STDOUT:
+                    end.sendall(received[1])

@@ -10,9 +10,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from tfmatrix.model.toolchain import Build
-from tfmatrix.runtime.base import Programs, Runtime
+from tfmatrix.runtime.base import Programs, Runtime, Serve
 from tfmatrix.runtime.local import LIMITED_SHELL, LocalBox
-from tfmatrix.runtime.refuser import Refuser
 from tfmatrix.runtime.shell import Shell
 from tfmatrix.store.cache import Store
 
@@ -40,17 +39,15 @@ class HostBox(LocalBox):
         self.tmp = cleanup.enter_context(short)
         self.host_tmp = Path(self.tmp)
         self._programs = programs
-        self._refuser: Refuser | None = None
 
     def program(self, build: Build) -> str:
         return str(self._programs[build])
 
-    def refuse_calls(self, shell: Shell) -> str:
-        self._refuser = self._refuser or self._refuse_on(socket.create_server(("127.0.0.1", 0)))
-        return self._refuser.url
+    def listen(self, serve: Serve) -> str:
+        return self._accept_on(socket.create_server(("127.0.0.1", 0)), serve)
 
-    def network_attempts(self, shell: Shell) -> int:
-        return self._refuser.hits if self._refuser else 0
+    def failed_connections(self, shell: Shell) -> int:
+        return 0  # the kernel counts for the whole machine
 
     def _start_shell(self) -> Shell:
         # The pipe closes however this process ends, and then the shell's whole group goes too.

@@ -5,40 +5,35 @@ import selectors
 import signal
 import socket
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import IO, TYPE_CHECKING
 
 from tfmatrix import limits
 from tfmatrix.errors import Exhausted, MachineError
 from tfmatrix.model.tree import Tree
-from tfmatrix.runtime.base import SYSTEM_PATH, Box, count_starvations
-from tfmatrix.runtime.refuser import Refuser
+from tfmatrix.runtime.base import SYSTEM_PATH, Box, Serve, count_starvations
+from tfmatrix.runtime.connections import accept_all
 from tfmatrix.runtime.shell import STDERR, STDOUT, Shell
 from tfmatrix.workspace.tree import write_tree
+
+if TYPE_CHECKING:
+    import psutil
 
 # `ulimit -f` counts blocks of 512 bytes.
 LIMITED_SHELL = f"ulimit -c 0; ulimit -f {limits.CELL_DISK_BYTES // 512} 2>/dev/null; exec /bin/sh"
 
 
-class ProcessChannel:
-    def __init__(self, argv: Sequence[str], pass_fds: Sequence[int] = ()) -> None:
-        pipe = subprocess.PIPE
-        self.process = subprocess.Popen(
-            argv,
-            stdin=pipe,
-            stdout=pipe,
-            stderr=pipe,
-            env={"PATH": SYSTEM_PATH},
-            cwd="/",
-            pass_fds=pass_fds,
-            start_new_session=True,  # Ctrl-C is the harness's to handle
-        )
-        assert self.process.stdin and self.process.stdout and self.process.stderr
-        self._input = self.process.stdin
+class PipeChannel:
+    """A shell's three streams. The shell ends with its box."""
+
+    def __init__(self, stdin: IO[bytes], stdout: IO[bytes], stderr: IO[bytes]) -> None:
+        self._input = stdin
+        self._streams = stdin, stdout, stderr
         self._ready = selectors.PollSelector()
-        self._ready.register(self.process.stdout, selectors.EVENT_READ, STDOUT)
-        self._ready.register(self.process.stderr, selectors.EVENT_READ, STDERR)
+        self._ready.register(stdout, selectors.EVENT_READ, STDOUT)
+        self._ready.register(stderr, selectors.EVENT_READ, STDERR)
 
     def send(self, data: bytes) -> None:
         self._input.write(data)
@@ -54,14 +49,41 @@ class ProcessChannel:
         return None
 
     def interrupt(self) -> None:
+        pass
+
+    def close(self) -> None:
+        for stream in self._streams:
+            with suppress(BrokenPipeError):
+                stream.close()
+
+
+class ProcessChannel(PipeChannel):
+    """A shell that is this process's child."""
+
+    def __init__(self, argv: Sequence[str], pass_fds: Sequence[int] = ()) -> None:
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen(
+            argv,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            env={"PATH": SYSTEM_PATH},
+            cwd="/",
+            pass_fds=pass_fds,
+            start_new_session=True,  # Ctrl-C is the harness's to handle
+        )
+        assert self.process.stdin and self.process.stdout and self.process.stderr
+        super().__init__(self.process.stdin, self.process.stdout, self.process.stderr)
+
+    def interrupt(self) -> None:
         if self.process.returncode is None:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.process.pid, signal.SIGKILL)
 
     def close(self) -> None:
         self.interrupt()
-        with suppress(BrokenPipeError), self.process:  # closes the pipes and waits
-            pass
+        super().close()
+        self.process.wait()
 
 
 class LocalBox(Box):
@@ -78,6 +100,15 @@ class LocalBox(Box):
     def was_starved(self, shell: Shell) -> bool:
         return _machine_kills() > self._kills_before
 
+    def processor_seconds(self) -> float:
+        import psutil
+
+        seconds = 0.0
+        for process in self._descendants():
+            with suppress(psutil.Error):
+                seconds += sum(process.cpu_times()[:4])  # its own, and its ended children's
+        return seconds
+
     def _shell_from(self, argv: Sequence[str], pass_fds: Sequence[int] = ()) -> Shell:
         channel = ProcessChannel(argv, pass_fds)
         self._cleanup.callback(channel.close)
@@ -85,23 +116,27 @@ class LocalBox(Box):
         self._processes[shell] = channel.process.pid
         return shell
 
-    def _refuse_on(self, listener: socket.socket) -> Refuser:
-        refuser = Refuser(listener)
-        self._cleanup.callback(refuser.close)
-        return refuser
+    def _accept_on(self, listener: socket.socket, serve: Serve) -> str:
+        self._cleanup.callback(accept_all(listener, serve))
+        return f"http://127.0.0.1:{listener.getsockname()[1]}"
+
+    def _descendants(self) -> "Iterator[psutil.Process]":
+        import psutil
+
+        for pid in list(self._processes.values()):
+            with suppress(psutil.Error):
+                yield from psutil.Process(pid).children(recursive=True)
 
     def _enforce_limits(self) -> None:
         """There is no control group here, so the limits are kept by looking."""
         import psutil
 
         memory = tasks = 0
-        for pid in list(self._processes.values()):
-            with suppress(psutil.Error):
-                for process in psutil.Process(pid).children(recursive=True):
-                    with suppress(psutil.Error), process.oneshot():
-                        usage = process.memory_info()
-                        memory += usage.rss - getattr(usage, "shared", 0)
-                        tasks += process.num_threads()
+        for process in self._descendants():
+            with suppress(psutil.Error), process.oneshot():
+                usage = process.memory_info()
+                memory += usage.rss - getattr(usage, "shared", 0)
+                tasks += process.num_threads()
         if memory > limits.CELL_MEMORY_BYTES:
             raise Exhausted(
                 f"it was stopped for using more than {limits.CELL_MEMORY_BYTES // limits.MIB} MiB"

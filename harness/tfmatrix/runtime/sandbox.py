@@ -1,17 +1,16 @@
 """Cells under bubblewrap: new namespaces of every kind, and nothing of the host but its system folders."""
 
 import os
-import socket
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from tfmatrix import limits
 from tfmatrix.errors import MachineError
-from tfmatrix.runtime.base import NOBODY, REFUSING_PORT, Programs, Runtime, isolated_path
-from tfmatrix.runtime.local import LIMITED_SHELL, LocalBox
+from tfmatrix.runtime.base import LISTENING_PORT, NOBODY, Programs, Runtime, Serve, isolated_path
+from tfmatrix.runtime.local import LIMITED_SHELL, LocalBox, PipeChannel
+from tfmatrix.runtime.sandbox_ports import Ports
 from tfmatrix.runtime.shell import Shell
 from tfmatrix.store.bubblewrap import bubblewrap_program
 from tfmatrix.store.cache import Store
@@ -32,22 +31,30 @@ class Sandbox(Runtime):
     def __init__(self, store: Store) -> None:
         super().__init__()
         self._store = store
+        self._ports = Ports()
         self._command = [str(bubblewrap_program(store)), *_ISOLATION, *_system_mounts(store)]
         tried = subprocess.run([*self._command, "/bin/sh", "-c", ":"], capture_output=True, env={})
         if tried.returncode:
             raise MachineError(tried.stderr.decode(errors="replace").strip().rstrip("."))
 
+    def close(self) -> None:
+        super().close()
+        self._ports.close()
+
     @contextmanager
     def _new_box(self, programs: Programs) -> Iterator["SandboxBox"]:
         with ExitStack() as cleanup:
             folder = cleanup.enter_context(self._store.temporary_folder())
-            yield SandboxBox(self._command, programs, folder, cleanup)
+            yield SandboxBox(self._command, programs, folder, cleanup, self._ports)
 
 
 class SandboxBox(LocalBox):
-    def __init__(self, command: list[str], programs: Programs, folder: Path, cleanup: ExitStack) -> None:
+    def __init__(
+        self, command: list[str], programs: Programs, folder: Path, cleanup: ExitStack, ports: Ports
+    ) -> None:
         super().__init__(folder / "cell", cleanup)
-        self.host_tmp = folder / "tmp"
+        self.host_tmp: Path = folder / "tmp"
+        self._ports = ports
         self._command = list(command)
         for source, target in ((self._folder, self.root), (self.host_tmp, self.tmp)):
             source.mkdir()
@@ -60,22 +67,29 @@ class SandboxBox(LocalBox):
         read_only = ["--remount-ro", "/", "--remount-ro", "/dev"]
         return self._shell_from([*self._command, *read_only, "/bin/sh", "-c", _SHELL])
 
-    def refuse_calls(self, shell: Shell) -> str:
-        import psutil
+    def side_shell(self) -> Shell:
+        """The first shell starts it, on named pipes: a second bubblewrap would have a network of its own."""
+        names = [f"shell-{os.urandom(8).hex()}" for _ in range(3)]
+        streams = []
+        for name, mode in zip(names, ("wb", "rb", "rb"), strict=True):
+            os.mkfifo(self.host_tmp / name)
+            # Neither way of opening waits for the other end.
+            flags = os.O_RDWR if mode == "wb" else os.O_RDONLY | os.O_NONBLOCK
+            streams.append(os.fdopen(os.open(self.host_tmp / name, flags | os.O_NOFOLLOW), mode))
+        channel = PipeChannel(*streams)
+        self._cleanup.callback(channel.close)
+        stdin, stdout, stderr = (f"{self.tmp}/{name}" for name in names)
+        self.shell.output(f"(exec /bin/sh <{stdin} >{stdout} 2>{stderr}) &")
+        self.shells.append(shell := Shell(channel))
+        shell.output(":")
+        for name in names:
+            (self.host_tmp / name).unlink()
+        return shell
 
-        shell.output(":")  # once it answers, its namespaces exist
-        inside = psutil.Process(self._processes[shell]).children()[0].pid
-        program = Path(__file__).with_name("listen_inside.py")
-        ours, theirs = socket.socketpair()
-        with ours, theirs:
-            arguments = map(str, (program, inside, REFUSING_PORT, theirs.fileno()))
-            helper = subprocess.run(
-                [sys.executable, "-I", "-S", *arguments], pass_fds=[theirs.fileno()], capture_output=True
-            )
-            # Where the kernel forbids entering the namespace, calls still fail and count, only more slowly.
-            if helper.returncode == 0:
-                self._refuse_on(socket.socket(fileno=socket.recv_fds(ours, 1, 1)[1][0]))
-        return f"http://127.0.0.1:{REFUSING_PORT}"
+    def listen(self, serve: Serve) -> str:
+        self.shell.output(":")  # once it answers, its namespaces exist
+        inside = next(self._descendants()).pid
+        return self._accept_on(self._ports.open(inside, LISTENING_PORT), serve)
 
 
 def _system_mounts(store: Store) -> Iterator[str]:

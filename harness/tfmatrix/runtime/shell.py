@@ -56,12 +56,17 @@ class Shell:
         self._turn = threading.Lock()
 
     def run(
-        self, script: str, timeout: float = _HOUSEKEEPING_SECONDS, most_bytes: int | None = None
+        self,
+        script: str,
+        timeout: float = _HOUSEKEEPING_SECONDS,
+        most_bytes: int | None = None,
+        hopeless: Callable[[], bool] = bool,
     ) -> Completed:
+        """Once `hopeless` holds, the command counts as timed out."""
         mark = _new_mark()
         with self._turn:
             self._send(os.fsencode(f"{{ {script}\n}} </dev/null; {_ending(mark)}\n"))
-            return self._collect(mark, timeout, most_bytes)
+            return self._collect(mark, timeout, most_bytes, hopeless)
 
     def output(self, script: str) -> bytes:
         """Run one of the harness's own commands, which must succeed."""
@@ -85,7 +90,9 @@ class Shell:
         except (OSError, ValueError) as error:
             raise Exhausted("the cell's isolation ended early") from error
 
-    def _collect(self, mark: str, timeout: float, most_bytes: int | None = None) -> Completed:
+    def _collect(
+        self, mark: str, timeout: float, most_bytes: int | None = None, hopeless: Callable[[], bool] = bool
+    ) -> Completed:
         most_bytes = most_bytes or limits.STEP_OUTPUT_BYTES
         streams = {STDOUT: bytearray(), STDERR: bytearray()}
         ends: dict[int, int] = {}
@@ -109,7 +116,7 @@ class Shell:
             if len(ends) < 2 and (now := time.monotonic()) - watched >= min(_TICK_SECONDS, timeout):
                 watched = now
                 self._watch()
-                if now - started > timeout:
+                if now - started > timeout or hopeless():
                     self.stuck = True
                     raise TimedOut(f"no answer within {timeout:g} s")
         stdout, _, status = bytes(streams[STDOUT][: ends[STDOUT]]).rpartition(b" ")

@@ -13,8 +13,10 @@ from tfmatrix.model.cloud import EMULATOR
 from tfmatrix.model.toolchain import Build
 from tfmatrix.model.versions import Version
 from tfmatrix.store.cache import Store
+from tfmatrix.store.contents import is_marked, use_lock
 from tfmatrix.store.lock import BuildPin, Lock
 from tfmatrix.store.sources.conda_forge import CHANNEL
+from tfmatrix.store.tools import tool_folder
 
 if TYPE_CHECKING:
     from rattler import RepoDataRecord
@@ -51,19 +53,11 @@ def install_emulator(store: Store, build: Build) -> Path:
     """The folder whose bin/python can import it."""
     if build.missing:
         raise MachineError(build.missing)
-    prefix = store.root / "tools" / f"{build}-{build.sha256}"
-    with store.lock(EMULATOR):
-        if not (prefix / "bin" / "python").exists():
-            with store.temporary_folder() as folder:
-                _install(store, build, folder / "prefix", folder / "packages")
-                store.discard(prefix)
-                prefix.parent.mkdir(exist_ok=True)
-                (folder / "prefix").rename(prefix)
-    return prefix
+    return tool_folder(store, f"{build}-{build.sha256}", lambda prefix: _install(store, build, prefix))
 
 
 def _installed(store: Store) -> list[Build]:
-    names = [path.name.split("-") for path in store.root.glob(f"tools/{EMULATOR}-*-*")]
+    names = [path.name.rsplit("-", 2) for path in store.root.glob(f"tools/{EMULATOR}-*-*") if is_marked(path)]
     found = sorted((Version.parse(version), sha256) for _, version, sha256 in names)
     return [Build(EMULATOR, version, CHANNEL, sha256) for version, sha256 in found]
 
@@ -80,7 +74,8 @@ def _records(store: Store) -> "list[RepoDataRecord]":
     gateway = Gateway(cache_dir=store.root / "conda")
     query = gateway.query([CHANNEL], [_PLATFORM], [f"{EMULATOR} {_RELEASES}"], recursive=False)  # type: ignore[list-item]
     try:
-        records = list(asyncio.run(asyncio.wait_for(query, _INDEX_SECONDS))[0])
+        with use_lock(store.root, "conda"):
+            records = list(asyncio.run(asyncio.wait_for(query, _INDEX_SECONDS))[0])
     except Exception as error:  # rattler's errors share no base class
         said = str(error).partition("\n")[0] or "timed out"
         raise MachineError(f"{CHANNEL} did not answer for {EMULATOR} ({said})") from error
@@ -89,7 +84,7 @@ def _records(store: Store) -> "list[RepoDataRecord]":
     return records
 
 
-def _install(store: Store, build: Build, prefix: Path, packages: Path) -> None:
+def _install(store: Store, build: Build, prefix: Path) -> None:
     import asyncio
 
     from rattler import Gateway, VirtualPackage, install, solve
@@ -102,7 +97,7 @@ def _install(store: Store, build: Build, prefix: Path, packages: Path) -> None:
         )
     day_after = record.timestamp + timedelta(days=1)
 
-    async def solve_and_install() -> None:
+    async def solve_and_install(packages: Path) -> None:
         records = await solve(
             [CHANNEL],
             [EMULATOR],
@@ -114,7 +109,8 @@ def _install(store: Store, build: Build, prefix: Path, packages: Path) -> None:
         await install(records, prefix, cache_dir=packages, show_progress=False)
 
     try:
-        asyncio.run(solve_and_install())
+        with use_lock(store.root, "conda"), store.temporary_folder() as packages:
+            asyncio.run(solve_and_install(packages))
     except Exception as error:  # rattler's errors share no base class
         raise MachineError(f"{build} could not be installed from {CHANNEL} ({error})") from error
     # The folder is read-only when it runs, and would be compiled anew at every start.

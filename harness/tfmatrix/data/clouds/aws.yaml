@@ -1,15 +1,97 @@
-# Placeholder credentials. A case's `env` and its provider blocks win over them.
+# The hosts that `cloud: emulated` sends to the emulator.
+domains: [amazonaws.com, amazonaws.com.cn, api.aws]
+
+# Placeholders. A case's `env` and its provider blocks win over them.
 env:
-  AWS_ACCESS_KEY_ID: placeholder
-  AWS_SECRET_ACCESS_KEY: placeholder
   AWS_DEFAULT_REGION: us-east-1
   AWS_EC2_METADATA_DISABLED: "true"
 
-# Added to each provider block that does not set them: without these the provider calls STS as it starts.
-settings:
-  skip_credentials_validation: true
-  skip_requesting_account_id: true
-  max_retries: 1
+# For some releases only. Old ones would ask the metadata service all the same, and new ones warn of this.
+env_for:
+  "< 4": {AWS_METADATA_URL: "http://127.0.0.1:9/latest"}
+
+# More of them, for a configuration that names no profile. One that does gets files in ~/.aws.
+keys:
+  AWS_ACCESS_KEY_ID: placeholder
+  AWS_SECRET_ACCESS_KEY: placeholder
+
+# Replies to the calls that a provider makes as it starts. cloud/sign_in.py gives each ${name}.
+sign_in:
+  - request: POST sts*.amazonaws.com*
+    containing: Action=GetCallerIdentity
+    headers: &xml {content-type: text/xml}
+    text: >-
+      <GetCallerIdentityResponse><GetCallerIdentityResult><Account>${account}</Account>
+      <Arn>arn:${partition}:iam::${account}:user/stub</Arn><UserId>AIDASTUB</UserId>
+      </GetCallerIdentityResult></GetCallerIdentityResponse>
+  - request: POST sts*.amazonaws.com*
+    containing: Action=AssumeRole&
+    headers: *xml
+    text: >-
+      <AssumeRoleResponse><AssumeRoleResult><Credentials>
+      <AccessKeyId>ASIASTUB${account}</AccessKeyId><SecretAccessKey>placeholder</SecretAccessKey>
+      <SessionToken>placeholder</SessionToken><Expiration>2100-01-01T00:00:00Z</Expiration></Credentials>
+      <AssumedRoleUser><Arn>arn:${partition}:sts::${account}:assumed-role/${role}/stub</Arn>
+      <AssumedRoleId>AROASTUB:stub</AssumedRoleId></AssumedRoleUser>
+      </AssumeRoleResult></AssumeRoleResponse>
+  - request: POST sts*.amazonaws.com*
+    containing: Action=AssumeRoleWithWebIdentity&
+    headers: *xml
+    text: >-
+      <AssumeRoleWithWebIdentityResponse><AssumeRoleWithWebIdentityResult><Credentials>
+      <AccessKeyId>ASIASTUB${account}</AccessKeyId><SecretAccessKey>placeholder</SecretAccessKey>
+      <SessionToken>placeholder</SessionToken><Expiration>2100-01-01T00:00:00Z</Expiration></Credentials>
+      <AssumedRoleUser><Arn>arn:${partition}:sts::${account}:assumed-role/${role}/stub</Arn>
+      <AssumedRoleId>AROASTUB:stub</AssumedRoleId></AssumedRoleUser>
+      </AssumeRoleWithWebIdentityResult></AssumeRoleWithWebIdentityResponse>
+  - request: POST iam*.amazonaws.com*
+    containing: Action=GetUser&Version
+    headers: *xml
+    text: >-
+      <GetUserResponse><GetUserResult><User><UserName>stub</UserName><UserId>AIDASTUB</UserId>
+      <Arn>arn:${partition}:iam::${account}:user/stub</Arn></User></GetUserResult></GetUserResponse>
+  - request: POST ec2.*.amazonaws.com*
+    containing: supported-platforms
+    headers: *xml
+    text: >-
+      <DescribeAccountAttributesResponse><accountAttributeSet><item>
+      <attributeName>supported-platforms</attributeName>
+      <attributeValueSet><item><attributeValue>VPC</attributeValue></item></attributeValueSet>
+      </item></accountAttributeSet></DescribeAccountAttributesResponse>
+
+# How a call is refused: with an error that the SDK neither retries nor knows, and that quotes ${mark}.
+refusals:
+  - request: POST ec2.*.amazonaws.com*
+    status: 400
+    headers: &refused {x-amzn-requestid: "${mark}", x-amz-request-id: "${mark}", x-amzn-errortype: Refused}
+    text: <Response><Errors><Error><Code>Refused</Code><Message>${mark}</Message></Error></Errors></Response>
+  - request: POST *.amazonaws.com*
+    containing: Action=
+    <<: &refused_in_xml
+      status: 400
+      headers: *refused
+      text: <ErrorResponse><Error><Code>Refused</Code><Message>${mark}</Message></Error></ErrorResponse>
+  - {request: "* route53.amazonaws.com*", <<: *refused_in_xml}
+  - {request: "* cloudfront.amazonaws.com*", <<: *refused_in_xml}
+  - request: "* *s3.*amazonaws.com*"
+    status: 400
+    headers: *refused
+    text: <Error><Code>Refused</Code><Message>${mark}</Message></Error>
+  - request: "* *.amazonaws.com*"
+    <<: &refused_in_json
+      status: 400
+      headers: *refused
+      json: {__type: Refused, message: "${mark}"}
+  - {request: "* *.api.aws*", <<: *refused_in_json}
+
+# Errors that mean the sign-in did not fit the configuration, each with what to tell the user.
+cannot_sign_in:
+  "(?i)failed to get shared config profile|no valid credential sources|NoCredentialProviders|SharedCredsLoad": >-
+    aws finds no credentials for its profile: give it a file with made-up keys, under `files`
+  "(?i)Account ID not allowed": >-
+    aws does not allow the account that it was signed in to: answer GetCallerIdentity under `replies`
+  "(?i)unable to read file at|failed to retrieve jwt|WebIdentityErr": >-
+    aws reads a token from a file: give it a made-up one, under `files`
 
 # ${name} in a stub is the data source's own argument, else the provider's setting, else this default.
 defaults:

@@ -1,9 +1,31 @@
+domains: [googleapis.com]
+
 # Placeholder credentials. A case's `env` and its provider blocks win over them.
 env:
   GOOGLE_OAUTH_ACCESS_TOKEN: placeholder
   GOOGLE_PROJECT: stub-project
   GOOGLE_REGION: us-central1
   GOOGLE_ZONE: us-central1-a
+  GCE_METADATA_HOST: 127.0.0.1:9
+
+sign_in:
+  - request: POST oauth2.googleapis.com/token
+    json: &token {access_token: placeholder, token_type: Bearer, expires_in: 86400}
+  - {request: POST accounts.google.com/o/oauth2/token, json: *token}
+  - {request: POST sts.googleapis.com/v1/token, json: *token}
+  - request: POST iamcredentials.googleapis.com/*:generateAccessToken
+    json: {accessToken: placeholder, expireTime: "2100-01-01T00:00:00Z"}
+  - request: GET openidconnect.googleapis.com/v1/userinfo
+    json: {email: stub@example.com}
+
+refusals:
+  - request: "* *.googleapis.com/*"
+    status: 400
+    json: {error: {code: 400, message: "${mark}"}}
+
+cannot_sign_in:
+  "(?i)JSON credentials are not valid|unable to parse credentials|Error loading credentials": >-
+    google reads its credentials from a file: give it a made-up key, under `files`
 
 # ${name} in a stub is the data source's own argument, else the provider's setting, else this default.
 defaults:

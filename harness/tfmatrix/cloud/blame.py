@@ -1,0 +1,106 @@
+"""Whether a step failed for want of a cloud. It did only if that explains every one of its errors."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from tfmatrix.data import cloud_facts, is_offline
+from tfmatrix.model.not_run import NeedsCloud
+from tfmatrix.model.results import Diagnostic
+from tfmatrix.text import some
+
+if TYPE_CHECKING:
+    from tfmatrix.cloud.refusals import Refused
+
+# How Go's and other common clients say that a connection failed.
+_NO_CONNECTION = re.compile(
+    r"(?i)dial (?:tcp|udp)[46]?:? (?:lookup )?(?P<place>[\w.:\[\]-]*[\w\]])"
+    r"|network is unreachable|connection refused|bad address '"
+    r"|could not resolve host|failure in name resolution|name or service not known"
+    r"|curl: \((?:1|6|7|22)\)"
+)
+_NO_HANDSHAKE = re.compile(r"x509: |tls: |transport: |malformed HTTP|: EOF")
+_WANTS_CREDENTIALS = re.compile(
+    r"(?i)credential|token|api.?key|access.?key|secret|password|\bauth|\blog.?in\b|environment variable"
+)
+_WRONG_SETTING = re.compile(
+    r"(?i)Unsupported |Reference to |Invalid (reference|value)|Incorrect |unknown key"
+)
+# What an engine adds of its own after a provider's call has failed.
+_AFTERMATH = re.compile(r"Provider returned invalid result object after apply|Provider produced null object")
+_DATA_SOURCE = re.compile(r'^data "([\w-]+)"|\bdata\.([\w-]+)\.[\w-]+(?:[.\[][0-9]+\]?)?: ')
+
+
+@dataclass(frozen=True)
+class Witness:
+    """What the cell's listener and its kernel saw of one step."""
+
+    refused: Sequence["Refused"]
+    unreadable: Collection[str]  # hosts whose TLS or protocol the listener could not serve
+    failed_connections: Callable[[], int]
+    providers: Sequence[str]  # their types; none for a command that configures no provider
+    unused_replies: Sequence[str] = ()
+    can_stub: bool = False
+
+
+def blame(errors: Sequence[Diagnostic], seen: Witness) -> NeedsCloud | None:
+    causes = {error: cause for error in errors if (cause := _cause(error, seen))}
+    # One failed call may give several errors, all at one place.
+    places = {(error.file, error.line) for error in causes if error.line}
+    others = (e for e in errors if e not in causes and not _AFTERMATH.match(e.summary))
+    if not causes or any((error.file, error.line) not in places for error in others):
+        return None
+    needs = sorted(causes.values(), key=lambda need: need.reason)
+    first, *more = dict.fromkeys(need.reason for need in needs)
+    reason = "; ".join([first, *more[:2]]) + (f"; and {len(more) - 2} more" if more[2:] else "")
+    if seen.unused_replies:
+        reason += f". No call matched the reply at {some(list(seen.unused_replies), 3)}"
+    sources = tuple(sorted({name for need in needs for name in need.data_sources}))
+    return NeedsCloud(reason, sources, any(need.signs_in for need in needs))
+
+
+def unanswered(call: "Refused") -> str:
+    lack = "the emulator does not implement" if call.emulator_lacks_it else "nothing answered"
+    return f"{lack} {call.label}: add `replies: [{call.advice}]`"
+
+
+def _cause(error: Diagnostic, seen: Witness) -> NeedsCloud | None:
+    message, in_provider = error.message, _is_in_provider_block(error)
+    if reason := _failed_call(message, seen):
+        source = _DATA_SOURCE.search(error.context or ("" if error.line else message))
+        names = (source[1] or source[2],) if source else ()
+        if names and seen.can_stub:
+            reason += f"{' or' if '`replies' in reason else ': add'} `stubs: {{{names[0]}: {{id: ...}}}}`"
+        return NeedsCloud(reason, names, in_provider and not names)
+    for provider in seen.providers:
+        for pattern, reason in cloud_facts(provider).get("cannot_sign_in", {}).items():
+            if re.search(pattern, message):
+                return NeedsCloud(reason, signs_in=True)
+    strangers = [name for name in seen.providers if not (is_offline(name) or cloud_facts(name))]
+    named = [name for name in seen.providers if f'provider "{name}"' == error.context] or strangers
+    wants = _WANTS_CREDENTIALS.search(message) and not _WRONG_SETTING.search(message)
+    if in_provider and wants and (lacking := [name for name in named if name in strangers]):
+        reason = f"{' or '.join(lacking)} cannot be configured without credentials: add made-up ones to `env`"
+        return NeedsCloud(reason, signs_in=True)
+    return None
+
+
+def _failed_call(message: str, seen: Witness) -> str | None:
+    if call := next((call for call in seen.refused if call.mark in message), None):
+        return unanswered(call)
+    if _NO_HANDSHAKE.search(message) and (hosts := sorted(h for h in seen.unreadable if h in message)):
+        return f"its call to {hosts[0]} trusts only its own authority, or is not HTTP/1.1"
+    if failure := _NO_CONNECTION.search(message):
+        if seen.failed_connections():
+            return f"it connects to {failure['place'] or 'a server'}, which is not in the cell"
+        if seen.refused and failure[0].startswith("curl"):
+            return unanswered(seen.refused[0])
+    return None
+
+
+def _is_in_provider_block(error: Diagnostic) -> bool:
+    """A provider that has no block gives errors with no place. So do old engines, but they name the block."""
+    if error.line:
+        return (error.context or "").startswith("provider ")
+    return not re.match(r"(module\.[\w-]+\.)*(data\.)?[a-z0-9]+_\w+\.[\w-]+", error.message)

@@ -1,0 +1,112 @@
+"""One cell's cloud. A call goes to the case's replies, the emulator and the shipped sign-in, in turn."""
+
+import shlex
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from tfmatrix.cloud.authority import Authority
+from tfmatrix.cloud.emulator import Account, Emulator
+from tfmatrix.cloud.listener import Listener
+from tfmatrix.cloud.messages import Broken, Request, Response
+from tfmatrix.cloud.refusals import Refusals
+from tfmatrix.cloud.replies import Replies, filled, matches, shipped
+from tfmatrix.cloud.sign_in import SignIn
+from tfmatrix.data import serves
+from tfmatrix.errors import MachineError
+from tfmatrix.model.cloud import Reply
+from tfmatrix.model.results import Cloud
+from tfmatrix.model.steps import Step
+from tfmatrix.model.toolchain import short_name
+from tfmatrix.runtime.base import Box
+from tfmatrix.runtime.shell import Shell
+
+_CERTIFICATE = "authority.pem"
+
+
+class CellCloud(ExitStack):
+    """Answers the calls of one box, through all its steps."""
+
+    def __init__(
+        self, box: Box, authority: Authority, replies: Sequence[Reply], emulator: Emulator | None
+    ) -> None:
+        super().__init__()
+        self.replies = Replies(replies)
+        self.refusals = Refusals()
+        self.kind: Cloud = "emulated" if emulator else "replies" if replies else "none"
+        self.failure: MachineError | None = None
+        self._box = box
+        self._certificate = authority.certificate
+        self._sign_in = SignIn()
+        self._account = self.enter_context(Account(emulator)) if emulator else None
+        self._writing = threading.Lock()
+        self._url = box.listen(Listener(authority, self._answer, self._note_unreadable).serve)
+
+    def prepare(self, step: Step, home: str) -> dict[str, str]:
+        """Write what the step's providers sign in with. Returns what their environment gains."""
+        self._step, self._home = step, home
+        self._types = [short_name(build.name) for build in step.target.toolchain.providers]
+        self._sign_in.guess(step)
+        certificate = f"{self._box.root}/{_CERTIFICATE}"
+        _write(self._box.shell, {certificate: self._certificate} | self._home_files())
+        proxies = dict.fromkeys(("HTTPS_PROXY", "HTTP_PROXY", "http_proxy"), self._url)
+        return proxies | {"SSL_CERT_FILE": certificate}
+
+    def configuring(self, shell: Shell, provider_type: str, settings: Any) -> None:
+        """Provide the profile or the context that a provider is about to ask for."""
+        with self._writing:
+            if isinstance(settings, dict) and self._sign_in.learn(provider_type, settings):
+                _write(shell, self._home_files())
+
+    def _home_files(self) -> dict[str, bytes]:
+        """Where the case has a file of its own, that whole folder is left to it."""
+        own = {place.rpartition("/")[0] for place in self._step.inputs.files}
+        return {
+            f"{self._home}/{place}": data
+            for place, data in self._sign_in.files.items()
+            if f"~/{place.rpartition('/')[0]}" not in own
+        }
+
+    def _answer(self, request: Request) -> Response | Broken:
+        try:
+            return self._first_answer(request)
+        except Exception as error:  # the provider would report it as the cloud's answer
+            failure = (
+                error if isinstance(error, MachineError) else MachineError(f"the cloud failed: {error!r}")
+            )
+            self.failure = self.failure or failure
+            return Response(400)
+
+    def _first_answer(self, request: Request) -> Response | Broken:
+        if response := self.replies.answer(request):
+            return response
+        emulator = self._account if serves("aws", request.host) else None
+        if emulator and (response := emulator.answer(request, self._sign_in.chosen_account(request))):
+            return response
+        for reply in self._shipped("sign_in"):
+            if matches(reply, request):
+                return filled(reply, self._sign_in.values(request))
+        return self.refusals.refuse(
+            request,
+            self._shipped("refusals"),
+            emulator_lacks_it=emulator is not None,
+            reads_statuses="http" in self._step.target.config.data_sources,
+        )
+
+    def _shipped(self, key: str) -> list[Reply]:
+        # An engine's own S3 backend signs in as the aws provider does.
+        return [reply for name in dict.fromkeys([*self._types, "aws"]) for reply in shipped(name, key)]
+
+    def _note_unreadable(self, host: str) -> None:
+        self.refusals.unreadable.add(host)
+
+
+def _write(shell: Shell, files: dict[str, bytes]) -> None:
+    """Each file appears whole, since another provider may be reading it."""
+    commands = []
+    for path, data in files.items():
+        folder, place = shlex.quote(path.rpartition("/")[0]), shlex.quote(path)
+        writing = f"printf %s {shlex.quote(data.decode())} >{place}.new && mv -f {place}.new {place}"
+        commands.append(f"{{ [ -d {folder} ] || mkdir -p {folder}; }} && {writing}")
+    shell.output(" && ".join(commands) or ":")
