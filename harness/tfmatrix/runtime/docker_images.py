@@ -5,10 +5,12 @@ import io
 import os
 import re
 import tarfile
+from functools import partial
 from pathlib import Path
 
 from docker import APIClient
-from docker.errors import ImageNotFound
+from docker.credentials import StoreError
+from docker.errors import APIError, DockerException, ImageNotFound
 from docker.utils import parse_repository_tag
 
 from tfmatrix.engine.eras import Era
@@ -23,15 +25,20 @@ _DEFAULT_BASE = re.findall(rb"ARG BASE=(\S+)", _DOCKERFILE)[0].decode()
 
 
 class Images:
+    """Builds each image once, on a base that is pulled if the daemon lacks it."""
+
     def __init__(self, api: APIClient, store: Store, platform: str) -> None:
         self._api = api
         self._store = store
         self._platform = platform
+        self._docker_platform = platform.replace("_", "/")
         self._known: set[str] = set()
         base = os.environ.get("TFMATRIX_BASE_IMAGE") or _DEFAULT_BASE
-        if not self._exists(base):
-            api.pull(base)
+        if not self._exists(base) or (base == _DEFAULT_BASE and self._is_for_another_processor(base)):
+            self._pull(base)
         self.base: str = api.inspect_image(base)["Id"]
+        # A build pulls nothing, yet the SDK would run every credential helper, and fail with any one.
+        api._set_auth_headers = lambda _headers: None  # type: ignore[attr-defined]
 
     def holding(self, programs: Programs) -> str:
         """The tag of an image with these programs. The engine is added last, so engines share providers."""
@@ -50,6 +57,24 @@ class Images:
             with file.open("wb") as saved:
                 saved.writelines(self._api.get_image(tag or image))
         return tag or image
+
+    def _is_for_another_processor(self, image: str) -> bool:
+        return bool(self._api.inspect_image(image)["Architecture"] != self._platform.partition("_")[2])
+
+    def _pull(self, image: str) -> None:
+        pull = partial(self._api.pull, image, platform=self._docker_platform, stream=True, decode=True)
+        try:
+            try:
+                events = pull()
+            except APIError:
+                raise
+            except (DockerException, StoreError):  # a credential helper failed; a public image needs none
+                events = pull(auth_config={})
+            problem = next((event["error"] for event in events if "error" in event), None)
+        except APIError as error:
+            problem = error.explanation
+        if problem:
+            raise MachineError(f"the base image {image} could not be pulled: {problem}")
 
     def _add(self, base: str, build: Build, program: Path, links: dict[str, str]) -> str:
         digest = hashlib.sha256(f"{base} {build.sha256} {links}".encode() + _DOCKERFILE).hexdigest()[:16]

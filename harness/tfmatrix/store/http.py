@@ -59,8 +59,13 @@ class Http:
         self._opening = threading.Lock()
         self._silent_hosts: dict[bytes, str] = {}
 
-    def get(self, url: str, *, absent: Container[int] = (404,)) -> Reply | None:
-        """A small document; None if the server says that there is none."""
+    def get(
+        self, url: str, *, absent: Container[int] = (404,), registry: str | None = None, method: str = "GET"
+    ) -> Reply | None:
+        """A small document; None if the server says that there is none.
+
+        A request to a registry's API, on whatever host, carries the token of the `registry` address.
+        """
 
         def attempt() -> Reply | None:
             body = io.BytesIO()
@@ -70,19 +75,19 @@ class Http:
                 if time.monotonic() > deadline:
                     raise NoAnswer(f"{without_secrets(url)}: the reply came too slowly")
 
-            response = self._receive(url, body, DOCUMENT_BYTES, check_pace, absent=absent)
+            response = self._receive(url, body, DOCUMENT_BYTES, check_pace, absent, registry, method)
             if response.status_code in absent:
                 return None
             return Reply(str(response.url), response.headers, body.getvalue())
 
-        return self._persist(url, attempt)
+        return self._persist(url, attempt, registry)
 
     def download(self, url: str, target: Path, on_progress: OnProgress) -> None:
         """Write all of `url` to `target`, or leave no file."""
 
         def attempt() -> None:
             with target.open("wb") as file:
-                self._receive(url, file, limits.ARCHIVE_BYTES, on_progress, absent=())
+                self._receive(url, file, limits.ARCHIVE_BYTES, on_progress)
 
         try:
             self._persist(url, attempt)
@@ -96,7 +101,7 @@ class Http:
                 self._client.close()
                 self._client = None
 
-    def _persist(self, url: str, attempt: Callable[[], T]) -> T:
+    def _persist(self, url: str, attempt: Callable[[], T], registry: str | None = None) -> T:
         import httpx
 
         from tfmatrix.store.retries import concerns_whole_host, with_retries
@@ -105,7 +110,7 @@ class Http:
         try:
             return with_retries(attempt)
         except httpx.HTTPError as error:
-            failed, reason = error.request.url, _reason(error)
+            failed, reason = error.request.url, _reason(error, registry)
             if concerns_whole_host(error):
                 self._silent_hosts[failed.netloc] = reason
             raise NoAnswer(without_secrets(f"{failed}: {reason}")) from None
@@ -113,10 +118,17 @@ class Http:
             raise NoAnswer(f"{without_secrets(url)}: not a usable address") from None
 
     def _receive(
-        self, url: str, file: BinaryIO, limit: int, on_progress: OnProgress, *, absent: Container[int]
+        self,
+        url: str,
+        file: BinaryIO,
+        limit: int,
+        on_progress: OnProgress,
+        absent: Container[int] = (),
+        registry: str | None = None,
+        method: str = "GET",
     ) -> "httpx.Response":
         # httpx drops the token at a redirect to another host or port.
-        with self._open().stream("GET", url, headers=authorization(url)) as response:
+        with self._open().stream(method, url, headers=authorization(url, registry)) as response:
             if response.status_code in absent:
                 return response
             response.raise_for_status()
@@ -167,13 +179,14 @@ def _new_client(before_request: "Callable[[httpx.Request], None]") -> "httpx.Cli
         ) from None
 
 
-def _reason(error: "httpx.HTTPError") -> str:
+def _reason(error: "httpx.HTTPError", registry: str | None) -> str:
     import httpx
 
     if isinstance(error, httpx.HTTPStatusError):
         status = f"HTTP {error.response.status_code}"
         if error.response.status_code in (401, 403):
-            return f"{status}; if it needs a token, check {token_variable(error.request.url.host)}"
+            host = httpx.URL(registry or error.request.url).host
+            return f"{status}; if it needs a token, check {token_variable(host)}"
         return status
     if isinstance(error, httpx.TimeoutException):
         return "timed out"

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 
 from tfmatrix.errors import MachineError
@@ -16,6 +17,8 @@ OPTIONAL_FRESH_SECONDS = 86_400
 
 
 class Listings:
+    """Asks sources for their releases, through the store."""
+
     def __init__(self, store: Store, platform: str, *, refresh: bool) -> None:
         self._store = store
         self._platform = platform
@@ -44,3 +47,16 @@ class Listings:
         if isinstance(answer, MachineError):
             raise answer
         return answer
+
+    def too_new(self, source: Source, package: str, version: Version, protocols: Sequence[int]) -> bool:
+        """Whether the source says that the release speaks only protocols newer than these."""
+        key = hashlib.sha256(f"{source.identity} {package} {version} {self._platform}".encode()).hexdigest()
+        try:
+            stated = self._store.remembered(
+                "protocols",
+                key,
+                lambda: b"%d" % (source.oldest_protocol(package, version, self._platform) or 0),
+            )
+        except MachineError:
+            return False
+        return int(stated) > max(protocols)

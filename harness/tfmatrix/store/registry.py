@@ -31,11 +31,14 @@ class Registries:
         base = found.services.get(service)
         if not isinstance(base, str):
             raise NoAnswer(f"{without_secrets(found.url)}: this host offers no {service} service")
-        return self._http.get(f"{resolve(found.url, base).rstrip('/')}/{path}")
+        return self._http.get(f"{resolve(found.url, base).rstrip('/')}/{path}", registry=self._address(host))
+
+    def _address(self, host: str | None) -> str:
+        return f"https://{host}" if host else self.default
 
     def _discover(self, host: str | None) -> _Discovered:
         if host not in self._discovered:
-            url = f"{f'https://{host}' if host else self.default}/.well-known/terraform.json"
+            url = f"{self._address(host)}/.well-known/terraform.json"
             reply = self._http.get(url)
             services = reply.json(dict[str, object]) if reply else {}
             self._discovered[host] = _Discovered(reply.url if reply else url, services)

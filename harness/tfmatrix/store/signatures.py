@@ -16,15 +16,21 @@ class BadSignature(Exception):
     """Says why, in words that follow "the signature"."""
 
 
+class UnknownKey(BadSignature):
+    """None of the keys at hand made the signature."""
+
+
 def read_keys(armored: bytes, fingerprint: str | None = None) -> "list[SignedPublicKey]":
     """The keys that can be read; given a primary key's fingerprint, only that one."""
     from openpgp.composed import SignedPublicKey
 
     marker = "-----BEGIN PGP PUBLIC KEY BLOCK-----"
     keys = []
-    for block in armored.decode(errors="replace").split(marker)[1:]:
+    # Keys are pasted into registries' forms, and come out with no-break spaces and indents.
+    text = "\n".join(line.strip() for line in armored.decode(errors="replace").splitlines())
+    for block in text.split(marker)[1:]:
         try:
-            keys += SignedPublicKey.from_armor_many(marker + block)[0]
+            keys += SignedPublicKey.from_armor_many(f"{marker}{block}\n")[0]
         except ValueError:
             continue
     return [key for key in keys if fingerprint in (None, key.fingerprint.upper())]
@@ -41,7 +47,7 @@ def verify(data: bytes, signature: bytes, keys: "Sequence[SignedPublicKey]", *, 
     made = detached.signature
     if made.typ() not in ("binary", "text") or made.hash_alg() == "md5":
         raise BadSignature("is of a kind that cannot vouch for a file")
-    problem = "was made by an unknown key"
+    problem = None
     for key in keys:
         subkeys = [subkey for subkey in key.public_subkeys if _names(made, subkey.key)]
         if not subkeys and not _names(made, key.primary_key):
@@ -54,7 +60,10 @@ def verify(data: bytes, signature: bytes, keys: "Sequence[SignedPublicKey]", *, 
             return
         else:
             problem = "does not match"
-    raise BadSignature(problem)
+    if problem:
+        raise BadSignature(problem)
+    issuer = next(iter([*made.issuer_fingerprint(), *made.issuer_key_id()]), "it names none")
+    raise UnknownKey(f"was made by an unknown key ({issuer.upper()})")
 
 
 def _primary_fault(key: "SignedPublicKey", made: "Signature", expiry: bool) -> str | None:

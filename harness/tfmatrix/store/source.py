@@ -34,6 +34,8 @@ class Archive:
 
 
 class Source(ABC):
+    """Lists releases and supplies their archives."""
+
     name: str  # as lock files and results show it: never an address
 
     @property
@@ -48,6 +50,10 @@ class Source(ABC):
     @abstractmethod
     def archives(self, package: str, version: Version, platform: str) -> list[Archive]:
         """That release's builds, the preferred one first, with any signature already verified."""
+
+    def oldest_protocol(self, package: str, version: Version, platform: str) -> int | None:
+        """The oldest plugin protocol of a provider's release, where the source tells it only when asked."""
+        return None
 
     @abstractmethod
     def download(self, archive: Archive, target: Path, on_progress: OnProgress) -> None:

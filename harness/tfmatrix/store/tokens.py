@@ -14,14 +14,14 @@ def token_variable(host: str) -> str:
     return _PREFIX + host.replace("-", "__").replace(".", "_")
 
 
-def authorization(url: str) -> dict[str, str]:
-    """The header for a request to `url`, if that very host has a token."""
+def authorization(url: str, registry: str | None = None) -> dict[str, str]:
+    """The header for a request to `url`, with the token of the `registry` address, or else of its own."""
     variables = {
         name.removeprefix(_PREFIX).replace("__", "-").replace("_", ".").lower(): name
         for name, value in os.environ.items()
         if name.startswith(_PREFIX) and value.strip()
     }
-    parts = urlsplit(url)
+    parts = urlsplit(registry or url)
     name = variables.get(f"{parts.hostname}:{parts.port}") or variables.get(parts.hostname or "")
     if not name or not is_confidential(url):
         return {}

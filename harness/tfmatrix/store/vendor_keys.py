@@ -19,17 +19,23 @@ _FRESH_SECONDS = 7 * 24 * 3600
 
 @dataclass(frozen=True)
 class Vendor:
+    """Who signs releases, and where their key is published."""
+
     fingerprint: str  # of the primary key
     key_url: str
     key_variable: str
+    second_key_url: str | None = None  # where else the vendor publishes it
 
 
 class VendorKey:
+    """Checks signatures with one vendor's key."""
+
     def __init__(self, vendor: Vendor, mirror: str | None, folder: Path, http: Http) -> None:
         self._vendor = vendor
         self._mirrored = mirror is not None
         self._url = f"{mirror}/{vendor.key_url.rpartition('/')[2]}" if mirror else vendor.key_url
-        self._kept = folder / f"{vendor.fingerprint}.asc"
+        self._kept = folder / f"{vendor.fingerprint}.tfmatrix.asc"
+        self._found = folder / f"{vendor.fingerprint}.asc"  # release 0.1.0's, or the user's: only read
         self._http = http
 
     def verify(self, name: str, data: bytes, signatures: Sequence[bytes]) -> None:
@@ -48,44 +54,68 @@ class VendorKey:
         problem = _problem(data, signatures, kept, pinned)
         if problem or age > _FRESH_SECONDS:
             try:
-                return _problem(data, signatures, self._fetch(), pinned)
-            except (NoAnswer, Rejected):
-                if not kept:
-                    raise
-        return problem
+                return _problem(data, signatures, self._keep(self._fetch(self._url)), pinned)
+            except NoAnswer as error:
+                if not kept and not self._second_copy_verifies(data, signatures):
+                    raise self._unobtainable(error) from error
+        return problem if kept else None
+
+    def _second_copy_verifies(self, data: bytes, signatures: Sequence[bytes]) -> bool:
+        """That copy may be out of date, so it can vouch for a release but not condemn one."""
+        if self._vendor.second_key_url and not self._mirrored:
+            with suppress(NoAnswer):
+                armored = self._fetch(self._vendor.second_key_url)
+                if not _problem(data, signatures, armored, self._vendor.fingerprint):
+                    self._keep(armored)
+                    return True
+        return False
+
+    def _unobtainable(self, error: NoAnswer) -> Rejected:
+        """Not a `NoAnswer`, after which the next source would give another build of the release."""
+        return Rejected(
+            f"the signing key {self._vendor.fingerprint} could not be had ({error}), so nothing can be "
+            f"verified. Save {self._vendor.key_url} with a browser and set {self._vendor.key_variable} to "
+            "that file, or choose conda-forge's own builds with TFMATRIX_SOURCES=conda-forge"
+        )
 
     def _kept_key(self) -> tuple[bytes, float]:
-        with suppress(OSError):
-            if read_keys(armored := self._kept.read_bytes(), self._vendor.fingerprint):
-                return armored, time.time() - self._kept.stat().st_mtime
+        for file in (self._kept, self._found):
+            with suppress(OSError):
+                if read_keys(armored := file.read_bytes(), self._vendor.fingerprint):
+                    return armored, time.time() - file.stat().st_mtime
         return b"", 0
 
-    def _fetch(self) -> bytes:
-        reply = self._http.get(self._url, absent=(403, 404) if self._mirrored else ())
+    def _fetch(self, url: str) -> bytes:
+        reply = self._http.get(url, absent=(403, 404))
         if not reply or not read_keys(reply.body, self._vendor.fingerprint):
-            raise Rejected(
-                f"{without_secrets(self._url)} does not hold the key {self._vendor.fingerprint}. "
-                f"Set {self._vendor.key_variable} to a file that holds the signing key"
-            )
-        self._kept.parent.mkdir(parents=True, exist_ok=True)
-        self._kept.write_bytes(reply.body)  # a torn copy reads as no key, and is fetched again
+            raise NoAnswer(f"{without_secrets(url)} does not give it")
         return reply.body
 
+    def _keep(self, armored: bytes) -> bytes:
+        self._kept.parent.mkdir(parents=True, exist_ok=True)
+        self._kept.write_bytes(armored)  # a torn copy reads as no key, and is fetched again
+        return armored
+
     def _users_key(self, path: Path, pinned: str | None) -> bytes:
-        named = f"{self._vendor.key_variable} names {path}, which"
-        next_step = "Set it to a file that holds the public signing key in ASCII armour."
-        try:
-            armored = path.expanduser().read_bytes()
-        except OSError as error:
-            raise Fatal(f"{named} cannot be read: {error.strerror}.", next_step) from error
-        if not read_keys(armored):
-            raise Fatal(f"{named} holds no key.", next_step)
+        armored = key_file(self._vendor.key_variable, path)
         if not read_keys(armored, pinned):
             raise Fatal(
-                f"{named} does not hold the vendor's key {pinned}.",
+                f"{self._vendor.key_variable} names {path}, which does not hold the vendor's key {pinned}.",
                 "Another key is trusted only for a replaced base address: set that too, or unset the key.",
             )
         return armored
+
+
+def key_file(variable: str, path: Path) -> bytes:
+    """The keys in the file that an environment variable names."""
+    next_step = "Set it to a file that holds the public signing key in ASCII armour."
+    try:
+        armored = path.expanduser().read_bytes()
+    except OSError as error:
+        raise Fatal(f"{variable} names {path}, which cannot be read: {error.strerror}.", next_step) from error
+    if not read_keys(armored):
+        raise Fatal(f"{variable} names {path}, which holds no key.", next_step)
+    return armored
 
 
 def _problem(data: bytes, signatures: Sequence[bytes], armored: bytes, pinned: str | None) -> str | None:

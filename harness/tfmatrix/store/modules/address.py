@@ -59,8 +59,11 @@ class ArchivePackage:
 Package = RegistryPackage | GitPackage | ArchivePackage
 
 
-def parse(source: str) -> tuple[Package, str] | None:
-    """The package and the folder within it. None: a relative path, or text that no engine accepts."""
+def parse(source: str, *, from_registry: bool = False) -> tuple[Package, str] | None:
+    """The package and the folder within it. None: a relative path, or text that no engine accepts.
+
+    A web address that comes `from_registry` and names no format is a tarball, as HCP Terraform's are.
+    """
     if source.startswith(("./", "../", ".\\", "..\\")):
         return None
     forced = re.match(r"([A-Za-z0-9]+)::", source)
@@ -78,7 +81,7 @@ def parse(source: str) -> tuple[Package, str] | None:
     if subdir.split("/")[0] == "..":
         return None
     try:
-        package = _package(kind, location, query)
+        package = _package(kind, location, query, from_registry)
     except ValueError:
         return None
     return (package, "" if subdir == "." else subdir) if package else None
@@ -111,14 +114,14 @@ def _split_subdir(location: str) -> tuple[str, str]:
     return location[:start] + package, subdir
 
 
-def _package(kind: str, location: str, query: str) -> Package | None:
+def _package(kind: str, location: str, query: str, from_registry: bool) -> Package | None:
     url = urlsplit(location)
     scheme = url.scheme if "://" in location else ""
     shown = without_secrets(location)
     if (kind or scheme) == "git":
         return _git_package(location, url, dict(parse_qsl(query)))
     if {kind or scheme, scheme} <= {"http", "https"}:
-        return _archive_package(location, query)
+        return _archive_package(location, query, from_registry)
     in_bucket = re.match(r"[^/]*\.(amazonaws|googleapis)\.com/", location)
     if (kind or scheme) in ("s3", "gcs", "hg", "oci", "file") or in_bucket:
         where = f"{kind}::{shown}" if kind else shown
@@ -143,10 +146,10 @@ def _git_package(location: str, url: SplitResult, query: dict[str, str]) -> GitP
     return package
 
 
-def _archive_package(location: str, query: str) -> ArchivePackage:
+def _archive_package(location: str, query: str, from_registry: bool) -> ArchivePackage:
     options = dict(parse_qsl(query))
     written = f".{options['archive']}" if "archive" in options else location
-    if not written.endswith(tuple(f".{ending}" for ending in _ARCHIVE_FORMATS)):
+    if not from_registry and not written.endswith(tuple(f".{ending}" for ending in _ARCHIVE_FORMATS)):
         raise ModuleUnavailable(
             f"{without_secrets(location)} is not an archive. "
             "Put git:: before a repository's address, or ?archive=zip after an archive's"

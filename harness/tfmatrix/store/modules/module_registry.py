@@ -68,7 +68,7 @@ class ModuleRegistry:
             # Resolving an address folds the `//` that sets off its folder.
             path, mark, rest = location[1:].partition("//")
             location = resolve(reply.url, location[0] + path) + mark + rest
-        found, subdir = parse(location) or (None, "")
+        found, subdir = parse(location, from_registry=True) or (None, "")
         if not isinstance(found, GitPackage | ArchivePackage):
             shown = without_secrets(location)
             raise ModuleUnavailable(

@@ -16,6 +16,7 @@ VENDOR = Vendor(
     fingerprint="C874011F0AB405110D02105534365D9472D7468F",
     key_url="https://www.hashicorp.com/.well-known/pgp-key.txt",
     key_variable="TFMATRIX_RELEASES_KEY",
+    second_key_url="https://keybase.io/hashicorp/pgp_keys.asc",
 )
 # On releases from before April 2021 the plain `.sig` may be the revoked key's.
 _SIGNATURES = (".72D7468F.sig", ".sig")
@@ -74,6 +75,16 @@ class HashicorpReleases:
         replies = [self._http.get(f"{folder}/{name}{ending}", absent=_ABSENT) for ending in _SIGNATURES]
         self._key.verify(name, checksums, [reply.body for reply in replies if reply])
         return [Archive(f"{folder}/{filename}", listed_sha256(checksums, filename))]
+
+    def oldest_protocol(self, package: str, version: Version, platform: str) -> int | None:
+        """The site states it in a header on the zip, which is how Terraform 0.10 and 0.11 choose."""
+        release = self._index(package).get(version)
+        if release and (filenames := release.filenames(platform)):
+            url = f"{self.base}/{program_name(package)}/{release.version}/{filenames[0]}"
+            reply = self._http.get(url, absent=(*_ABSENT, 405, 501), method="HEAD")
+            if reply and (stated := reply.headers.get("x-terraform-protocol-version", "")).isdecimal():
+                return int(stated)
+        return None
 
     def _index(self, package: str) -> dict[Version, _Release]:
         if package not in self._indexes:

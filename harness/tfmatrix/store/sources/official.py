@@ -32,6 +32,11 @@ class Official(Source):
     def archives(self, package: str, version: Version, platform: str) -> list[Archive]:
         return self._publisher(package).archives(package, version, platform)
 
+    def oldest_protocol(self, package: str, version: Version, platform: str) -> int | None:
+        if self._publisher(package) is self._hashicorp:
+            return self._hashicorp.oldest_protocol(package, version, platform)
+        return None
+
     def download(self, archive: Archive, target: Path, on_progress: OnProgress) -> None:
         self._http.download(archive.address, target, on_progress)
 

@@ -1,14 +1,19 @@
 """The provider registry protocol."""
 
+import os
 from dataclasses import dataclass
+from pathlib import Path
 
 from tfmatrix.model.versions import Version
 from tfmatrix.store.checksums import fetch_evidence, listed_sha256
 from tfmatrix.store.http import Http
 from tfmatrix.store.registry import Registries, resolve
-from tfmatrix.store.signatures import BadSignature, read_keys, verify
+from tfmatrix.store.signatures import BadSignature, UnknownKey, read_keys, verify
 from tfmatrix.store.source import Archive, Rejected, Release
 from tfmatrix.store.sources.listing import by_version
+from tfmatrix.store.vendor_keys import key_file
+
+_KEY_VARIABLE = "TFMATRIX_REGISTRY_KEY"
 
 
 @dataclass(frozen=True)
@@ -81,12 +86,7 @@ class ProviderRegistry:
         # OpenTofu's registry alone lists providers whose authors gave it no key.
         if offered or host:
             signature = fetch_evidence(self._http, resolve(reply.url, found.shasums_signature_url))
-            keys = read_keys("\n".join(key.ascii_armor for key in offered).encode())
-            try:
-                # Registries keep a key as it was uploaded, so the engines overlook its expiry too.
-                verify(checksums, signature, keys, expiry=False)
-            except BadSignature as error:
-                raise Rejected(f"the signature on the checksum list of {package} {version} {error}") from None
+            _verify(f"{package} {version}", checksums, signature, offered)
         sha256 = listed_sha256(checksums, found.filename)
         if sha256 != found.shasum.lower():
             raise Rejected(f"the registry and the checksum list disagree about {found.filename}")
@@ -99,6 +99,23 @@ class ProviderRegistry:
             listed = (reply and reply.json(_Index).versions) or []
             self._indexes[package] = by_version((release.version, release) for release in listed)
         return self._indexes[package]
+
+
+def _verify(release: str, checksums: bytes, signature: bytes, offered: list[_Key]) -> None:
+    keys = read_keys("\n".join(key.ascii_armor for key in offered).encode())
+    if path := os.environ.get(_KEY_VARIABLE):
+        keys += read_keys(key_file(_KEY_VARIABLE, Path(path)))
+    subject = f"the signature on the checksum list of {release}"
+    try:
+        # Registries keep a key as it was uploaded, so the engines overlook its expiry too.
+        verify(checksums, signature, keys, expiry=False)
+    except UnknownKey as error:
+        raise Rejected(
+            f"{subject} {error}. Registries often lack the keys of older releases. Get that key from the "
+            f"provider's authors, and set {_KEY_VARIABLE} to a file that holds it"
+        ) from None
+    except BadSignature as error:
+        raise Rejected(f"{subject} {error}") from None
 
 
 def _split(package: str) -> tuple[str | None, str]:
