@@ -30,7 +30,7 @@ class Request(BaseHTTPRequestHandler):
         with suppress(OSError):
             self.answer(self.server.routes.get(self.path.partition("?")[0], status(404)))
 
-    do_CONNECT = do_GET
+    do_CONNECT = do_HEAD = do_GET
 
     def answer(self, route: Any) -> None:
         """A route is bytes, a JSON document, or a function that answers."""
@@ -46,7 +46,8 @@ class Request(BaseHTTPRequestHandler):
         for name, value in {"Content-Length": str(len(body)), **headers}.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(body)
+        if self.command != "HEAD":
+            self.wfile.write(body)
 
     def log_message(self, *_: object) -> None:
         """Tests read `Server.requests` instead."""

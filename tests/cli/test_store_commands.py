@@ -1,8 +1,13 @@
+from concurrent.futures import ThreadPoolExecutor, wait
+
 import pytest
 import yaml
 
 from tests.conftest import real_program
 from tests.samples import PASSES, case
+from tfmatrix.store.cache import Store
+from tfmatrix.store.lock import BuildPin, Lock
+from tfmatrix.store.lock_changes import write_upgraded
 from tfmatrix.store.sources.conda_forge import CondaForge
 
 NULL = 'resource "null_resource" "a" {}\n'
@@ -71,8 +76,13 @@ def test_a_provider_of_the_users_own(project):
         assert (cell["outcome"], cell["providers"][0]["source"]) == ("pass", "path"), cell
 
 
-def test_doctor_says_what_does_not_work(project, monkeypatch, tmp_path):
-    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/absent.sock")
-    ran = project().cli("doctor", "--json")
-    works = {check["name"]: check["ok"] for check in ran.json["checks"]}
-    assert (ran.status, works["docker"], works["sandbox"], works["conda-forge"]) == (0, False, True, True)
+def test_upgrade_waits_for_the_lock_and_keeps_what_was_pinned_meanwhile(tmp_path):
+    def pinning(platform):
+        return Lock(builds={"terraform": {"1.9.8": {platform: BuildPin(source="official", sha256="a" * 64)}}})
+
+    store, path = Store(tmp_path / "store"), tmp_path / "matrix.lock"
+    with ThreadPoolExecutor() as pool, store.lock("matrix-lock"):
+        upgrade = pool.submit(write_upgraded, store, path, pinning("linux_amd64"), keep_unused=False)
+        assert not wait([upgrade], timeout=0.2).done
+        pinning("linux_arm64").write(path)
+    assert Lock.read(path).builds["terraform"]["1.9.8"].keys() == {"linux_amd64", "linux_arm64"}

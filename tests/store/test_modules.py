@@ -231,3 +231,10 @@ class TestArchive:
         server.routes["/net.zip"] = zipped({"a": "", "b": ""})
         with pytest.raises(Rejected, match="more than 1 files"):
             fetch(f"{server.url}/net.zip")
+
+
+def test_a_registrys_address_with_no_extension_is_a_tarball(vendors, empty_store, http):
+    vendors.routes["/v1/object/c2lnbmVk"] = tarred({"main.tf": "private"})
+    vendors.add_module("acme/net/aws", "1.0.0", location=f"{vendors.url}/v1/object/c2lnbmVk")
+    module = Modules(empty_store, http).fetch("acme/net/aws", None, None)
+    assert (module.folder / "main.tf").read_text() == "private"

@@ -7,6 +7,7 @@ from tests.servers import PLATFORM, checksum_list, status, zipped
 from tests.store.pgp import Key
 from tfmatrix.errors import Fatal
 from tfmatrix.model.versions import Version
+from tfmatrix.store.listings import Listings
 from tfmatrix.store.source import NoAnswer, Rejected, Release
 from tfmatrix.store.sources import hashicorp
 
@@ -104,6 +105,24 @@ def test_a_failing_releases_site_is_not_replaced_by_the_registry(vendors, instal
         install("hashicorp/null", "1.2.3")
 
 
+def test_the_sites_header_tells_which_providers_an_old_engine_can_use(vendors, source, empty_store):
+    stated = {
+        "1.0.0": {},
+        "2.0.0": {"X_Terraform_Protocol_Version": "4"},
+        "3.0.0": {"X_Terraform_Protocol_Version": "5"},
+    }
+    for version, headers in stated.items():
+        vendors.routes[vendors.add_release("terraform-provider-new", version, b"")] = status(200, **headers)
+    for _ in ("asked", "remembered"):
+        listings, official = Listings(empty_store, PLATFORM, refresh=False), source("official")
+        assert [listings.too_new(official, "hashicorp/new", V(v), (4,)) for v in stated] == [
+            False,
+            False,
+            True,
+        ]
+    assert [request.command for request in vendors.requests if request.path.endswith(".zip")] == ["HEAD"] * 3
+
+
 def test_only_opentofus_pre_releases_may_be_unsigned(vendors, install):
     vendors.add_opentofu("1.6.0-rc1", b"early", signed=False)
     vendors.add_opentofu("1.6.0", b"final", signed=False)
@@ -134,6 +153,42 @@ class TestRegistry:
         assert install(f"{private.host}/acme/thing", "1.2.3") == b"program"
         assert {request.headers["Authorization"] for request in private.requests} == {"Bearer secret"}
         assert vendors.requests == []
+
+    def test_the_token_goes_by_the_registrys_name_not_its_apis_host(
+        self, private, vendors, install, monkeypatch
+    ):
+        monkeypatch.setenv("TF_TOKEN_127_0_0_1", "the registry's")
+        monkeypatch.setenv("TF_TOKEN_localhost", "another's")
+        api = f"http://localhost:{vendors.server_port}"
+        private.routes["/.well-known/terraform.json"] = {"providers.v1": f"{api}/v1/providers/"}
+        vendors.add_provider("acme/thing", "1.2.3", b"program")
+        assert install(f"{private.host}/acme/thing", "1.2.3") == b"program"
+        sent = {r.headers["Authorization"] for r in vendors.requests if r.path.startswith("/v1/")}
+        assert sent == {"Bearer the registry's"}
+        vendors.routes["/v1/providers/acme/thing/versions"] = status(401)
+        with pytest.raises(NoAnswer, match="TF_TOKEN_127_0_0_1"):
+            install(f"{private.host}/acme/thing", "1.2.3")
+
+    def test_a_key_that_the_registry_lacks_is_named_and_can_be_given(
+        self, vendors, install, tmp_path, monkeypatch
+    ):
+        vendors.signer = earlier = Key()
+        vendors.add_provider("acme/thing", "1.2.3", b"program")
+        with pytest.raises(Rejected, match=f"{earlier.fingerprint[-16:]}.*TFMATRIX_REGISTRY_KEY"):
+            install("acme/thing", "1.2.3")
+        monkeypatch.setenv("TFMATRIX_REGISTRY_KEY", str(tmp_path / "theirs.asc"))
+        (tmp_path / "theirs.asc").write_bytes(Key().armored())
+        with pytest.raises(Rejected, match="unknown key"):
+            install("acme/thing", "1.2.3")
+        (tmp_path / "theirs.asc").write_bytes(earlier.armored())
+        assert install("acme/thing", "1.2.3") == b"program"
+
+    @pytest.mark.parametrize(("clean", "pasted"), [("\n\n", "\n\u00a0\n"), ("\n", "\r\n"), ("\n", " \n  ")])
+    def test_a_key_as_it_was_pasted(self, vendors, install, clean, pasted):
+        vendors.add_provider("acme/thing", "1.2.3", b"program")
+        [key] = vendors.routes[DOWNLOAD]["signing_keys"]["gpg_public_keys"]
+        key["ascii_armor"] = key["ascii_armor"].replace(clean, pasted)
+        assert install("acme/thing", "1.2.3") == b"program"
 
     def test_a_refusal_names_the_token_variable(self, private, source):
         private.routes["/v1/providers/acme/thing/versions"] = status(401)
@@ -198,6 +253,28 @@ class TestVendorKey:
         vendors.routes[self.KEY] = vendors.key.armored()
         vendors.add_release("terraform", "2.0.0", b"newer")
         assert install("terraform", "2.0.0") == b"newer"
+
+    @pytest.mark.parametrize("answer", [status(429), status(404), b"<html>Security Checkpoint</html>"])
+    def test_behind_bot_protection_it_stops_with_the_way_on(self, vendors, install, answer):
+        vendors.routes[self.KEY] = answer
+        with pytest.raises(Rejected, match=r"TFMATRIX_RELEASES_KEY.*TFMATRIX_SOURCES=conda-forge"):
+            install("terraform", "1.2.3")
+
+    def test_the_vendors_second_copy_counts_only_if_it_is_the_pinned_key(self, vendors, http, tmp_path):
+        urls = {"key_url": f"{vendors.url}/guarded", "second_key_url": f"{vendors.url}/second"}
+        key, forger = (
+            hashicorp.VendorKey(replace(hashicorp.VENDOR, **urls), None, tmp_path / "keys", http),
+            Key(),
+        )
+        vendors.routes["/second"] = forger.armored() + vendors.key.armored()
+        with pytest.raises(Rejected, match="could not be had"):
+            key.verify("list", b"data", [forger.sign(b"data")])
+        key.verify("list", b"data", [vendors.signer.sign(b"data")])
+
+    def test_the_copy_of_an_earlier_release_serves(self, vendors, install, empty_store):
+        empty_store.write(empty_store.root / f"keys/{vendors.key.fingerprint}.asc", vendors.key.armored())
+        vendors.routes[self.KEY] = status(429)
+        assert install("terraform", "1.2.3") == b"program"
 
     def test_a_damaged_copy_is_replaced(self, install, empty_store):
         install("terraform", "1.2.3")

@@ -72,7 +72,7 @@ class Images:
                 events = pull(auth_config={})
             problem = next((event["error"] for event in events if "error" in event), None)
         except APIError as error:
-            problem = error.explanation
+            problem = error.explanation or str(error)
         if problem:
             raise MachineError(f"the base image {image} could not be pulled: {problem}")
 

@@ -73,8 +73,7 @@ class Supply(Generic[T]):
         with self._changing:
             self._stopped = True
             for job in (*self._waiting, *self._started):
-                if job.future.cancel():
-                    job.future.set_running_or_notify_cancel()  # wakes whoever waits for it
+                job.future.cancel()
 
     def close(self) -> None:
         """Call it when the workers have ended. It brings the store back within its budget."""
@@ -136,9 +135,7 @@ class Supply(Generic[T]):
 
     def _run(self, job: _Job[T]) -> None:
         try:
-            with self._changing:
-                wanted = not self._stopped and job.future.set_running_or_notify_cancel()
-            if wanted:
+            if job.future.set_running_or_notify_cancel():
                 job.future.set_result(job.work())
         except BaseException as error:
             job.future.set_exception(error)

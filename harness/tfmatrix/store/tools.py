@@ -14,7 +14,7 @@ def tool_folder(store: Store, name: str, fill: Callable[[Path], None]) -> Path:
     """The tool's folder, which stays until the store is closed. `fill` makes it once, in another place."""
     store.hold("tools", name)
     folder = store.root / "tools" / name
-    with store.lock(name):
+    with store.lock(f"tools-{name}"):
         if not is_marked(folder):
             with store.temporary_folder() as staged:
                 fill(staged)
