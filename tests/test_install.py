@@ -1,16 +1,22 @@
 """Installed as a user would, away from the checkout."""
 
+import ast
 import json
 import os
+import re
 import shutil
 import site
 import subprocess
 import sys
+import tomllib
+from importlib.metadata import packages_distributions
 
 import pytest
 
 from tests.conftest import REPOSITORY
 from tests.samples import case
+
+IN_THE_EMULATOR = {"moto", "werkzeug"}  # it has a Python of its own
 
 
 def run(*command, **options):
@@ -46,3 +52,22 @@ def test_an_installed_copy_runs_a_case(project, tmp_path, origin):
     assert (target / "tfmatrix/runtime/Dockerfile").read_text() == (
         REPOSITORY / "containers/Dockerfile"
     ).read_text()
+
+
+def test_exactly_what_is_imported_is_declared():
+    def normal(name):
+        return re.sub(r"[-_.]+", "-", name).lower()
+
+    imported = set()
+    for path in (REPOSITORY / "harness").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                imported |= {alias.name.partition(".")[0] for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                imported.add(node.module.partition(".")[0])
+    outside = imported - sys.stdlib_module_names - {"tfmatrix"} - IN_THE_EMULATOR
+    providers = packages_distributions()
+    requirements = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["dependencies"]
+    declared = {normal(re.match(r"[\w.-]+", requirement)[0]) for requirement in requirements}
+    assert {name for name in outside if not declared & set(map(normal, providers.get(name, ())))} == set()
+    assert declared - {normal(package) for name in outside for package in providers[name]} == set()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import yaml
 
 from tests.conftest import REPOSITORY, need
 from tfmatrix.authoring.init import workflow_text
+from tfmatrix.store.budget import limit_bytes
 
 OWN = REPOSITORY / ".github" / "workflows"
 WORKFLOWS = {"users": workflow_text(), "own": (OWN / "nightly.yml").read_text()}
@@ -68,6 +70,46 @@ def test_our_nightly_differs_from_the_users_only_in_its_commands():
         }
 
     assert without_commands(WORKFLOWS["own"]) == without_commands(WORKFLOWS["users"])
+
+
+@pytest.mark.parametrize("name", WORKFLOWS)
+def test_the_stores_are_pruned_and_fit_githubs_cache(name, monkeypatch):
+    workflow = yaml.safe_load(WORKFLOWS[name])
+    monkeypatch.setenv("TFMATRIX_CACHE_LIMIT", workflow["env"]["TFMATRIX_CACHE_LIMIT"])
+    assert workflow["env"]["SHARDS"] * limit_bytes() <= 9 * 10**9
+    *_, prune, save = workflow["jobs"]["shard"]["steps"]
+    assert prune["run"].endswith("prune")
+    assert prune["env"]["TFMATRIX_CACHE"] == save["with"]["path"]
+
+
+def test_no_action_is_a_release_that_runs_on_node_20():
+    first_on_node_24 = {
+        "checkout": 5,
+        "setup-python": 6,
+        "cache": 5,
+        "upload-artifact": 6,
+        "download-artifact": 7,
+    }
+    text = workflow_text() + "".join(path.read_text() for path in OWN.iterdir())
+    used = set(re.findall(r"uses: actions/([\w-]+)\S*@v([0-9]+)", text))
+    assert {name for name, major in used if int(major) >= first_on_node_24[name]} == {
+        name for name, _ in used
+    }
+    assert len(used) == len(first_on_node_24)
+
+
+@pytest.mark.parametrize(
+    ("handed_down", "moved", "afterwards"), [("", "1 27", "+cpu +memory +pids"), ("memory", "", "memory")]
+)
+def test_control_groups_are_nested_where_they_are_not_yet(tmp_path, handed_down, moved, afterwards):
+    files = {"controllers": "cpu memory pids\n", "subtree_control": handed_down, "procs": "1\n27\n"}
+    for name, text in files.items():
+        (tmp_path / f"cgroup.{name}").write_text(text)
+    subprocess.run([REPOSITORY / ".ci/nest-cgroups", tmp_path], check=True)
+    assert [
+        pid for file in tmp_path.glob("*/cgroup.procs") for pid in file.read_text().split()
+    ] == moved.split()
+    assert (tmp_path / "cgroup.subtree_control").read_text().strip() == afterwards
 
 
 def test_with_nowhere_to_install_from_the_first_job_says_so(project, tmp_path):

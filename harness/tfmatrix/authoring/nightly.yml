@@ -18,6 +18,8 @@ env:
   TFMATRIX_INSTALL: ${{ vars.TFMATRIX_INSTALL || '--requirement=requirements-tfmatrix.txt' }}
   TFMATRIX_RUN_ID: ${{ github.run_id }} # joins the shards into one run
   SHARDS: 3 # keep the list of shards below in step
+  # For each shard's store. GitHub keeps 10 GB of compressed caches, and would drop the history first.
+  TFMATRIX_CACHE_LIMIT: 3GB # keep it at 9GB or less over all shards
 
 jobs:
   lock:
@@ -40,7 +42,7 @@ jobs:
         run: python -m pip install "$TFMATRIX_INSTALL"
       - name: Pick up new releases
         run: tfmatrix lock --upgrade
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: lock
           path: matrix.lock
@@ -62,11 +64,11 @@ jobs:
           python-version: "3.12"
       - name: Install
         run: python -m pip install "$TFMATRIX_INSTALL"
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           name: lock
       - id: store
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v5
         with:
           path: ${{ runner.temp }}/tfmatrix-store
           key: tfmatrix-store-${{ matrix.shard }}-${{ hashFiles('matrix.lock') }}
@@ -78,14 +80,20 @@ jobs:
           TFMATRIX_CACHE: ${{ runner.temp }}/tfmatrix-store
         run: tfmatrix run --runtime docker --strict --shard "$SHARD/$SHARDS"
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.shard }}-attempt-${{ github.run_attempt }}
           path: .tfmatrix/history.db* # a killed run's last results are in history.db-wal
           include-hidden-files: true
           retention-days: 7
-      - if: ${{ !cancelled() && steps.store.outputs.cache-hit != 'true' }}
-        uses: actions/cache/save@v4
+      - name: Prune the store
+        id: prune
+        if: ${{ !cancelled() && steps.store.outputs.cache-hit != 'true' }}
+        env:
+          TFMATRIX_CACHE: ${{ runner.temp }}/tfmatrix-store
+        run: tfmatrix cache --prune
+      - if: ${{ !cancelled() && steps.prune.outcome == 'success' }}
+        uses: actions/cache/save@v5
         with:
           path: ${{ runner.temp }}/tfmatrix-store
           key: tfmatrix-store-${{ matrix.shard }}-${{ hashFiles('matrix.lock') }}
@@ -104,7 +112,7 @@ jobs:
           python-version: "3.12"
       - name: Install
         run: python -m pip install "$TFMATRIX_INSTALL"
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v5
         with:
           path: .tfmatrix/history.db
           key: tfmatrix-history-${{ github.run_id }}-${{ github.run_attempt }}
@@ -114,7 +122,7 @@ jobs:
           if [[ ! -f .tfmatrix/history.db ]]; then
             echo "::warning::No earlier history was found. Unless this is the first night, it was lost."
           fi
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         continue-on-error: true # the report then names the shards that are missing
         with:
           pattern: shard-*
@@ -130,18 +138,18 @@ jobs:
           tfmatrix report --out "$RUNNER_TEMP/report"
           cat "$RUNNER_TEMP/report/summary.md" >> "$GITHUB_STEP_SUMMARY"
       - if: always() && steps.report.outcome == 'success'
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: report
           path: ${{ runner.temp }}/report
           overwrite: true
       - if: always() && steps.report.outcome == 'success'
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v5
         with:
           path: .tfmatrix/history.db
           key: tfmatrix-history-${{ github.run_id }}-${{ github.run_attempt }}
       - if: always() && steps.report.outcome == 'success'
-        uses: actions/upload-artifact@v4 # outlives the cache
+        uses: actions/upload-artifact@v7 # outlives the cache
         with:
           name: history
           path: .tfmatrix/history.db
