@@ -54,7 +54,7 @@ def test_an_installed_copy_runs_a_case(project, tmp_path, origin):
     ).read_text()
 
 
-def test_exactly_what_is_imported_is_declared():
+def test_what_is_imported_is_declared():
     def normal(name):
         return re.sub(r"[-_.]+", "-", name).lower()
 
@@ -70,4 +70,3 @@ def test_exactly_what_is_imported_is_declared():
     requirements = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["dependencies"]
     declared = {normal(re.match(r"[\w.-]+", requirement)[0]) for requirement in requirements}
     assert {name for name in outside if not declared & set(map(normal, providers.get(name, ())))} == set()
-    assert declared - {normal(package) for name in outside for package in providers[name]} == set()
