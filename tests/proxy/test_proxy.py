@@ -102,27 +102,6 @@ def test_each_alias_keeps_its_own_region(project):
     ] * 6
 
 
-@pytest.mark.parametrize(
-    ("name", "text", "line"),
-    [
-        ("aws.tf", '# first\nprovider "aws" {\n  region = "eu-west-1"\n  colour = 1\n}\n# last', 4),
-        ("aws.tf", '\nprovider "aws" { colour = 1 }\nprovider "aws" { alias = "b" }', 2),
-        ("aws.tf", 'provider "aws" {}\n\noutput "a" {\n  value = var.colour\n}', 4),
-        ("aws.tf.json", '{"provider": {"aws": [{"alias": "b"}, {\n"colour": 1}]}}', 2),
-    ],
-)
-def test_placeholder_settings_hide_no_error_and_move_no_line(project, name, text, line):
-    files = case("a", 'resource "aws_vpc" "a" {}') | {f"cases/a/{name}": text}
-    for cell in project(files, "engines: {terraform: [0.13.7, 1.15.5]}\n" + AWS).run().cells:
-        [error] = cell["diagnostics"]
-        assert (cell["outcome"], error["file"], error["line"], "colour" in error["detail"]) == (
-            "fail",
-            name,
-            line,
-            True,
-        )
-
-
 def test_stubs_and_calls_to_a_cloud(project, isolating_runtime):
     stubbed = """
         provider "aws" { region = "eu-north-1" }

@@ -5,6 +5,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -86,6 +87,7 @@ class SignIn:
                 (name for start, name in _PARTITIONS.items() if region.startswith(start)), "aws"
             ),
             "token": _azure_token(request.path.strip("/").partition("/")[0], form.get("client_id", "")),
+            "resource_providers": _azure_resource_providers(),
         }
 
     def _learn_aws(self, settings: Any) -> None:
@@ -123,6 +125,13 @@ def _azure_token(tenant: str, client: str) -> str:
     claims["oid"] = "00000000-0000-0000-0000-000000000004"
     parts = (json.dumps(part).encode() for part in ({"alg": "none", "typ": "JWT"}, claims, {}))
     return ".".join(base64.urlsafe_b64encode(part).decode().rstrip("=") for part in parts)
+
+
+@cache
+def _azure_resource_providers() -> str:
+    names = cloud_facts("azurerm")["registered"].split()
+    spellings = (f"{maker}.{name}" for name in names for maker in ("Microsoft", "microsoft"))
+    return json.dumps([{"namespace": name, "registrationState": "Registered"} for name in spellings])
 
 
 def _listed(blocks: Any) -> list[dict[str, Any]]:

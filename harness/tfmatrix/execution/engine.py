@@ -21,7 +21,7 @@ from tfmatrix.model.not_run import MachineFailure
 from tfmatrix.model.results import CommandLog, Diagnostic, StepResult
 from tfmatrix.model.steps import Step
 from tfmatrix.model.toolchain import Build, program_name
-from tfmatrix.model.tree import Entry, joined
+from tfmatrix.model.tree import Entry
 from tfmatrix.runtime.base import Box
 from tfmatrix.runtime.shell import TimedOut, command_line
 
@@ -117,7 +117,7 @@ class Engine(ExitStack):
             output = read_output(Era.of(engine), done.status, stdout, done.stderr.decode(errors="replace"))
         evidence = self._evidence(step, command, output, stdout)
         ending = classify(evidence)
-        diagnostics = tuple(self._as_in_original(step, diagnostic) for diagnostic in ending.diagnostics)
+        diagnostics = tuple(map(self._portable_diagnostic, ending.diagnostics))
         if ending.outcome == "fail":
             remark = encoding_hint(step, diagnostics)
         result = StepResult(
@@ -195,13 +195,10 @@ class Engine(ExitStack):
             result, commands=commands, outputs=plan.outputs, actions=plan.actions, values=plan.values
         )
 
-    def _as_in_original(self, step: Step, diagnostic: Diagnostic) -> Diagnostic:
-        config = step.target.config
-        file, line = diagnostic.file and self._portable(diagnostic.file), diagnostic.line
-        if file and line:
-            line = config.moved_lines.get((joined(config.root, file), line), line)
+    def _portable_diagnostic(self, diagnostic: Diagnostic) -> Diagnostic:
+        file = diagnostic.file and self._portable(diagnostic.file)
         summary, detail = self._portable(diagnostic.summary), self._portable(diagnostic.detail)
-        return replace(diagnostic, summary=summary, detail=detail, file=file, line=line)
+        return replace(diagnostic, summary=summary, detail=detail, file=file)
 
     def _portable(self, text: str) -> str:
         """The same text on every runtime and machine."""

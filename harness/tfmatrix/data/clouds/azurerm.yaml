@@ -13,9 +13,25 @@ sign_in:
     json: {access_token: "${token}", token_type: Bearer, expires_in: 86400}
   - request: POST login.*/*/oauth2/token
     json: {access_token: "${token}", token_type: Bearer, expires_in: "86400", expires_on: "4102444800"}
-  # With no resource provider listed, none is left to register.
   - request: GET management.*/subscriptions/*-*/providers
-    json: {value: []}
+    headers: {content-type: application/json}
+    text: '{"value": ${resource_providers}}'
+
+# The resource providers that azurerm registers as it starts, less "Microsoft.". They are registered already.
+registered: >-
+  AVS ApiManagement AppConfiguration AppPlatform Authorization Automation Blueprint BotService Cache Cdn
+  CognitiveServices Compute ContainerInstance ContainerRegistry ContainerService CostManagement
+  CustomProviders DBforMariaDB DBforMySQL DBforPostgreSQL DataFactory DataLakeAnalytics DataLakeStore
+  DataMigration DataProtection Databricks DesktopVirtualization DevSpaces DevTestLab Devices DocumentDB
+  EventGrid EventHub GuestConfiguration HDInsight HealthcareApis KeyVault Kusto Logic
+  MachineLearningServices Maintenance ManagedIdentity ManagedServices Management Maps MarketplaceOrdering
+  Media MixedReality Network NotificationHubs OperationalInsights OperationsManagement PolicyInsights
+  PowerBIDedicated RecoveryServices Relay Resources Search Security SecurityInsights ServiceBus
+  ServiceFabric ServiceFabricMesh SignalRService Sql Storage StreamAnalytics TimeSeriesInsights Web insights
+
+cannot_sign_in:
+  "wasn't returned from the Azure API": >-
+    azurerm registers a resource provider that the sign-in does not list: answer that call under `replies`
 
 refusals:
   - request: "* management.*"
