@@ -52,6 +52,7 @@ def list_runs(
 @app.command()
 def show(
     run: Annotated[int | None, typer.Argument(help="By default, the latest run of the matrix.")] = None,
+    grid: Annotated[bool, typer.Option("--grid", help="Print the whole grid too, and every change.")] = False,
     as_json: Json = False,
 ) -> None:
     """What was new in a run."""
@@ -64,7 +65,7 @@ def show(
     if as_json:
         _print_json(**report_document(taken))
     else:
-        terminal.show_snapshot(taken)
+        terminal.show_snapshot(taken, grid=grid)
 
 
 @app.command()

@@ -26,6 +26,6 @@ def report(
     say(f"Run {snapshot.run.number}: {news.headline(snapshot)}")
     for line in news.alarms(snapshot) + news.notes(snapshot):
         say(line)
-    if run is None and newest != snapshot.run and newest.command != "check":
+    if run is None and newest != snapshot.run and newest.kind == "probe":
         say(f"For the newer `{newest.command}` run, add --run {newest.number}.")
     say(f"Wrote {out / 'index.html'}")

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from tfmatrix.history.changes import Change
-from tfmatrix.model.names import CellName
+from tfmatrix.model.names import CellName, parse_cell
 from tfmatrix.model.results import Result
-from tfmatrix.model.status import Status
+from tfmatrix.model.status import Status, status_of
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,11 @@ class CellState:
     older: bool  # the snapshot's run left it out
     change: Change | None = None
     last: Result | None = None  # its latest result, even if that does not count: it has the title and tags
+
+    @staticmethod
+    def of(result: Result) -> "CellState":
+        """A result by itself, with no past."""
+        return CellState(result.id, parse_cell(result.id), status_of(result), result, 0, False, last=result)
 
     @property
     def schema_only(self) -> bool:

@@ -24,6 +24,8 @@ SAME_INPUTS = "no input changed, so it may be flaky"
 
 @dataclass(frozen=True)
 class Change:
+    """How one cell differs from its earlier result."""
+
     cell: str
     kind: Kind
     before: Status | None
@@ -31,6 +33,7 @@ class Change:
     since: int | None = None  # the run that `before` is from
     causes: tuple[str, ...] = ()
     schema_only: bool = False
+    emulated: bool = False
 
 
 def kind_of(before: Entry | None, after: Entry | None) -> Kind | None:
@@ -66,7 +69,7 @@ def causes(before: Result, after: Result) -> tuple[str, ...]:
             if old.get(build.name, build) != build
         ]
         if not found and before.fingerprint != after.fingerprint:
-            found.append("tfmatrix itself changed")
+            found.append("tfmatrix, a secret or the key for its hash changed")
     if before.runtime != after.runtime:
         found.append(f"the runtime changed from {before.runtime} to {after.runtime}")
     return tuple(found)
@@ -95,6 +98,7 @@ def change_between(database: Database, cell: str, before: Entry | None, after: E
         before.run if before else None,
         why,
         bool(result and result.ran and result.schema_only),
+        bool(result and result.cloud == "emulated"),
     )
 
 

@@ -13,6 +13,7 @@ from tfmatrix.history.entries import Entry
 from tfmatrix.history.modules import ModuleState, checked_modules
 from tfmatrix.history.runs import Run, all_runs, entries_of, find_run, planned_cells
 from tfmatrix.model.names import CellName, parse_cell
+from tfmatrix.model.results import Result
 from tfmatrix.model.status import Status
 from tfmatrix.text import listed
 
@@ -35,6 +36,10 @@ class Snapshot:
     @cached_property
     def counts(self) -> Counter[Status]:
         return Counter(cell.status for cell in self.cells)
+
+    @property
+    def results(self) -> list[Result]:
+        return [cell.result for cell in self.cells if cell.result]
 
     @property
     def changes(self) -> list[Change]:

@@ -38,11 +38,14 @@ class Span:
 
 @dataclass(frozen=True)
 class Flake:
+    """A cell that ended in several ways on the same inputs."""
+
     cell: str
     runtime: str
     endings: Counter[str]
     last_run: int
     schema_only: bool
+    emulated: bool
 
 
 def find_cell(known: list[str], text: str) -> str:
@@ -98,6 +101,8 @@ def flaky(database: Database) -> list[Flake]:
             endings = Counter(
                 f"{e.behaviour} ({e.status})" if e.status in SURPRISES else str(e.behaviour) for e in found
             )
-            schema_only = entries.result_of(database, found[-1]).schema_only
-            flakes.append(Flake(cell, runtime, endings, found[-1].run, schema_only))
+            last = entries.result_of(database, found[-1])
+            flakes.append(
+                Flake(cell, runtime, endings, found[-1].run, last.schema_only, last.cloud == "emulated")
+            )
     return sorted(flakes, key=lambda flake: (-flake.last_run, flake.cell))

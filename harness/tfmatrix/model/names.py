@@ -11,26 +11,31 @@ _BUILD = re.compile(r"(.+?)-(v?[0-9]+\..*|[<>=~!].*|[^-]*)")
 
 
 class Release(NamedTuple):
+    """An engine or a provider at one version."""
+
     name: str
     text: str  # a version, or a selector that matched nothing
 
     @property
     def version(self) -> Version | None:
-        try:
-            return Version.parse(self.text)
-        except ValueError:
-            return None
+        return _version(self.text)
 
     @property
     def order(self) -> tuple[bool, str, bool, Version, str]:
         version = self.version
         return self.name != "terraform", self.name, not version, version or Version((0,)), self.text
 
+    @property
+    def title(self) -> str:
+        return ENGINE_TITLES.get(self.name, self.name)
+
     def __str__(self) -> str:
-        return f"{ENGINE_TITLES.get(self.name, self.name)} {self.text}".strip()
+        return f"{self.title} {self.text}".strip()
 
 
 class CellName(NamedTuple):
+    """The parts of a cell's id."""
+
     case: str
     variant: str
     releases: tuple[Release, ...]  # the engine, then the providers that are not built in
@@ -48,6 +53,14 @@ class CellName(NamedTuple):
     @property
     def toolchain(self) -> str:
         return " + ".join(map(str, self.releases))
+
+
+@lru_cache(maxsize=8192)
+def _version(text: str) -> Version | None:
+    try:
+        return Version.parse(text)
+    except ValueError:
+        return None
 
 
 @lru_cache(maxsize=8192)

@@ -1,13 +1,15 @@
 """Wording that the terminal and every report share."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 
 from tfmatrix.model.results import Result
 from tfmatrix.model.status import EXCUSED, EXPECTED, INCOMPLETE, SURPRISES, WORDS, Status
-from tfmatrix.text import ending
+from tfmatrix.text import counted, ending, listed, some
 
 SCHEMA_ONLY = " (schema-only)"
+_MOST_SENTENCES = 3
+_MOST_NAMES = 8
 
 
 def summarise(counts: Counter[Status]) -> str:
@@ -34,4 +36,73 @@ def observed(result: Result) -> str:
 def steps_in_words(result: Result) -> str:
     """The steps that ran, and the state that they began with."""
     steps = ", ".join(step.command for step in result.steps)
-    return f"{steps}, on {result.prior}" if result.prior else steps
+    return f"{steps}, on {result.prior}" if result.prior and steps else steps
+
+
+def steps_that_ran(results: Iterable[Result]) -> list[str]:
+    """A sentence for each of the commonest lists of steps."""
+    furthest = {}
+    for result in sorted((r for r in results if r.ran and r.steps), key=lambda result: len(result.steps)):
+        furthest[variant_name(result)] = result
+    alike = defaultdict(list)
+    for name, result in furthest.items():
+        alike[steps_in_words(result)].append(name)
+    ranked = sorted(alike.items(), key=lambda item: -len(item[1]))
+    lines = [
+        f"Ran {steps}: {some(names, 2)}." if len(alike) > 1 else f"Ran {steps}."
+        for steps, names in ranked[:_MOST_SENTENCES]
+    ]
+    if rest := ranked[_MOST_SENTENCES:]:
+        lines.append(f"{counted(len(rest), 'other list')} of steps ran too.")
+    return lines
+
+
+def variant_name(result: Result) -> str:
+    return result.case if result.variant == "main" else f"{result.case}/{result.variant}"
+
+
+def qualified(text: str, *, schema_only: bool, emulated: bool) -> str:
+    """The text, and after it what a result rests on in place of the real thing."""
+    words = [word for word, holds in (("schema-only", schema_only), ("emulated", emulated)) if holds]
+    return f"{text} ({', '.join(words)})" if words else text
+
+
+def stand_ins(results: Sequence[Result]) -> list[str]:
+    """What answered in place of a real service, a sentence for each kind."""
+    lines = []
+    if emulated := [result for result in results if result.cloud == "emulated"]:
+        builds = sorted({f"{r.emulator.name} {r.emulator.version}" for r in emulated if r.emulator})
+        lines.append(f"AWS was emulated by {listed(builds)}." if builds else "AWS was emulated.")
+    if any(result.cloud == "replies" for result in results):
+        lines.append("Written replies stood in for an API.")
+    if stubs := sorted({stub for result in results for stub in result.stubs}):
+        lines.append(f"Stubs answered {some(stubs, _MOST_NAMES)}.")
+    if made_up := sorted({name for result in results for name in result.made_up}):
+        lines.append(f"Made up from the schema: {some(made_up, _MOST_NAMES)}.")
+    return lines
+
+
+def unused(results: Iterable[Result]) -> list[str]:
+    """The replies and stubs that no cell of their variant had a use for."""
+    variants = defaultdict(list)
+    for result in (result for result in results if result.steps):
+        variants[variant_name(result)].append(result)
+    lines = []
+    for name, members in variants.items():
+        replies = [
+            place for place in members[0].unused_replies if all(place in r.unused_replies for r in members)
+        ]
+        lines += [f"{place}: no call matched this reply." for place in replies]
+        stubs = {stub for r in members for stub in r.unused_stubs} - {
+            stub for r in members for stub in r.stubs
+        }
+        lines += [f"Nothing used the stub {stub} in {name}." for stub in sorted(stubs)]
+    return list(dict.fromkeys(lines))
+
+
+def shortened(text: str, most: int) -> str:
+    """The text without its middle, if it is long: an error's cause often comes last."""
+    if len(text) <= most:
+        return text
+    kept = max(most - 30, 2) // 2
+    return f"{text[:kept]} [{len(text) - 2 * kept:,} characters cut] {text[-kept:]}"

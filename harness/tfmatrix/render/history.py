@@ -3,17 +3,20 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from tfmatrix.history.cell_state import CellState
 from tfmatrix.history.changes import HEADINGS, Change
 from tfmatrix.history.runs import Run, moment
 from tfmatrix.history.snapshot import Snapshot
 from tfmatrix.history.timeline import Flake, Span
 from tfmatrix.model.status import EXPECTED, INCOMPLETE, SURPRISES, WORDS, Status
-from tfmatrix.model.words import observed, summarise
+from tfmatrix.model.words import observed, qualified, steps_that_ran, summarise
 from tfmatrix.render import news
-from tfmatrix.render.console import say, table
+from tfmatrix.render.console import columns, say, table, write
+from tfmatrix.render.marks import mark_of
+from tfmatrix.render.terminal_grid import grid_lines
 from tfmatrix.text import counted
 
-_CELLS_SHOWN = 6
+_RANGES_SHOWN = 8
 
 
 def _style(statuses: Iterable[Status]) -> str:
@@ -22,8 +25,8 @@ def _style(statuses: Iterable[Status]) -> str:
     return next((style for style, group in styles if present.intersection(group)), "")
 
 
-def _marked(text: str, schema_only: bool) -> str:
-    return f"{text} (schema-only)" if schema_only else text
+def _marked(text: str, subject: Change | Flake | CellState) -> str:
+    return qualified(text, schema_only=subject.schema_only, emulated=subject.emulated)
 
 
 def show_runs(tallies: list[tuple[Run, Counter[Status]]], total: int) -> None:
@@ -50,12 +53,14 @@ def show_runs(tallies: list[tuple[Run, Counter[Status]]], total: int) -> None:
         say(f"{counted(total - len(tallies), 'older run')} not shown; use --limit.", "dim")
 
 
-def show_snapshot(snapshot: Snapshot) -> None:
+def show_snapshot(snapshot: Snapshot, *, grid: bool = False) -> None:
     run = snapshot.run
+    if grid and snapshot.cells:
+        write("\n".join(grid_lines(snapshot.cells, columns())) + "\n")
     say(f"Run {run.number} ({run.command}, {run.when}): {news.headline(snapshot)}", "bold")
     for line in news.alarms(snapshot):
         say(line, "yellow")
-    for line in news.notes(snapshot):
+    for line in news.notes(snapshot) + steps_that_ran(snapshot.results):
         say(line)
     if snapshot.earlier and not snapshot.changes:
         say("Nothing is new.")
@@ -63,9 +68,9 @@ def show_snapshot(snapshot: Snapshot) -> None:
         say(f"\n{section.heading} ({section.size:,})", "bold")
         for story in section.stories:
             say(f"{story.subject}: {story.what}", _style([story.cells[0].status]), indent=2)
-            labels = story.labels[:_CELLS_SHOWN]
-            if len(story.cells) > _CELLS_SHOWN:
-                labels.append(f"and {len(story.cells) - _CELLS_SHOWN:,} more")
+            labels = [words for words, _ in story.ranges]
+            if len(labels) > _RANGES_SHOWN and not grid:
+                labels[_RANGES_SHOWN:] = [f"and {len(labels) - _RANGES_SHOWN:,} more; --grid has all"]
             say("\n".join(labels), indent=4)
             if story.why:
                 say(f"({story.why})", "dim", indent=4)
@@ -77,8 +82,12 @@ def show_timeline(cell: str, spans: list[Span]) -> None:
     for span in spans:
         first, last = span.entries[0], span.entries[-1]
         runs = f"{first.run} to {last.run}" if first.run != last.run else str(first.run)
-        verdict = f"{span.result.verdict}: " if span.result.verdict else ""
-        words = _marked(verdict + observed(span.result), span.result.ran and span.result.schema_only)
+        state, words = CellState.of(span.result), observed(span.result)
+        if span.result.verdict:
+            words = f"{span.result.verdict}: {words}"
+        if state.status in EXPECTED and state.status != "pass":
+            words = f"{words} ({mark_of(state).words})"
+        words = _marked(words, state)
         lines = "\n".join([words, *(f"({cause})" for cause in span.causes)])
         rows.append(([runs, f"{moment(first.at):%Y-%m-%d %H:%M}", lines], _style([first.status])))
     table(["Runs", "From (UTC)", "Result"], rows)
@@ -92,7 +101,7 @@ def show_flakes(flakes: list[Flake]) -> None:
     if not flakes:
         say("No cell has given different results for the same inputs.")
     for flake in flakes:
-        say(_marked(flake.cell, flake.schema_only), "bold")
+        say(_marked(flake.cell, flake), "bold")
         endings = ", ".join(f"{count} x {ending}" for ending, count in flake.endings.most_common())
         say(f"{endings}; on {flake.runtime}, last in run {flake.last_run}", indent=2)
 
@@ -108,6 +117,6 @@ def show_comparison(first: Run, second: Run, changes: list[Change]) -> None:
             for change in members:
                 states = " -> ".join(WORDS[status] for status in (change.before, change.after) if status)
                 why = f" ({'; '.join(change.causes)})" if change.causes else ""
-                lines.append(f"  {_marked(change.cell, change.schema_only)}: {states}{why}")
+                lines.append(f"  {_marked(change.cell, change)}: {states}{why}")
             say(f"\n{heading} ({len(members):,})", "bold")
             say("\n".join(lines))

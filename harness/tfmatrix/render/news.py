@@ -2,18 +2,20 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
-from tfmatrix.history.cell_state import CellState as Cell
+from tfmatrix.history.cell_state import CellState
 from tfmatrix.history.changes import HEADINGS
 from tfmatrix.history.snapshot import Snapshot
 from tfmatrix.model.status import EXPECTED, INCOMPLETE, SURPRISES, UNJUDGED, WORDS
-from tfmatrix.model.words import observed, summarise
+from tfmatrix.model.words import observed, qualified, shortened, summarise
+from tfmatrix.render.marks import mark_of
+from tfmatrix.render.ranges import blocks
 from tfmatrix.text import counted
 
 Tone = Literal["bad", "incomplete", "good", "neutral"]
 _HEADINGS = dict([*HEADINGS.items(), ("open", "Still open")])
+_LONGEST_STORY = 400
 _ORDER = ["surprise", "stopped", "repaired", "different", "open", "resumed", "added"]
 
 
@@ -24,21 +26,14 @@ class Story:
     subject: str
     what: str
     why: str
-    cells: list[Cell]
-    one_variant: bool
-
-    @cached_property
-    def labels(self) -> list[str]:
-        return [
-            ("" if self.one_variant else f"{cell.name.case}/{cell.name.variant}: ")
-            + cell.name.toolchain
-            + (" (schema-only)" if cell.schema_only else "")
-            for cell in self.cells
-        ]
+    cells: list[CellState]
+    ranges: list[tuple[str, CellState]]  # all of the cells in words, each range with its newest
 
 
 @dataclass(frozen=True)
 class Section:
+    """The stories of one kind of change."""
+
     kind: str
     heading: str
     stories: list[Story]
@@ -82,23 +77,36 @@ def notes(snapshot: Snapshot) -> list[str]:
         found.append(f"This run left out {counted(older, 'cell')}, shown with older results.")
     if schema_only := sum(cell.schema_only for cell in snapshot.cells):
         found.append(f"{counted(schema_only, 'cell')} used a recorded schema only, not the provider's code.")
+    if emulated := sum(cell.emulated for cell in snapshot.cells):
+        found.append(f"{counted(emulated, 'cell')} ran against an emulated cloud.")
+    if unmarked := sum(mark_of(cell).name == "neutral" for cell in snapshot.cells):
+        found.append(
+            f"For {counted(unmarked, 'cell')}, 0.1.0 stored only a pass, which may hide a bug. Run again."
+        )
     return found
 
 
 def sections(snapshot: Snapshot) -> list[Section]:
     worst_first = list(WORDS)
-    groups: dict[str, dict[tuple[str, str, str], list[Cell]]] = defaultdict(lambda: defaultdict(list))
+    groups: dict[str, dict[tuple[str, str, str], list[CellState]]] = defaultdict(lambda: defaultdict(list))
     for cell in sorted(snapshot.cells, key=lambda cell: (worst_first.index(cell.status), cell.name.order)):
         if cell.change:
             groups[cell.change.kind][_telling(cell)].append(cell)
         elif cell.status in SURPRISES + INCOMPLETE:
             groups["open"][_telling(cell)].append(cell)
+    variants = _by_variant(snapshot.cells)
     return [
         Section(
             kind,
             _HEADINGS[kind],
             [
-                Story(subject or counted(len(cells), "cell"), what, why, cells, one_variant=bool(subject))
+                Story(
+                    subject or counted(len(cells), "cell"),
+                    shortened(what, _LONGEST_STORY),
+                    why,
+                    cells,
+                    _ranges(cells, variants, named=not subject),
+                )
                 for (subject, what, why), cells in groups[kind].items()
             ],
         )
@@ -107,7 +115,34 @@ def sections(snapshot: Snapshot) -> list[Section]:
     ]
 
 
-def _telling(cell: Cell) -> tuple[str, str, str]:
+def _by_variant(cells: list[CellState]) -> dict[str, list[CellState]]:
+    variants = defaultdict(list)
+    for cell in cells:
+        variants[f"{cell.name.case}/{cell.name.variant}"].append(cell)
+    return variants
+
+
+def _ranges(
+    cells: list[CellState], variants: dict[str, list[CellState]], *, named: bool
+) -> list[tuple[str, CellState]]:
+    return [
+        (
+            qualified(
+                f"{name}: {words}" if named else words,
+                schema_only=newest.schema_only,
+                emulated=newest.emulated,
+            ),
+            newest,
+        )
+        for name, members in _by_variant(cells).items()
+        for stand_in in dict.fromkeys((cell.schema_only, cell.emulated) for cell in members)
+        for words, newest in blocks(
+            (c for c in members if (c.schema_only, c.emulated) == stand_in), variants[name]
+        )
+    ]
+
+
+def _telling(cell: CellState) -> tuple[str, str, str]:
     """Subject, what and why. With no subject, cells of any case share the story."""
     change, result = cell.change, cell.result
     why = "; ".join(change.causes) if change else ""

@@ -1,90 +1,80 @@
-"""The grid of cases against engine versions, in as many bands as the terminal's width takes."""
+"""The grid on a terminal, in as many bands as its width takes."""
 
-from collections import defaultdict
+import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 
+from tfmatrix.history.cell_state import CellState
 from tfmatrix.model.names import Release
-from tfmatrix.model.results import Result
-from tfmatrix.model.status import WORDS, Status, status_of
-from tfmatrix.model.toolchain import ENGINE_TITLES, short_name
 from tfmatrix.render.console import styled
+from tfmatrix.render.grid import Grid, lay_out
+from tfmatrix.render.marks import MARKS, SUFFIXES, Mark, legend, mark_of, suffixes_of
 
-_MARKS: dict[Status, tuple[str, str]] = {
-    "pass": ("✓", "green"),
-    "known": ("x", "cyan"),
-    "refused": ("⊘", "green"),
-    "unsupported": ("…", "dim"),
-    "neutral": ("○", ""),
-    "works": ("✓", "green"),
-    "fails": ("x", "red"),
-    "regressed": ("R", "red bold"),
-    "fixed": ("F", "magenta bold"),
-    "changed": ("C", "red bold"),
-    "error": ("E", "yellow bold"),
-    "blocked": ("B", "yellow bold"),
-    "unavailable": ("?", "yellow bold"),
-    "skipped": ("-", "dim"),
-    "optional": ("·", "dim"),
-}
 _SHORT_TITLES = {"terraform": "TF", "opentofu": "Tofu"}
-_SCHEMA_ONLY = "*"
 _LEAST_LABEL = 20
 _PARTS = ("major", "minor", "patch", "")
 
-
-@dataclass(frozen=True)
-class _Row:
-    headings: tuple[str, ...]  # the last is the row's own label
-    cells: dict[Release, Result]
+_Headings = tuple[str, ...]  # the last is the row's own label
+_Rows = list[tuple[_Headings, dict[Release, CellState]]]
+_Headers = dict[Release, list[str]]  # each column's lines
 
 
-def grid(results: Sequence[Result], width: int) -> Iterator[str]:
-    rows = list(_rows(results))
-    engines = sorted({engine for row in rows for engine in row.cells}, key=lambda engine: engine.order)
-    longest = max(2 * (len(row.headings) - 1) + len(row.headings[-1]) for row in rows) + 1
-    whole = {engine: [engine.text] for engine in engines}
+def grid_lines(cells: Sequence[CellState], width: int) -> Iterator[str]:
+    grid = lay_out(cells)
+    rows = _labelled(grid)
+    longest = max(2 * (len(headings) - 1) + len(headings[-1]) for headings, _ in rows) + 1
+    whole = {engine: [engine.text] for engine in grid.columns}
     # Versions are written out where they fit, and else from top to bottom.
-    stacked = {engine: engine.text.replace("-", ".", 1).split(".", 3) for engine in engines}
+    stacked = {engine: engine.text.replace("-", ".", 1).split(".", 3) for engine in grid.columns}
     headers = whole if _width(whole) + min(longest, width // 2) <= width else stacked
     for band in _bands(headers, width - min(longest, _LEAST_LABEL)):
         label = max(min(longest, width - _width(band)), len(_PARTS[0]) + 1)
-        yield from _band(rows, band, label, width)
+        yield from _header(band, label, width)
+        yield from _band(rows, band, label)
         yield ""
-    yield from _legend(results, width)
+    yield from legend_lines(cells, width)
 
 
-def _rows(results: Sequence[Result]) -> Iterator[_Row]:
-    variants: dict[tuple[str, str], list[Result]] = defaultdict(list)
-    for result in results:
-        variants[result.case, result.variant].append(result)
-    for (case, variant), members in variants.items():
-        headings = (case,) if variant == "main" else (case, variant)
-        if len({_engine(result) for result in members}) == len(members):
-            yield _Row(headings, {_engine(result): result for result in members})
-            continue
-        by_providers: dict[tuple[Release, ...], dict[Release, Result]] = defaultdict(dict)
-        for result in members:
-            providers = tuple(Release(short_name(p.name), p.version or "built in") for p in result.providers)
-            by_providers[providers][_engine(result)] = result
-        for providers in sorted(by_providers, key=lambda releases: [release.order for release in releases]):
-            yield _Row((*headings, ", ".join(map(str, providers))), by_providers[providers])
+def legend_lines(cells: Sequence[CellState], width: int, *, counts: bool = False) -> Iterator[str]:
+    line, used, symbols = "", 0, _can_print_symbols()
+    for mark, count in legend(cells):
+        sign, words = _sign(mark, symbols), f"{count:,} {mark.words}" if counts else mark.words
+        if used + len(sign) + len(words) + 1 > width:
+            yield line.rstrip()
+            line, used = "", 0
+        line, used = f"{line}{styled(sign, mark.style)} {words}   ", used + len(sign) + len(words) + 4
+    yield line.rstrip()
 
 
-def _engine(result: Result) -> Release:
-    return Release(result.engine.name, result.engine.version or "")
+def _can_print_symbols() -> bool:
+    symbols = "".join(mark.symbol for mark in (*MARKS.values(), *SUFFIXES))
+    encoding = sys.stdout.encoding or "utf-8"
+    return symbols.encode(encoding, errors="replace").decode(encoding) == symbols
+
+
+def _sign(mark: Mark, symbols: bool) -> str:
+    return mark.symbol if symbols else mark.ascii
+
+
+def _labelled(grid: Grid) -> _Rows:
+    rows = []
+    for case in grid.cases:
+        for row in case.rows:
+            variant = () if row.variant == "main" else (row.variant,)
+            providers = () if row.providers is None else (row.providers_in_words,)
+            rows.append(((case.name, *variant, *providers), row.cells))
+    return rows
 
 
 def _column(parts: list[str]) -> int:
     return max(2, *map(len, parts)) + 1
 
 
-def _width(headers: dict[Release, list[str]]) -> int:
+def _width(headers: _Headers) -> int:
     return sum(map(_column, headers.values())) + 1
 
 
-def _bands(headers: dict[Release, list[str]], room: int) -> Iterator[dict[Release, list[str]]]:
+def _bands(headers: _Headers, room: int) -> Iterator[_Headers]:
     engines = list(headers)
     count = -(-_width(headers) // max(room - 2, 12))
     size = -(-len(engines) // count)
@@ -92,11 +82,11 @@ def _bands(headers: dict[Release, list[str]], room: int) -> Iterator[dict[Releas
         yield {engine: headers[engine] for engine in engines[start : start + size]}
 
 
-def _band(rows: list[_Row], headers: dict[Release, list[str]], label: int, width: int) -> Iterator[str]:
+def _header(headers: _Headers, label: int, width: int) -> Iterator[str]:
     names = " " * label
-    for name, engines in groupby(headers, lambda engine: engine.name):
-        room = sum(_column(headers[engine]) for engine in engines)
-        title = ENGINE_TITLES[name]
+    for name, group in groupby(headers, lambda engine: engine.name):
+        engines = list(group)
+        room, title = sum(_column(headers[engine]) for engine in engines), engines[0].title
         # The last title may reach past its columns, if the line has room.
         fits = len(title) < room or (name == list(headers)[-1].name and len(names) + len(title) < width)
         names += f" {title if fits else _SHORT_TITLES[name]}".ljust(room)
@@ -104,38 +94,26 @@ def _band(rows: list[_Row], headers: dict[Release, list[str]], label: int, width
     depth = max(map(len, headers.values()))
     for level in range(depth):
         texts = ("".join(parts[level : level + 1]).rjust(_column(parts)) for parts in headers.values())
-        yield styled((_PARTS[level] if depth > 1 else "").rjust(label - 1) + " ", "dim") + styled(
-            "".join(texts)
-        )
-    above: tuple[str, ...] = ()
-    for row in (row for row in rows if not row.cells.keys().isdisjoint(headers)):
-        for level, heading in enumerate(row.headings[:-1]):
-            if above[: level + 1] != row.headings[: level + 1]:
+        part = _PARTS[level] if depth > 1 else ""
+        yield styled(part.rjust(label - 1) + " ", "dim") + styled("".join(texts))
+
+
+def _band(rows: _Rows, headers: _Headers, label: int) -> Iterator[str]:
+    above: _Headings = ()
+    symbols = _can_print_symbols()
+    for headings, cells in (row for row in rows if not row[1].keys().isdisjoint(headers)):
+        for level, heading in enumerate(headings[:-1]):
+            if above[: level + 1] != headings[: level + 1]:
                 yield styled("  " * level + heading)
-        above = row.headings
+        above = headings
         own = "  " * (len(above) - 1) + above[-1]
         if len(own) > label:
             yield styled(own)
             own = ""
         line, owed = styled(own.ljust(label)), 0
         for engine, parts in headers.items():
-            result = row.cells.get(engine)
-            mark, style = _MARKS[status_of(result)] if result else (" ", "")
-            suffix = _SCHEMA_ONLY if result and result.ran and result.schema_only else ""
-            line += " " * (_column(parts) - 1 - owed) + styled(mark + suffix, style)
-            owed = len(suffix)
+            marks = [mark_of(cell), *suffixes_of(cell)] if (cell := cells.get(engine)) else []
+            signs = "".join(_sign(mark, symbols) for mark in marks) or " "
+            line += " " * (_column(parts) - 1 - owed) + styled(signs, marks[0].style if marks else "")
+            owed = len(signs) - 1
         yield line.rstrip()
-
-
-def _legend(results: Sequence[Result], width: int) -> Iterator[str]:
-    present = {status_of(result) for result in results}
-    entries = [(mark, style, WORDS[status]) for status, (mark, style) in _MARKS.items() if status in present]
-    if any(result.ran and result.schema_only for result in results):
-        entries.append((_SCHEMA_ONLY, "", "schema-only"))
-    line, used = "", 0
-    for mark, style, words in entries:
-        if used + len(words) + 2 > width:
-            yield line.rstrip()
-            line, used = "", 0
-        line, used = f"{line}{styled(mark, style)} {words}   ", used + len(words) + 5
-    yield line.rstrip()

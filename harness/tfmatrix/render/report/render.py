@@ -12,33 +12,17 @@ from markupsafe import Markup
 
 from tfmatrix.history import History
 from tfmatrix.history.snapshot import Snapshot
-from tfmatrix.model.status import EXCUSED, INCOMPLETE, SURPRISES, WORDS, Status
-from tfmatrix.model.words import observed, summarise
+from tfmatrix.model.status import EXCUSED, INCOMPLETE, SURPRISES
+from tfmatrix.model.words import observed, stand_ins, steps_in_words, steps_that_ran, summarise
 from tfmatrix.render import news
-from tfmatrix.render.report.details import details_of
-from tfmatrix.render.report.grid import lay_out
-from tfmatrix.render.report.ranges import affected
-from tfmatrix.render.report.trend import LETTERS, trend_of
+from tfmatrix.render.grid import lay_out
+from tfmatrix.render.marks import legend, mark_of, suffixes_of
+from tfmatrix.render.report.page import Page, link_of, steps_of
+from tfmatrix.render.report.tables import tables_of
+from tfmatrix.render.report.trend import trend_of
 from tfmatrix.text import counted, printable
 
-GLYPHS: dict[Status, str] = {
-    "pass": "✓",
-    "known": "✕",
-    "refused": "⊘",
-    "unsupported": "…",
-    "neutral": "○",
-    "works": "✓",
-    "fails": "✕",
-    "regressed": "R",
-    "fixed": "F",
-    "changed": "C",
-    "error": "E",
-    "blocked": "B",
-    "unavailable": "?",
-    "not-run": "∅",
-    "skipped": "-",
-    "optional": "·",
-}
+_SCRIPTS = ("common.js", "panel.js", "answer.js", "cases.js", "address.js")
 # Inline syntax, and what turns bare text into a link. No template starts a line with a value.
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>&|~$#@]|:(?=//)|(?<=www)\.")
 
@@ -65,10 +49,21 @@ def _environment(finalize: Callable[[object], object], *, autoescape: bool) -> E
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters["address"] = lambda url: Markup(quote(url, safe=":/?#=&%+@,;", errors="replace"))
-    environment.globals.update(
-        GLYPHS=GLYPHS, WORDS=WORDS, SURPRISES=SURPRISES, INCOMPLETE=INCOMPLETE, EXCUSED=EXCUSED
+    environment.globals.update(SURPRISES=SURPRISES, INCOMPLETE=INCOMPLETE, EXCUSED=EXCUSED)
+    helpers = (
+        counted,
+        lay_out,
+        legend,
+        link_of,
+        mark_of,
+        observed,
+        stand_ins,
+        steps_in_words,
+        steps_of,
+        suffixes_of,
+        tables_of,
     )
-    environment.globals.update(affected=affected, counted=counted, observed=observed)
+    environment.globals.update({helper.__name__: helper for helper in helpers})
     return environment
 
 
@@ -83,13 +78,17 @@ def _badge_text(snapshot: Snapshot) -> str:
     text = ", ".join(parts[: surprises or (2 if news.tone(snapshot) == "neutral" else 1)])
     if not surprises and news.alarms(snapshot):
         text = "incomplete"
-    schema_only = sum(cell.schema_only for cell in snapshot.cells)
-    return f"{text} ({schema_only:,} schema only)" if schema_only else text
+    counts = {
+        "schema only": sum(cell.schema_only for cell in snapshot.cells),
+        "emulated": sum(cell.emulated for cell in snapshot.cells),
+    }
+    remarks = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
+    return f"{text} ({remarks})" if remarks else text
 
 
 def render_all(history: History, snapshot: Snapshot) -> dict[str, str]:
     trend = trend_of(history.database, snapshot)
-    script = _asset("page.js")
+    script = Markup("\n").join(map(_asset, _SCRIPTS))
     context = {
         "project": history.root.resolve().name,
         "snapshot": snapshot,
@@ -99,18 +98,15 @@ def render_all(history: History, snapshot: Snapshot) -> dict[str, str]:
         "alarms": news.alarms(snapshot),
         "notes": news.notes(snapshot),
         "sections": news.sections(snapshot),
-        "grid": lay_out(snapshot.cells),
+        "steps": steps_that_ran(snapshot.results),
+        "page": Page(snapshot, trend),
+        "grid": lay_out(sorted(snapshot.cells, key=lambda cell: cell.name.case)),
+        "checked": [module for module in snapshot.modules if module.run == snapshot.run],
         "badge": _badge_text(snapshot),
         "trend": trend,
         "style": _asset("page.css"),
         "script": script,
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        "numbers": {cell.id: number for number, cell in enumerate(snapshot.cells)},
-        "data": {
-            "statuses": {s: {"words": WORDS[s], "glyph": GLYPHS[s], "letter": LETTERS[s]} for s in WORDS},
-            "runs": [f"Run {bar.run.number}, {bar.run.when}" for bar in trend.bars],
-            "cells": [{"id": c.id, **details_of(c, trend.strips[c.id])} for c in snapshot.cells],
-        },
     }
     markup = _environment(_for_markup, autoescape=True)
     markdown = _environment(_for_markdown, autoescape=False)

@@ -1,11 +1,13 @@
 """The last runs: a bar for each, and a strip for each cell."""
 
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass
 
 from tfmatrix.history.database import Database
 from tfmatrix.history.runs import Run, moment, statuses_of
 from tfmatrix.history.snapshot import Snapshot
+from tfmatrix.model.names import parse_cell
 from tfmatrix.model.status import EXCUSED, INCOMPLETE, SURPRISES, WORDS, Status
 from tfmatrix.model.words import summarise
 
@@ -16,7 +18,8 @@ _LAYERS: dict[str, tuple[Status, ...]] = {
     "surprise": SURPRISES,
     "incomplete": INCOMPLETE,
     "known": ("known", "fails"),
-    "pass": ("pass", "works"),
+    "neutral": ("neutral", "unsupported"),
+    "pass": ("pass", "refused", "works"),
     "skipped": EXCUSED,
 }
 _THINNEST = 0.04  # one regression among thousands of cells must still show
@@ -24,8 +27,11 @@ _THINNEST = 0.04  # one regression among thousands of cells must still show
 
 @dataclass(frozen=True)
 class Bar:
+    """The matrix as it stood after one run."""
+
     run: Run
     counts: Counter[Status]
+    carried: int  # the cells that the run left out, counted by their earlier results
 
     @property
     def day(self) -> str:
@@ -33,9 +39,9 @@ class Bar:
 
     @property
     def caption(self) -> str:
-        return (
-            f"Run {self.run.number}, {self.run.when}: {'; '.join([*self.run.gaps, summarise(self.counts)])}"
-        )
+        carried = [f"{self.carried:,} of them from earlier runs"] if self.carried else []
+        said = "; ".join([*self.run.gaps, summarise(self.counts), *carried])
+        return f"Run {self.run.number}, {self.run.when}: {said}"
 
     def layers(self, tallest: int) -> list[tuple[str, float]]:
         """Each with its share of the plot's height."""
@@ -48,6 +54,8 @@ class Bar:
 
 @dataclass(frozen=True)
 class Trend:
+    """The last runs, oldest first."""
+
     bars: list[Bar]
     strips: dict[str, str]  # a letter for each bar, or "-" where the run left the cell out
 
@@ -62,9 +70,28 @@ class Trend:
 
 def trend_of(database: Database, snapshot: Snapshot) -> Trend:
     bars, columns = [], []
-    for run in [*snapshot.earlier, snapshot.run][-RUNS_SHOWN:]:
+    runs = [*snapshot.earlier, snapshot.run]
+    current = {cell.id: cell for cell in snapshot.cells}
+    before = [run for run in runs[:-RUNS_SHOWN] if run.whole][-1:]
+    standing = statuses_of(database, before[0]) if before else {}
+    for run in runs[-RUNS_SHOWN:]:
         statuses = statuses_of(database, run)
-        bars.append(Bar(run, Counter(statuses.values())))
+        # A narrowed run changes only its own cells, so the bar keeps the others.
+        if run is snapshot.run:
+            standing = {name: cell.status for name, cell in current.items()}
+        elif run.whole or run.missing_shards or not run.of_matrix:
+            standing = statuses
+        else:
+            standing = _without_replaced(standing, statuses, current) | statuses
+        bars.append(Bar(run, Counter(standing.values()), len(standing) - len(statuses)))
         columns.append([LETTERS[statuses[c.id]] if c.id in statuses else "-" for c in snapshot.cells])
     strips = zip(snapshot.cells, zip(*columns, strict=True), strict=True)
     return Trend(bars, {cell.id: "".join(letters) for cell, letters in strips})
+
+
+def _without_replaced(
+    standing: dict[str, Status], ran: dict[str, Status], current: Container[str]
+) -> dict[str, Status]:
+    """Leave out the cells whose place a new patch release has taken."""
+    lines = {parse_cell(cell).line for cell in ran.keys() - standing.keys()}
+    return {c: status for c, status in standing.items() if c in current or parse_cell(c).line not in lines}
