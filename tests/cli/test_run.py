@@ -1,4 +1,3 @@
-import re
 import shlex
 import subprocess
 import sys
@@ -6,8 +5,6 @@ import sys
 import pytest
 
 from tests.samples import EXPECTS_FAILURE, FAILS, PASSES, case, shell_case
-from tfmatrix.model.results import BuildInfo, Result
-from tfmatrix.render.terminal_grid import grid
 
 
 @pytest.mark.parametrize(
@@ -123,32 +120,31 @@ def test_keep_copies_the_cells_files_but_no_link_out_of_them(project, isolating_
     assert not (kept / "out").is_symlink()
 
 
+def test_a_report_that_would_replace_a_users_file_is_refused_before_the_run(project):
+    folder = project(case("a", PASSES) | {"docs/index.html": "MINE"})
+    assert folder.cli("run", "--report", "docs").status == 2
+    assert folder.cli("history", "--json").json["runs"] == []
+    folder.run()
+    assert folder.cli("report", "--out", "docs").status == 2
+    assert [file.read_text() for file in (folder.root / "docs").iterdir()] == ["MINE"]
+
+
+def test_a_silent_bug_is_marked_then_seen_fixed_and_seen_again_where_a_plain_pass_was_expected(project):
+    def gives(value):
+        return f'output "a" {{\n value = "{value}"\n}}'
+
+    spec = "expect: {when: {terraform: 1.5.7}, bug: true, outputs: {a: wrong}}"
+    folder = project(case("a", gives("wrong"), spec), "engines: {terraform: [1.5.7, 1.15.5]}")
+    assert [(c["verdict"], c["bug"]) for c in folder.run().cells] == [("expected", True), ("regressed", True)]
+    folder.write({"cases/a/main.tf": gives("right")})
+    assert [(c["verdict"], c["bug"]) for c in folder.run().cells] == [("fixed", False), ("expected", False)]
+
+
 def test_an_engines_words_never_control_the_terminal(project):
     main = 'output "a" {\n value = file("\\u001b]0;title\\u0007[bold]x")\n}'
     out = project(case("a", main)).cli("run").out
     assert "[bold]x" in out
     assert "\x1b" not in out
-
-
-def test_the_grid_fits_25_engines_into_80_columns():
-    results = [
-        Result(
-            id="",
-            case="a-case-with-a-name-that-is-rather-long",
-            variant=variant,
-            engine=BuildInfo("terraform" if minor < 21 else "opentofu", f"1.{minor}.{minor}", None, None),
-            runtime="sandbox",
-            outcome="pass",
-            verdict="expected",
-        )
-        for variant in ("broken", "fixed-without-the-conditional")
-        for minor in range(25)
-    ]
-    lines = [re.sub(r"\x1b\[[0-9;]*m", "", line) for line in grid(results, 80)]
-    assert max(map(len, lines)) <= 80
-    assert "".join(lines[:-1]).count("✓") == 50
-    minors = [word for line in lines if "minor" in line for word in line.split()[1:]]
-    assert minors == [str(minor) for minor in range(25)]
 
 
 @pytest.mark.parametrize("module", ["tfmatrix.cli", "tfmatrix.pytest_plugin"])

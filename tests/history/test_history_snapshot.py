@@ -50,7 +50,7 @@ def test_what_is_new(history, nights, kind):
             "the terraform build changed from conda-forge eeeeeeee to official aaaaaaaa",
         ),
         ({"runtime": "docker"}, "the runtime changed from sandbox to docker"),
-        ({"fingerprint": "new"}, "tfmatrix itself changed"),
+        ({"fingerprint": "new"}, "tfmatrix, a secret or the key for its hash changed"),
         ({}, SAME_INPUTS),
     ],
 )

@@ -54,10 +54,28 @@ def test_tags_flags_and_cells_that_could_not_run(project):
 
 
 @pytest.mark.parametrize("workers", [[], ["-n", "2"]], ids=["alone", "xdist"])
-def test_a_bad_case_is_a_collection_error(project, workers):
-    ran = project(case("a", PASSES, "titel: x")).process("pytest", *workers)
+def test_a_bad_case_fails_only_where_it_is_selected(project, workers):
+    folder = project(case("bad", PASSES, "titel: x") | case("good", PASSES))
+    other = folder.process("pytest", *workers, "-k", "good")
+    assert (other.status, "unknown key 'titel'" in other.out) == (0, True), other.text
+    ran = folder.process("pytest", *workers, "-k", "bad")
     assert (ran.status != 0, "Traceback" in ran.text) == (True, False)
     assert "case.yaml:1: unknown key 'titel'" in ran.out
+
+
+@pytest.mark.parametrize("workers", [[], ["-n", "2"]], ids=["alone", "xdist"])
+def test_a_report_that_would_replace_a_users_file_is_refused_before_the_run(project, workers):
+    folder = project(case("a", PASSES) | {"docs/index.html": "MINE"})
+    ran = folder.process("pytest", *workers, "--tfmatrix-report=docs")
+    assert (ran.status, "tfmatrix did not make" in ran.text, "Traceback" in ran.text) == (2, True, False)
+    assert (folder.root / "docs/index.html").read_text() == "MINE"
+    assert folder.cli("history", "--json").json["runs"] == []
+
+
+def test_a_known_bug_is_not_a_plain_pass(project):
+    ran = project(case("a", FAILS, EXPECTS_FAILURE) | case("b", PASSES)).process("pytest", "-v")
+    assert (ran.status, ran.out.count("PASSED"), ran.out.count("PASSED (known bug)")) == (0, 2, 1)
+    assert "tfmatrix: Ran init, validate" in ran.out
 
 
 def test_a_project_without_a_matrix_is_left_alone(project):

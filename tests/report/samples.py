@@ -1,7 +1,10 @@
-"""Two histories: one with every kind of cell, and one with markup in every field."""
+"""Made-up histories for the report."""
+
+from pathlib import Path
 
 from tests.history.made_up import KNOWN, MACHINE_ERROR, REGRESSED, SKIPPED, record, result
-from tfmatrix.model.results import BuildInfo, CommandLog, Diagnostic, Mismatch
+from tfmatrix.history.modules import CheckedModule, DeclaredRange
+from tfmatrix.model.results import BuildInfo, CommandLog, Diagnostic, Mismatch, StepResult
 
 MARKUP = "<b id=x>\"'&amp;</script><img src=x> [red]hi[/] [l](javascript:x) `c` | *s* ]]> \x1b[31m\x00\u202e"
 ABOUT = {"title": "Sets lose their order", "issue": "https://example.com/issues/1", "tags": ("sets",)}
@@ -43,3 +46,68 @@ def marked_up(history):
         ),
         result("linked/main/terraform-1.5.7", issue='https://example.com/a)"><b>|'),
     )
+
+
+SILENT = {"bug": True}
+STEPS = {"steps": (StepResult("apply", "apply", "pass"),), "prior": "a given state"}
+EMULATED = {"cloud": "emulated", "emulator": BuildInfo("moto", "5.1.22", None, None), **STEPS}
+EVERY_KIND = [
+    result(f"kinds/main/terraform-1.{minor}.0", **fields)
+    for minor, fields in enumerate(
+        [
+            {},
+            KNOWN,
+            SILENT,
+            {**KNOWN, "outcome": "crash"},
+            {**KNOWN, "bug": False},
+            {**KNOWN, "bug": False, "unsupported": True},
+            {**KNOWN, "bug": False, "outcome": "crash"},
+            {"bug": None},
+            {"bug": None, "alternative": "a"},
+            {"bug": None, "alternative": "b"},
+            EMULATED,
+            REGRESSED,
+            MACHINE_ERROR,
+            SKIPPED,
+            {**SKIPPED, "outcome": "unavailable"},
+            {**SKIPPED, "outcome": "unavailable", "optional": True},
+        ]
+    )
+]
+RELEASES = [f"1.{minor}.{patch}" for minor in range(10) for patch in range(3)]
+
+
+def catalogue(history):
+    """Thirty releases, with a bug that is mended, one that is brought, and one of a provider."""
+
+    def along(variant, bad, **fields):
+        return [result(f"{variant}/terraform-{v}", **fields, **(KNOWN if bad(v) else {})) for v in RELEASES]
+
+    record(
+        history,
+        *along("early/main", lambda v: "1.2.0" <= v <= "1.4.1", **ABOUT),
+        *along("late/main", lambda v: v >= "1.8.0", title="A late bug"),
+        *along("partly/control", lambda v: False),
+        *along("partly/broken", lambda v: v == "1.0.0")[:3],
+        *(
+            result(f"ids/main/terraform-1.9.2+random-3.4.{patch}", title="Ids change", bug=patch == 1)
+            for patch in range(3)
+        ),
+        result("tofu/main/opentofu-1.6.3"),
+        result("troubled/main/terraform-1.3.0", **MACHINE_ERROR),
+        result("unmarked/main/terraform-1.3.0", bug=None),
+        whole=True,
+    )
+
+
+def check(history, folder, verdict, versions, *, narrowed=False, constraint=">= 1.0"):
+    results = [result(f"vpc/check/terraform-{version}", verdict=None) for version in versions]
+    cells = tuple(one.id for one in results)
+    run = history.start_run("check", cells, kind="modules")
+    for one in results:
+        run.add(one)
+    declared = DeclaredRange(".", "terraform", constraint, "versions.tf:2", verdict, f"it is {verdict}")
+    run.add_module(
+        CheckedModule(folder=Path(folder), cells=cells, declarations=(declared,), narrowed=narrowed)
+    )
+    run.finish(0)

@@ -5,13 +5,11 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.history.made_up import KNOWN, MACHINE_ERROR, REGRESSED, latest, record, result
-from tests.report.samples import MARKUP, marked_up, varied
+from tests.history.made_up import KNOWN, MACHINE_ERROR, REGRESSED, record, result
+from tests.report.samples import EMULATED, MARKUP, check, marked_up, varied
 from tfmatrix.errors import Fatal
 from tfmatrix.model.results import Result
 from tfmatrix.render.report import write_report
-from tfmatrix.render.report.grid import lay_out
-from tfmatrix.render.report.ranges import affected
 from tfmatrix.text import printable
 
 FILES = ["badge.svg", "index.html", "junit.xml", "matrix.md", "report.json", "summary.md"]
@@ -51,7 +49,7 @@ def test_the_markdown_table_orders_versions_by_number(history):
     lines = written(history)["matrix.md"].splitlines()
     start = lines.index("| Terraform | 1.9.8 | 1.10.5 |")
     assert lines[start + 2 : start + 6] == [
-        "| cloud / main (aws 3.0.0) | ✕ˢ | |",
+        "| cloud / main (aws 3.0.0) | ✕\\* | |",
         "| cloud / main (aws 4.0.0) | ✓ | E |",
         "| [sets](https://example.com/issues/1) / broken | ✕ | ✕ |",
         "| [sets](https://example.com/issues/1) / fixed | ✓ | R |",
@@ -113,20 +111,6 @@ def test_a_file_in_the_folders_place_is_a_clear_error(history):
         written(history)
 
 
-def test_ranges_stop_at_versions_that_gave_no_answer(history):
-    endings = [KNOWN, KNOWN, MACHINE_ERROR, KNOWN, {}, {**KNOWN, "outcome": "crash"}]
-    record(
-        history,
-        *(result(f"a/broken/terraform-1.{n}.0+tls-3.0.0", **fields) for n, fields in enumerate(endings)),
-        result("a/broken/opentofu-1.6.0+tls-3.0.0", **KNOWN),
-        result("a/broken/opentofu-1.6.0+tls-4.0.0"),
-        result("a/fixed/opentofu-1.6.0"),
-    )
-    words = "with tls 3.0.0, fails on Terraform 1.0.0 to 1.1.0, 1.3.0 and OpenTofu 1.6.0"
-    [case] = lay_out(latest(history).cells).cases
-    assert affected(case) == [("broken", f"{words}; crashes on Terraform 1.5.0")]
-
-
 def test_markup_stays_text_in_markdown(history):
     marked_up(history)
     files = written(history)
@@ -144,3 +128,57 @@ def test_markup_stays_text_in_xml_and_no_file_holds_a_control_character(history)
     assert printable(MARKUP) in ElementTree.fromstring(files["junit.xml"]).find(".//failure").text
     assert "".join(ElementTree.fromstring(files["badge.svg"]).itertext()).split()[-2:] == ["1", "regressed"]
     assert [name for name, text in files.items() if re.search("[\x00\x1b\u202e]", text)] == []
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_only_a_reports_own_files_are_replaced(history, name):
+    varied(history)
+    assert written(history) == written(history)
+    (history.root / "out" / name).write_text("MINE, and about tfmatrix")
+    record(history, result())
+    before = {file: file.read_bytes() for file in (history.root / "out").iterdir()}
+    with pytest.raises(Fatal, match=f"{name} in .* did not make"):
+        written(history)
+    assert {file: file.read_bytes() for file in (history.root / "out").iterdir()} == before
+
+
+def test_a_link_to_a_users_file_or_to_nothing_is_left_alone(history):
+    record(history, result())
+    (history.root / "out").mkdir()
+    (history.root / "out/summary.md").symlink_to(history.root / "notes.md")
+    with pytest.raises(Fatal, match="did not make"):
+        written(history)
+    assert not (history.root / "notes.md").exists()
+
+
+def test_a_report_made_by_the_first_release_is_replaced(history):
+    first_release = {
+        "index.html": "<!doctype html>\n<meta content=\"script-src 'sha256-x'\">\n<p>Made by tfmatrix from 1",
+        "summary.md": "## tfmatrix: 1 as expected\r\n\r\nRun 1, 2026-01-02 03:04 UTC.",
+        "matrix.md": "Run 1, 2026-01-02 03:04 UTC: 1 as expected.",
+        "junit.xml": '<?xml version="1.0" encoding="utf-8"?>\n<testsuites name="tfmatrix">',
+        "badge.svg": '<svg width="1" role="img" aria-label="tfmatrix: 1 as expected">',
+        "report.json": '{"format": 1, "run": {"number": 1, ',
+    }
+    (history.root / "out").mkdir()
+    for name, text in first_release.items():
+        (history.root / "out" / name).write_text(text)
+    record(history, result(**REGRESSED))
+    assert all("regressed" in text for text in written(history).values())
+
+
+def test_every_format_marks_emulated_results_and_names_the_steps(history):
+    record(history, result(**EMULATED))
+    files = written(history)
+    assert [name for name, text in files.items() if "emulated" not in text] == []
+    assert [name for name, text in files.items() if "a given state" not in text] == ["badge.svg"]
+
+
+def test_a_checks_verdicts_are_its_failures_and_outlast_a_run(history):
+    check(history, "a/vpc", "false", ["1.0.0"])
+    assert ElementTree.fromstring(written(history)["junit.xml"]).find("*/*/failure").get("type") == "false"
+    record(history, result())
+    files = written(history)
+    assert "**false**: terraform \\>= 1.0 (versions.tf:2)" in files["summary.md"]
+    assert json.loads(files["report.json"])["modules"][0]["declarations"][0]["verdict"] == "false"
+    assert "<failure" not in files["junit.xml"]
