@@ -1,42 +1,68 @@
 """`tfmatrix check`."""
 
+import os
 import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer import Argument, Option
 
 from tfmatrix.cli import options
-from tfmatrix.render.console import print_json, warn
+from tfmatrix.errors import Fatal
+from tfmatrix.render.console import print_json, say, warn
+
+_PATHS = "A folder, with every module and example in it. Of several, or of files, only those modules."
 
 
 def check(
-    folders: Annotated[
-        list[Path] | None,
-        typer.Argument(metavar="[DIR]...", help="A module, with its examples; or several folders, without."),
+    paths: Annotated[list[Path] | None, Argument(metavar="[PATH]...", help=_PATHS)] = None,
+    quick: Annotated[
+        bool | None, Option("--quick/--full", help="Run only each declared floor and the newest release.")
     ] = None,
-    no_examples: Annotated[bool, typer.Option("--no-examples", help="Leave the examples out.")] = False,
+    require: Annotated[
+        str | None,
+        Option(metavar="validate|plan|test", help="How far each module must get; by default plan."),
+    ] = None,
+    fix: Annotated[bool, Option("--fix", help="Write the measured range into a false constraint.")] = False,
+    alone: Annotated[bool, Option("--alone", help="Leave out every folder below this one.")] = False,
+    examples: Annotated[bool | None, Option("--examples/--no-examples", help="Check examples too.")] = None,
+    tests: Annotated[bool | None, Option("--tests/--no-tests", help="Run test files too.")] = None,
     variables: options.Variables = None,
     var_file: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="Variable values. Each file is a set of inputs.")
+        list[Path] | None, Option(metavar="FILE", help="Variable values. Each file is a set of inputs.")
     ] = None,
     fixtures: options.Fixtures = None,
     stubs: options.Stubs = None,
+    root: options.Root = None,
     terraform: options.Terraform = None,
     opentofu: options.OpenTofu = None,
     provider: options.Provider = None,
     jobs: options.Jobs = None,
     runtime: options.Runtime = "auto",
     direct: options.Direct = False,
+    fresh: Annotated[bool, Option("--fresh", help="Use no result of an earlier check.")] = False,
+    show_values: options.ShowValues = False,
+    junit: Annotated[Path | None, Option(metavar="FILE", help="Write the verdicts as JUnit XML.")] = None,
+    markdown: Annotated[Path | None, Option(metavar="FILE", help="Write the verdicts as Markdown.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Find where a module really works, and whether what it declares is true."""
+    from tfmatrix.render import check_documents
     from tfmatrix.render.check_summary import show_check
 
     started = time.monotonic()
     report = options.harness(None, runtime, jobs, direct).check(
-        folders,
-        examples=not no_examples,
+        paths,
+        require=require,
+        quick=quick,
+        examples=examples,
+        tests=tests,
+        alone=alone,
+        fix=fix,
+        fresh=fresh,
+        show_values=show_values,
+        root=root,
         terraform=terraform,
         opentofu=opentofu,
         providers=provider,
@@ -51,4 +77,18 @@ def check(
         print_json(report.to_json())
     else:
         show_check(report, time.monotonic() - started)
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        for line in check_documents.annotations(report):
+            (warn if as_json else say)(line)
+    for path, text_of in ((junit, check_documents.junit), (markdown, check_documents.markdown)):
+        if path:
+            _write(path, text_of(report))
     raise typer.Exit(report.status)
+
+
+def _write(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode())
+    except OSError as error:
+        raise Fatal(f"{path}: {error.strerror}.", "Name a file that can be written.") from error

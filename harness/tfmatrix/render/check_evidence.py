@@ -1,20 +1,21 @@
 """The lower part of what `check` prints: other failures, differences, deprecations, depth and gaps."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 
 from tfmatrix.explore.check.claims import errors_of
-from tfmatrix.explore.check.evidence import WORKS, failed, next_step, why_stopped
-from tfmatrix.explore.check.findings import ModuleFindings, depth_word
+from tfmatrix.explore.check.evidence import failed, why_stopped
+from tfmatrix.explore.check.findings import TROUBLE
 from tfmatrix.explore.check.notes import Deprecation, Difference
-from tfmatrix.explore.check.survey import Subject, Trial
-from tfmatrix.model.results import NO_CHANGE
-from tfmatrix.model.toolchain import ENGINES
+from tfmatrix.explore.check.report import ModuleReport
+from tfmatrix.explore.check.subject import Subject
+from tfmatrix.explore.check.titles import title
 from tfmatrix.model.versions import Version
-from tfmatrix.render.check_text import build_title, show_errors, title
+from tfmatrix.render.check_text import build_title, show_errors
 from tfmatrix.render.console import first, heading, paragraph
-from tfmatrix.text import clipped, counted, some, stretch
+from tfmatrix.text import clipped, counted, listed, some, stretch
 
 _MOST = 5
 
@@ -25,11 +26,12 @@ def spans(versions: Sequence[Version]) -> str:
     return f"{stretch(versions)} ({len(versions)} tried)"
 
 
-def show_evidence(found: ModuleFindings) -> None:
+def show_evidence(found: ModuleReport) -> None:
     _show_differences(found.differences)
     _show_undeclared_failures(found)
     _show_deprecations(found.deprecations)
     _show_depth(found)
+    _show_inputs(found)
     _show_untried(found)
 
 
@@ -52,22 +54,11 @@ def _show_differences(differences: Sequence[Difference]) -> None:
         paragraph(f"{build_title(found.reference)}: {clipped(change.after) or 'various'}", 4, hang=2)
 
 
-def _show_undeclared_failures(found: ModuleFindings) -> None:
-    """Only those nearest to the versions that work, each cause once: they mark the real limits."""
-    limits: dict[object, Trial] = {}
-    for claim in (claim for claim in found.claims if claim.folder is found.folder):
-        working = claim.versions(*WORKS)
-        failing = claim.versions("fails") if working else []
-        most = 1 if claim.package in ENGINES else 2
-        below = [version for version in reversed(failing) if version < working[0]][:most]
-        for version in below + [version for version in failing if version > working[0]][:most]:
-            trial = claim.measured[version]
-            places = map(trial.target.folder.place, errors_of(trial, found.folder)[:1])
-            if version not in claim.broken:
-                limits.setdefault((claim.package, *places), trial)
+def _show_undeclared_failures(found: ModuleReport) -> None:
+    limits = [trial for claim in found.own_claims for trial in claim.limits]
     if limits:
         heading("Fails outside what it declares")
-    for trial in limits.values():
+    for trial in limits:
         paragraph(f"{build_title(trial.build)}, at {trial.result.step}:", 2)
         show_errors(trial.target.folder, errors_of(trial, found.folder)[:1], 4)
 
@@ -88,7 +79,9 @@ def _show_deprecations(deprecations: Sequence[Deprecation]) -> None:
         paragraph(found.warning.as_line(), 4, most=2)
 
 
-def _show_depth(found: ModuleFindings) -> None:
+def _show_depth(found: ModuleReport) -> None:
+    if all(target.is_broken for target in found.targets) and not found.uncalled:
+        return
     heading("How deep it went")
     for folder in found.uncalled:
         called = any(folder.path in target.folder.modules for target in found.targets)
@@ -102,17 +95,54 @@ def _show_depth(found: ModuleFindings) -> None:
     if any(target.folder.role == "child" for target in found.targets):
         paragraph("The module cannot run here, so its own child modules were checked.", 2)
     alike: dict[object, list[Subject]] = defaultdict(list)
-    for target in found.targets:
+    for target in (target for target in found.targets if not target.is_broken):
         result = target.reference
         errors = [(target.folder.place(error), error.message) for error in result.errors if failed(result)]
-        alike[depth_word(target), why_stopped(result), next_step(result), *errors[:1]].append(target)
+        alike[target.depth_word, why_stopped(result), target.next_step, *errors[:1]].append(target)
     order = ("planned", "validated", "unchecked")
-    for group in sorted(alike.values(), key=lambda group: order.index(depth_word(group[0]))):
+    for group in sorted(alike.values(), key=lambda group: order.index(group[0].depth_word)):
         _show_group(group)
     if not found.differences and any(map(_was_compared, found.targets)):
         paragraph("The versions that plan agree on every action, and on the values they share.", 2)
-    if stubs := sorted({stub for target in found.targets for stub in target.reference.stubs}):
-        paragraph(f"Stubs answered {', '.join(stubs)}.", 2, "dim")
+    for target in found.targets:
+        if outside := target.outside:
+            builds = listed(map(build_title, outside))
+            paragraph(f"For {_name(target)}, {builds} stood in, outside what it declares.", 2, "yellow")
+        _show_tests(target)
+
+
+def _show_tests(target: Subject) -> None:
+    words = {"pass": "pass", "fail": "fail", "crash": "crash", "blocked": "need a cloud or inputs"}
+    engines: dict[str, dict[str, None]] = defaultdict(dict)
+    for run in target.tests:
+        word = (
+            "cannot be read" if failed(run) and run.step == "init" else words.get(run.outcome, "did not run")
+        )
+        engines[word][build_title(run.engine)] = None
+    if engines:
+        said = "; ".join(f"{word} on {some(list(names), 4)}" for word, names in engines.items())
+        paragraph(f"The tests of {_name(target)} {said}.", 2, hang=2)
+
+
+def _show_inputs(found: ModuleReport) -> None:
+    lines = []
+    for target in found.targets:
+        guess, of = target.guess, f" for {_name(target)}" if len(found.targets) > 1 else ""
+        unknown, files = {name for name, _ in guess.unknown}, defaultdict(list)
+        names = [f"{name} (unknown until apply)" if name in unknown else name for name in guess.made_up]
+        if names := [*names, *(f"the file {path}" for path in guess.files)]:
+            lines.append(f"Made up{of}: {', '.join(names)}.")
+        for name, file in guess.found_in.items():
+            files[os.path.relpath(file, found.folder.path)].append(name)
+        lines += [f"From {file}{of}: {some(names, 6)}." for file, names in files.items()]
+    if made_up := sorted({name for target in found.targets for name in target.made_up_data}):
+        lines.append(f"Made-up answers stood in for {', '.join(made_up)}.")
+    if stubs := sorted({stub for target in found.targets for stub in target.reference.stubs} - {*made_up}):
+        lines.append(f"Stubs answered {', '.join(stubs)}.")
+    if lines:
+        heading("Inputs")
+    for line in lines:
+        paragraph(line, 2, hang=2)
 
 
 def _show_group(group: Sequence[Subject]) -> None:
@@ -120,18 +150,18 @@ def _show_group(group: Sequence[Subject]) -> None:
     if result.outcome == "pass":
         paragraph(f"Planned: {some([_with_changes(other) for other in group], 4)}", 2, hang=2)
         return
-    word = "Validated" if depth_word(target) == "validated" else "Not checked"
+    word = "Validated" if target.depth_word == "validated" else "Not checked"
     paragraph(f"{word}: {some([_name(other) for other in group])}", 2, "yellow", hang=2)
     if failed(result):
-        paragraph(f"No version tried gets past {result.step}, so this is no version's fault:", 4)
+        paragraph(f"It stops at {result.step}, which is no version's fault:", 4)
         show_errors(target.folder, result.errors, 4)
     else:
         paragraph(f"Cause: {why_stopped(result)}.", 4, most=4)
-    paragraph(next_step(result), 4)
+    paragraph(target.next_step, 4)
 
 
 def _was_compared(target: Subject) -> bool:
-    results = [trial.result for line in target.trials.values() for trial in line.values()]
+    results = [trial.plan for trial in target.all_trials]
     return len({result.id for result in results if result.values is not None}) > 1
 
 
@@ -140,23 +170,20 @@ def _name(target: Subject) -> str:
 
 
 def _with_changes(target: Subject) -> str:
-    if target.reference.actions is None:
-        return _name(target)
-    changes = sum(action not in NO_CHANGE for action in target.reference.actions.values())
-    return f"{_name(target)} ({counted(changes, 'change')})"
+    return _name(target) + ("" if target.changes is None else f" ({counted(target.changes, 'change')})")
 
 
-def _show_untried(found: ModuleFindings) -> None:
+def _show_untried(found: ModuleReport) -> None:
     reasons: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for claim in found.claims:
         for reason, versions in (
-            claim.untried.items() if claim.folder is found.folder and found.was_checked else ()
+            claim.untried.items() if claim.folder is found.folder and found.reached != "nothing" else ()
         ):
             reasons[reason][claim.package] += versions
     for target in found.targets:  # trouble in an example is no part of the module's own claims
         for package, line in target.trials.items():
             for trial in line.values():
-                if trial.result.outcome in ("error", "timeout", "unavailable"):
+                if trial.plan.outcome in TROUBLE:
                     reasons[trial.reading.reason][package].append(trial.build.version_text or "")
     if reasons:
         heading("Not tried")

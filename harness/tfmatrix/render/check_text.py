@@ -3,15 +3,11 @@
 from collections.abc import Sequence
 
 from tfmatrix.explore.check.folders import Folder
-from tfmatrix.model.names import Release
+from tfmatrix.explore.check.titles import title
 from tfmatrix.model.results import BuildInfo, Diagnostic
-from tfmatrix.model.toolchain import Build, short_name
+from tfmatrix.model.toolchain import Build
 from tfmatrix.render.console import first, paragraph, say, width
 from tfmatrix.text import clipped
-
-
-def title(package: str, version: object = "") -> str:
-    return str(Release(short_name(package), str(version)))
 
 
 def build_title(build: Build | BuildInfo) -> str:

@@ -2,10 +2,10 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, PlainValidator
+from pydantic import AfterValidator, BeforeValidator, PlainValidator
 
 from tfmatrix.model.selectors import Selector
-from tfmatrix.model.toolchain import provider_name
+from tfmatrix.model.toolchain import package_name, provider_name
 from tfmatrix.model.versions import Constraint
 from tfmatrix.spec.fields import Lowered, Many, keys_named_by, text
 from tfmatrix.spec.yaml_file import Json, Model
@@ -21,10 +21,15 @@ _Constraint = Annotated[
 ]
 
 
+def _finding(name: str) -> str:
+    package_name(name)  # raises for what can be no name
+    return name
+
+
 class Accepted(Model):
     """A finding that is still shown, and no longer decides the exit status."""
 
-    finding: Annotated[str, Lowered]
+    finding: Annotated[str, Lowered, AfterValidator(_finding)]
     """terraform, opentofu or a provider, for a false declaration; or broken, tests or unreached."""
     folder: str = "."
     """From matrix.yaml. It may hold *."""

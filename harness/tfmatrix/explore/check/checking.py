@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from tfmatrix.compare.behaviour import Run
 from tfmatrix.explore.check.choices import Choices
-from tfmatrix.explore.check.findings import CheckReport, findings_of
-from tfmatrix.explore.check.folders import find_folders
+from tfmatrix.explore.check.discovery import find_scope
 from tfmatrix.explore.check.notes import differences
+from tfmatrix.explore.check.options import Options
+from tfmatrix.explore.check.report import CheckReport, module_reports
+from tfmatrix.explore.check.result_cache import ResultCache
 from tfmatrix.explore.check.survey import Survey
 from tfmatrix.matrix.input_flags import InputFlags
 from tfmatrix.matrix.toolchains import VersionLists
+from tfmatrix.model.stub_names import ALL_THE_REST
 from tfmatrix.model.toolchain import check_used
 from tfmatrix.store.resolver import Resolver
 
@@ -19,16 +21,33 @@ def check_modules(
     paths: Sequence[Path],
     given: InputFlags,
     flags: VersionLists,
+    options: Options,
     resolver: Resolver,
-    run: Run,
-    *,
-    examples: bool,
+    cache: ResultCache,
 ) -> CheckReport:
-    sets, folders = given.apart(), find_folders(paths, resolver.module, examples=examples)
-    given.check_names({name for folder in folders for name in folder.variables})
-    if not any(folder.plain.missing_module for folder in folders):  # such a module may use more providers
-        check_used(flags.providers, {name for folder in folders for name in folder.providers}, "The module")
-    survey = Survey(folders, sets, Choices(resolver, flags), run)
+    sets, scope = given.apart(), find_scope(paths, resolver.module, options)
+    folders = scope.folders
+    if all(map(Path.is_dir, paths)):  # a hook gives the same flags whatever files have changed
+        given.check_names({name for folder in folders for name in folder.variables})
+        if not any(folder.plain.missing_module for folder in folders):  # such a module may use more providers
+            check_used(
+                flags.providers, {name for folder in folders for name in folder.providers}, "The module"
+            )
+    choices = Choices(resolver, options.lists.under(flags), quick=options.settings.quick)
+    survey = Survey(folders, sets, choices, cache, options)
     survey.run()
     survey.find_what_varies(list(dict.fromkeys(found.target for found in differences(survey.targets))))
-    return CheckReport(findings_of(survey), list(survey.results.values()), list(resolver.silent.values()))
+    cache.prune()
+    results = list(survey.cells.results.values())
+    stubs = {*sets[0].inputs.stubs, *(() if scope.left_out else options.settings.stubs)} - {ALL_THE_REST}
+    unused = stubs - {stub for result in results for stub in result.stubs}
+    planned = any(result.outcome == "pass" for result in results)
+    return CheckReport(
+        list(module_reports(survey)),
+        results,
+        cache.ran,
+        options,
+        scope.left_out,
+        sorted(unused) if planned else [],
+        list(resolver.silent.values()),
+    )

@@ -16,13 +16,17 @@ from tfmatrix.store.source import Release
 # Older engines are tried only for a module that says it works on them.
 USUAL_OLDEST = Version((0, 12, 0))
 OLDEST = Version((0, 9, 0))
+FIRST_OPENTOFU = Version((1, 6, 0))
 _MOST_OLDER_MAJORS = 3
 
 Providers = Mapping[str, Build]
 
 
 class Choices:
-    def __init__(self, resolver: Resolver, flags: VersionLists) -> None:
+    """Picks builds from what the sources have and the flags allow."""
+
+    def __init__(self, resolver: Resolver, flags: VersionLists, *, quick: bool = False) -> None:
+        self.quick = quick
         self.resolver = resolver
         self.flags = flags
         self._releases: dict[str, list[Version]] = {}
@@ -31,11 +35,22 @@ class Choices:
         """The stable ones that some source has for this platform, oldest first."""
         if package not in self._releases:
             found = self.resolver.releases(package)[0]
-            self._releases[package] = sorted({r.version for r in found if r.built and not r.version.label})
+            self._releases[package] = sorted({r.version for r in found if r.built and r.version.is_on_offer})
         return self._releases[package]
 
     def accepted(self, folder: Folder, package: str) -> list[Version]:
         return [version for version in self.releases(package) if folder.accepts(package, version)]
+
+    def floors(self, folder: Folder, package: str) -> list[Version]:
+        """The oldest release in the range that the folder declares, and in that of an example's module."""
+        found = set()
+        for one in (folder, folder.named):
+            claimed = [version for version in self.releases(package) if one.claims(package, version)]
+            bound = lowest_bound(one.claimed(package, claimed[0])) if claimed else None
+            # A lower number was written for Terraform, and is no floor of OpenTofu's.
+            if bound and (package != "opentofu" or bound >= FIRST_OPENTOFU):
+                found.update([v for v in claimed if package not in ENGINES or v >= OLDEST][:1])
+        return sorted(found)
 
     def listed(self, package: str) -> list[Build]:
         return selected(self.resolver, package, self.flags.of_provider(package))
@@ -73,19 +88,25 @@ class Choices:
             )
 
     def newest(self, folder: Folder, package: str) -> Build:
-        """The newest that the folder accepts; with no build of such a one, the nearest."""
+        """The newest that the folder accepts. A provider outside that range never stands in."""
         releases, floor = self.releases(package), lowest_bound(folder.in_force(package))
         above = [version for version in releases if floor and version >= floor]
-        if versions := self.accepted(folder, package)[-1:] or above[:1] or releases[-1:]:
+        nearest = (above[:1] or releases[-1:]) if package in ENGINES else []
+        if versions := self.accepted(folder, package)[-1:] or nearest:
             return self.resolver.build(package, versions[0])
-        return self.resolver.select(package, Selector.parse("latest"))[0]
+        wanted = ", ".join(dict.fromkeys(d.constraint.text for d in folder.in_force(package)))
+        if not (releases and wanted):
+            return self.resolver.select(package, Selector.parse("latest"))[0]
+        why = f"no source has {package} {wanted}; the newest on offer is {releases[-1]}"
+        return Build(package, wanted=wanted, missing=why, trouble=bool(self.resolver.silent))
 
     def toolchain(
-        self, folder: Folder, engine: Build, providers: Providers, *, adapt: bool = False
+        self, folder: Folder, engine: Build, providers: Providers, *, adapt: bool = False, tests: bool = False
     ) -> Toolchain:
         """With `adapt`, a provider that the engine cannot speak to gives way to a release that it can."""
         era, builds = Era.of(engine), []
-        for name in sorted(folder.config(engine).providers, key=lambda name: name.rpartition("/")[2]):
+        config = folder.config_with_tests(engine) if tests else folder.config(engine)
+        for name in sorted(config.providers, key=lambda name: name.rpartition("/")[2]):
             if era.has_built_in(name):
                 builds.append(Build(name, mode="builtin"))
                 continue
@@ -103,12 +124,13 @@ class Choices:
         return Toolchain(engine, tuple(builds))
 
     def _usual_engines(self, folder: Folder) -> list[Build]:
-        """The newest patch of each series, and the newest that the folder accepts."""
+        """Both ends of the declared range and, unless quick, the newest patch of each series."""
         floor = lowest_bound(folder.named.claimed("terraform")) or USUAL_OLDEST
         oldest = max(min(floor, USUAL_OLDEST), OLDEST)
         builds = []
         for name in ENGINES:
-            versions = Selector.parse(f">= {oldest}").pick(self.releases(name))
+            versions = [] if self.quick else Selector.parse(f">= {oldest}").pick(self.releases(name))
+            versions += self.floors(folder, name)
             versions += [version for version in self.accepted(folder, name)[-1:] if version >= OLDEST]
             builds += [self.resolver.build(name, version) for version in sorted(set(versions))]
         return builds or [self.newest(folder, "terraform")]
@@ -118,6 +140,8 @@ class Choices:
         accepted = self.accepted(folder, package)
         last_of_majors = list({major(version): version for version in accepted}.values())[::-1]
         floor = accepted[:1] if lowest_bound(folder.in_force(package)) else []
+        if self.quick:
+            return floor
         return list(
             dict.fromkeys([*last_of_majors[: _MOST_OLDER_MAJORS + 1], *floor, *self.releases(package)[-1:]])
         )

@@ -4,26 +4,33 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import Literal
 
-from tfmatrix.explore.check.choices import OLDEST, USUAL_OLDEST, Choices
-from tfmatrix.explore.check.evidence import WORKS, State
+from tfmatrix.explore.check.boundaries import Boundary, boundaries
+from tfmatrix.explore.check.choices import FIRST_OPENTOFU, OLDEST, USUAL_OLDEST, Choices
+from tfmatrix.explore.check.evidence import PLANNED, WORKS, State
 from tfmatrix.explore.check.folders import Folder, allowed, lowest_bound
-from tfmatrix.explore.check.survey import Survey, Trial
+from tfmatrix.explore.check.subject import Trial
+from tfmatrix.explore.check.survey import Survey
 from tfmatrix.model.configuration import Declaration
 from tfmatrix.model.results import Diagnostic
 from tfmatrix.model.toolchain import ENGINES
 from tfmatrix.model.versions import Version
+from tfmatrix.text import stretch
 
 Status = Literal["false", "holding", "untested", "undeclared"]
 
-_FIRST_SERIES = {"terraform": OLDEST.series, "opentofu": (1, 6)}
+_FIRST_SERIES = {"terraform": OLDEST.series, "opentofu": FIRST_OPENTOFU.series}
 _LAST_BEFORE_ONE = 15
+_VERBS = {"planned": "plans", "validated": "validates", "fails": "fails"}
 _BY_WEIGHT: tuple[State, ...] = ("fails", "planned", "validated", "untried")
 
 
 @dataclass(frozen=True, eq=False)
 class Claim:
+    """What one folder declares about one engine or provider, and the trials that bear on it."""
+
     folder: Folder
     package: str
     trials: Sequence[Trial]
@@ -42,6 +49,21 @@ class Claim:
         return dict(
             sorted({t.build.version: t for t in by_weight if t.build.version}.items(), key=lambda i: i[0])
         )
+
+    @property
+    def declared(self) -> str:
+        return ", ".join(dict.fromkeys(declared.constraint.text for declared in self.declarations))
+
+    @property
+    def stretches(self) -> list[tuple[str, list[Version]]]:
+        """Neighbouring versions that did the same, each with a verb for it."""
+        states = ((v, trial.reading.state) for v, trial in self.measured.items())
+        groups = groupby((pair for pair in states if pair[1] in _VERBS), lambda pair: pair[1])
+        return [(_VERBS[state], [version for version, _ in group]) for state, group in groups]
+
+    @property
+    def evidence(self) -> str:
+        return "; ".join(f"{verb} on {stretch(versions)}" for verb, versions in self.stretches)
 
     def versions(self, *states: str) -> list[Version]:
         return [version for version, trial in self.measured.items() if trial.reading.state in states]
@@ -78,16 +100,46 @@ class Claim:
         if not self.declarations:
             return "undeclared"
         inside = {v: trial for v, trial in self.measured.items() if self.folder.claims(self.package, v)}
-        works = any(trial.reading.state in WORKS for trial in inside.values())
-        troubled = any(trial.result.outcome in ("error", "timeout") for trial in inside.values())
-        return "holding" if works and not troubled and self._floor_was_reached else "untested"
+        planned = any(trial.reading.state == "planned" for trial in inside.values())
+        # A release of a provider that the engine cannot speak to is never installed with it.
+        open_ = [t for t in inside.values() if t.reading.state != "planned" and t.result.outcome != "skipped"]
+        return "holding" if planned and not open_ and self._floor_was_reached else "untested"
+
+    @cached_property
+    def boundaries(self) -> list[Boundary]:
+        states = {version: trial.reading.state for version, trial in self.measured.items()}
+        return boundaries(states, self.choices.releases(self.package))
+
+    @property
+    def crossed(self) -> list[Boundary]:
+        """The boundaries beyond which a declared version fails."""
+        return [b for b in self.boundaries if any((v < b.works) == b.is_floor for v in self.broken)]
 
     @property
     def floor(self) -> Version | None:
         """The version from which it works, if an older one was seen to fail."""
-        working = self.versions(*WORKS)
-        below = [version for version in self.versions("fails") if working and version < working[-1]]
-        return next((version for version in working if below and version > below[-1]), None)
+        return next((boundary.works for boundary in self.boundaries if boundary.is_floor), None)
+
+    @property
+    def witness(self) -> Trial | None:
+        """The failure in the declared range that lies nearest to what works."""
+        below = [version for version in self.broken if self.floor and version < self.floor]
+        return next((self.measured[version] for version in below[-1:] or self.broken), None)
+
+    @property
+    def limits(self) -> list[Trial]:
+        """The failures outside the declared range that lie nearest to what works, each cause once."""
+        working, found = self.versions(*WORKS), dict[object, Trial]()
+        failing = self.versions("fails") if working else []
+        most = 1 if self.package in ENGINES else 2
+        below = [version for version in reversed(failing) if version < working[0]][:most]
+        for version in below + [version for version in failing if version > working[0]][:most]:
+            trial = self.measured[version]
+            if version not in self.broken:
+                found.setdefault(
+                    tuple(map(trial.target.folder.place, errors_of(trial, self.folder)[:1])), trial
+                )
+        return list(found.values())
 
     @cached_property
     def untried(self) -> dict[str, list[str]]:
@@ -95,27 +147,37 @@ class Claim:
         found: dict[str, list[str]] = defaultdict(list)
         for trial in self.trials:
             version, text = trial.build.version, trial.build.version_text or ""
-            if trial.reading.state == "untried" and (not version or self.measured[version] is trial):
+            if trial.reading.reason and (not version or self.measured[version] is trial):
                 found[trial.reading.reason].append(text)
         releases = {version.series for version in self.choices.releases(self.package)}
         tried = {version.series for version in self.measured} | {t.build.wanted for t in self.trials}
+        floor = self._declared_floor
+        if floor and floor.series in tried and floor not in self.measured:
+            on_offer = floor in self.choices.releases(self.package)
+            found["not asked for" if on_offer else "no source has a build"].append(str(floor))
         for series in self._declared_series() if self.trials else ():
-            if series not in tried and (text := ".".join(map(str, series))) not in tried:
+            wanted = not self.choices.quick or (floor and series == floor.series)
+            if wanted and series not in tried and (text := ".".join(map(str, series))) not in tried:
                 found["not asked for" if series in releases else "no source has a build"].append(text)
         return dict(found)
 
+    @cached_property
+    def _declared_floor(self) -> Version | None:
+        """The first release in the declared range, whether or not a source has it."""
+        bound = lowest_bound(self.declarations)
+        if bound is None or (self.package == "opentofu" and bound < FIRST_OPENTOFU):
+            return None
+        first = next(
+            (v for v in self.choices.releases(self.package) if self.folder.claims(self.package, v)), None
+        )
+        # The vendors list every release, so there the bound is simply a number that none has.
+        is_listed_whole = first in self.measured and self.measured[first].build.source == "official"
+        return first if is_listed_whole or not self.folder.claims(self.package, bound) else bound
+
     @property
     def _floor_was_reached(self) -> bool:
-        """A floor is mostly where a declaration is wrong, so passes above it are not enough."""
-        floor = lowest_bound(self.declarations)
-        if floor is None or self.package == "opentofu":  # the number is meant for Terraform
-            return True
-        return any(
-            trial.reading.state in WORKS
-            or (trial.result.outcome == "skipped" and self.package not in ENGINES)
-            for version, trial in self.measured.items()
-            if version.series <= floor.series
-        )
+        """A floor is mostly where a declaration is wrong, so no other release can stand for it."""
+        return self._declared_floor is None or self._declared_floor in self.measured
 
     def _declared_series(self) -> Iterator[tuple[int, ...]]:
         """Every series of an engine in the declared range; of a provider, the one at its floor."""
@@ -139,7 +201,7 @@ def claims_of(survey: Survey) -> list[Claim]:
     for target in survey.targets:
         for package, line in target.trials.items():
             for trial in line.values():
-                for folder in _concerned(trial):
+                for folder in _concerned(trial, survey.folders):
                     trials[folder, package].append(trial)
     engines = [name for name in ENGINES if name in (survey.choices.flags.engines or ENGINES)]
     return [
@@ -155,22 +217,40 @@ def errors_of(trial: Trial, folder: Folder) -> list[Diagnostic]:
     return sorted(trial.result.errors, key=lambda error: not _lies_in(folder, trial, error))
 
 
-def _concerned(trial: Trial) -> list[Folder]:
-    """An example speaks for the module that it calls, except by a failure in its own files.
+def _concerned(trial: Trial, folders: Sequence[Folder]) -> list[Folder]:
+    """An example speaks for the modules that it calls, except by a failure in its own files.
 
     A child speaks only against its parent, and only by failing whatever the inputs.
     """
-    folder, package = trial.target.folder, trial.build.name
-    parent, fails = folder.parent, trial.reading.state == "fails"
-    if parent is None or package not in (*ENGINES, *parent.providers):
-        return [folder]
+    target, package = trial.target, trial.build.name
+    folder, fails = target.folder, trial.reading.state == "fails"
     if folder.role == "child":
-        return [folder, parent] if fails and trial.result.step != "plan" else [folder]
-    if parent.path not in folder.modules:
-        return [folder]
+        uses = package in (*ENGINES, *folder.named.providers)
+        return (
+            [folder, folder.named]
+            if uses and fails and trial.result.step in ("init", "validate")
+            else [folder]
+        )
+    called = [
+        other
+        for other in folders
+        if other.role == "named"
+        and other is not folder
+        and other.path in folder.modules
+        and package in (*ENGINES, *other.providers)
+    ]
     if fails:
-        return [parent] if any(_lies_in(parent, trial, error) for error in trial.result.errors) else [folder]
-    return [folder, parent] if trial.reading.state in WORKS or parent.plain.needs_caller else [folder]
+        blamed = [other for other in called if any(_lies_in(other, trial, e) for e in trial.result.errors)]
+        return blamed if blamed and folder.role == "example" else [folder, *blamed]
+    planned = trial.reading.state == "planned"
+    return [
+        folder,
+        *(
+            other
+            for other in called
+            if (target.depth_of(other.path) == PLANNED if planned else other.plain.needs_caller)
+        ),
+    ]
 
 
 def _lies_in(folder: Folder, trial: Trial, error: Diagnostic) -> bool:

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from tfmatrix.execution.stub_files import STUB_OVERRIDE_FILE
 from tfmatrix.model.not_run import MachineFailure, MissingVariables, NeedsCloud, NoBuild
-from tfmatrix.model.results import Result
+from tfmatrix.model.results import Diagnostic, Result
 from tfmatrix.runtime.base import Box
 from tfmatrix.workspace.layout import Layout
 from tfmatrix.workspace.offline import OVERRIDE_FILE
@@ -21,8 +22,10 @@ _BAD_VALUE = re.compile(r"Invalid value for (input )?variable")
 
 @dataclass(frozen=True)
 class Reading:
+    """What one result says of the version that it ran on."""
+
     state: State
-    reason: str = ""  # why it is untried
+    reason: str = ""  # why it is untried, or only validated
 
 
 def depth(result: Result) -> int:
@@ -42,13 +45,22 @@ def read(result: Result, reference: Result) -> Reading:
     """`reference` is the result that got furthest with these inputs."""
     if result.outcome == "pass":
         return Reading("planned")
-    if failed(result) and result.errors and all(OVERRIDE_FILE in (d.file or "") for d in result.errors):
+    if failed(result) and result.errors and all(map(_is_in_added_file, result.errors)):
         return Reading("untried", "it rejects the settings that keep a provider from calling its cloud")
     if failed(result) and depth(reference) >= VALIDATED and _is_its_own(result, reference):
         return Reading("fails")
     if depth(result) == VALIDATED:
-        return Reading("validated")
+        return Reading("validated", why_stopped(result) if reference.outcome == "pass" else "")
     return Reading("untried", result.reason or "it stops at a failure that is not the version's")
+
+
+def errors(result: Result) -> list[Diagnostic]:
+    """With all their words, to reason about and never to show."""
+    return [d for d in (result.unhidden or result).diagnostics if d.severity == "error"]
+
+
+def _is_in_added_file(error: Diagnostic) -> bool:
+    return (error.file or "").endswith((OVERRIDE_FILE, STUB_OVERRIDE_FILE))
 
 
 def _is_its_own(result: Result, reference: Result) -> bool:
@@ -56,17 +68,19 @@ def _is_its_own(result: Result, reference: Result) -> bool:
     if reference.outcome == "pass":
         return True
     shared = {(d.file, d.line) for d in reference.errors if d.file}
-    own = [d for d in result.errors if (d.file, d.line) not in shared and not _NO_FILE.search(d.message)]
+    own = [d for d in errors(result) if (d.file, d.line) not in shared and not missing_file(d)]
     return depth(result) < depth(reference) and bool(own or not result.errors)
 
 
+def missing_file(error: Diagnostic) -> str | None:
+    """The file that an error asks for, as `--file` names it."""
+    if not (missing := _NO_FILE.search(error.message)):
+        return None
+    return next(filter(None, missing.groups())).replace(f"{Box.root}/{Layout.home}/", "~/").removeprefix("./")
+
+
 def lacks_input(result: Result) -> bool:
-    return bool(result.errors) and all(_NO_FILE.search(d.message) for d in result.errors)
-
-
-def exposes_secret(result: Result) -> bool:
-    """Engines before 0.15 accept such an output, and show its value."""
-    return any(d.summary == "Output refers to sensitive values" for d in result.errors)
+    return bool(result.errors) and all(map(missing_file, errors(result)))
 
 
 def next_step(result: Result) -> str:
@@ -83,15 +97,13 @@ def next_step(result: Result) -> str:
         case NeedsCloud(data_sources=[first, *_]):
             return f"Give --stubs FILE, with a line like `{first}: {{id: example}}`."
     messages = " ".join(d.message for d in result.errors)
-    if missing := _NO_FILE.search(messages):
-        path = next(filter(None, missing.groups())).replace(f"{Box.root}/{Layout.home}/", "~/")
-        return f"Give --file '{path.removeprefix('./')}=FILE'."
+    if path := next(filter(None, map(missing_file, result.errors)), None):
+        return f"Give --file '{path}=FILE'."
     if _BAD_VALUE.search(messages):
         return "Give the variable another value with --var or --var-file."
-    if result.stubs and failed(result) and "cannot be determined until apply" not in messages:
-        return (
-            f"If a stub's answer is the cause ({', '.join(result.stubs)}), give your own with --stubs FILE."
-        )
+    answered = ", ".join((*result.stubs, *result.made_up))
+    if answered and failed(result) and "cannot be determined until apply" not in messages:
+        return f"If a stub's answer is the cause ({answered}), give your own with --stubs FILE."
     return ""
 
 

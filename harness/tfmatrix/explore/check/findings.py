@@ -1,161 +1,144 @@
-"""Everything that a check found, its exit status, and its JSON."""
+"""What decides a check's exit status. Every output shows these same findings."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
 
-from tfmatrix.explore.check.claims import Claim, claims_of, errors_of
-from tfmatrix.explore.check.evidence import PLANNED, VALIDATED, depth, failed, next_step, why_stopped
+from tfmatrix.explore.check import own_tests
+from tfmatrix.explore.check.claims import Claim, errors_of
+from tfmatrix.explore.check.evidence import failed, why_stopped
+from tfmatrix.explore.check.fixes import Fix, fixes_of
 from tfmatrix.explore.check.folders import Folder
-from tfmatrix.explore.check.notes import Deprecation, Difference, deprecations, differences
-from tfmatrix.explore.check.survey import Subject, Survey
-from tfmatrix.matrix.input_flags import as_argument
+from tfmatrix.explore.check.options import Options
+from tfmatrix.explore.check.subject import Subject
+from tfmatrix.explore.check.titles import title
 from tfmatrix.model.configuration import Declaration
-from tfmatrix.model.results import Diagnostic, Exit, Result, document
-from tfmatrix.model.toolchain import Build
+from tfmatrix.model.results import Diagnostic, Exit, Result
+from tfmatrix.model.toolchain import package_name, refers_to
+from tfmatrix.spec.check import Accepted
+from tfmatrix.text import clipped, some
+
+Kind = Literal["false", "broken", "tests", "unreached", "incomplete"]
+TROUBLE = ("error", "timeout", "unavailable")
+_LONGEST_ERROR = 300
 
 
 @dataclass(frozen=True)
-class ModuleFindings:
-    """About one named folder, with its examples."""
+class Finding:
+    """One reason why a check does not pass."""
 
+    kind: Kind
     folder: Folder
-    targets: list[Subject]
-    claims: list[Claim]
-    deprecations: list[Deprecation]
-    differences: list[Difference]
-    uncalled: list[Folder]  # they have `configuration_aliases`, and so do not run by themselves
+    message: str
+    file: Path | None = None
+    line: int | None = None
+    claim: Claim | None = None  # the one that is false
+    fixes: Sequence[Fix] = ()
+    target: Subject | None = None  # the one that is broken
+    result: Result | None = None  # and how
+    accepted: Accepted | None = None
 
     @property
-    def false(self) -> list[Claim]:
-        """A child that stands in has made its parent's claim false already."""
-        false = [claim for claim in self.claims if claim.status == "false"]
-        own = {claim.package for claim in false if claim.folder is self.folder}
-        return [claim for claim in false if claim.folder.role != "child" or claim.package not in own]
-
-    @property
-    def was_checked(self) -> bool:
-        return any(
-            depth(target.reference) >= VALIDATED and self.folder.path in target.folder.modules
-            for target in self.targets
-        )
-
-    @property
-    def is_incomplete(self) -> bool:
-        """The machine failed, or a version that was chosen could not be had."""
-        results = (
-            t.result for target in self.targets for line in target.trials.values() for t in line.values()
-        )
-        return any(result.outcome in ("error", "timeout", "unavailable") for result in results)
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "module": as_argument(self.folder.path),
-            "needs_caller": self.folder.plain.needs_caller,
-            "folders": [_target(target) for target in self.targets],
-            "claims": [_claim(claim) for claim in self.claims],
-            "deprecations": [
-                {
-                    "place": found.place,
-                    "message": found.warning.message,
-                    "since": _build(found.since),
-                    "fails_on": _build(found.fails_on),
-                }
-                for found in self.deprecations
-            ],
-            "differences": [
-                {
-                    "folder": found.target.label,
-                    "on": [_build(build) for build in found.builds],
-                    "against": _build(found.reference),
-                    **asdict(found.change),
-                }
-                for found in self.differences
-            ],
-        }
-
-
-@dataclass(frozen=True)
-class CheckReport:
-    """What `check` found, for each folder that was named."""
-
-    modules: list[ModuleFindings]
-    results: list[Result]
-    silent_sources: list[str]  # why each did not answer
+    def name(self) -> str:
+        """What `accept` calls it."""
+        return self.claim.package.removeprefix("hashicorp/") if self.claim else self.kind
 
     @property
     def status(self) -> Exit:
-        if any(found.false for found in self.modules):
-            return Exit.SURPRISE
-        complete = all(found.was_checked and not found.is_incomplete for found in self.modules)
-        return Exit.OK if complete else Exit.INCOMPLETE
+        if self.accepted:
+            return Exit.OK
+        return Exit.INCOMPLETE if self.kind in ("unreached", "incomplete") else Exit.SURPRISE
 
-    def to_json(self) -> dict[str, Any]:
-        return document(self.results, modules=[found.to_json() for found in self.modules])
-
-
-def findings_of(survey: Survey) -> list[ModuleFindings]:
-    claims, found = claims_of(survey), []
-    for folder in (folder for folder in survey.folders if folder.parent is None):
-        targets = [target for target in survey.targets if target.folder.named is folder]
-        own_claims = [claim for claim in claims if claim.folder.named is folder]
-        uncalled = [other for other in survey.folders if other.named is folder and other.plain.needs_caller]
-        found.append(
-            ModuleFindings(
-                folder, targets, own_claims, deprecations(targets), list(differences(targets)), uncalled
-            )
+    def with_acceptance(self, options: Options) -> "Finding":
+        """Nothing accepts machine trouble."""
+        matching = (
+            a
+            for a in options.settings.accept
+            if options.is_named_by(a.folder, self.folder.path) and self._is(a)
         )
-    return found
+        return self if self.kind == "incomplete" else replace(self, accepted=next(matching, None))
+
+    def _is(self, accepted: Accepted) -> bool:
+        if not self.claim:
+            return accepted.finding == self.kind
+        versions = accepted.versions
+        within = not versions or all(versions.allows(version) for version in self.claim.broken)
+        return within and refers_to(package_name(accepted.finding), self.claim.package)
 
 
-def depth_word(target: Subject) -> str:
-    return {PLANNED: "planned", VALIDATED: "validated"}.get(depth(target.reference), "unchecked")
+def false_declaration(claim: Claim) -> Finding:
+    folder, name, fixes = claim.folder, title(claim.package), fixes_of(claim)
+    words = [f'{name} "{claim.declared}" is false.' if claim.declarations else f"{name} has no constraint."]
+    words += [f'{folder.place(child)} asks for "{child.constraint}".' for child in claim.stricter[:1]]
+    places: list[tuple[Folder, Declaration | Diagnostic]] = [(folder, d) for d in claim.declarations]
+    if trial := claim.witness:
+        errors = errors_of(trial, folder)
+        said = _said(trial.target.folder, errors)
+        words += [f"{trial.build.version} fails at {trial.result.step}{said}.", *map(str, claim.crossed)]
+        places += [(trial.target.folder, error) for error in errors]
+    words += [f"Write `{fix.line}`." for fix in fixes[:1]]
+    return Finding("false", folder, " ".join(words), *_first_place(places), claim=claim, fixes=fixes)
 
 
-def _target(target: Subject) -> dict[str, Any]:
-    reference = target.reference
-    return {
-        "folder": target.folder.label,
-        "role": target.folder.role,
-        "inputs": target.given.name or None,
-        "depth": depth_word(target),
-        "baseline": reference.id,
-        "reason": why_stopped(reference) or None,
-        "shared_errors": [_error(target.folder, error) for error in reference.errors if failed(reference)],
-        "next_step": next_step(reference) or None,
-    }
+def broken(target: Subject) -> Finding:
+    return _failure(
+        "broken", target, target.reference, f"Every version tried fails at {target.reference.step}"
+    )
 
 
-def _claim(claim: Claim) -> dict[str, Any]:
-    folder = claim.folder
-    return {
-        "folder": folder.label,
-        "name": claim.package,
-        "status": claim.status,
-        "declared": [_declaration(folder, declared) for declared in claim.declarations],
-        "stricter_children": [_declaration(folder, declared) for declared in claim.stricter],
-        "floor": claim.floor and str(claim.floor),
-        **{state: list(map(str, claim.versions(state))) for state in ("planned", "validated")},
-        "failures": [
-            {
-                "version": str(version),
-                "declared": version in claim.broken,
-                "cell": trial.result.id,
-                "errors": [_error(trial.target.folder, error) for error in errors_of(trial, folder)],
-            }
-            for version, trial in claim.measured.items()
-            if trial.reading.state == "fails"
-        ],
-        "untried": [{"versions": versions, "reason": reason} for reason, versions in claim.untried.items()],
-    }
+def broken_tests(target: Subject, newest_engines: Sequence[str]) -> Iterator[Finding]:
+    """A test file that is rejected is broken only if the newest engine rejects it too."""
+    runs = target.tests
+    failing = [
+        run
+        for run in runs
+        if own_tests.counts(run)
+        and (
+            own_tests.is_about_the_module(run) or title(run.engine.name, run.engine.version) in newest_engines
+        )
+    ]
+    if failing and not any(run.outcome == "pass" for run in runs):
+        yield _failure("tests", target, failing[0], "Its tests fail on every version tried")
 
 
-def _declaration(folder: Folder, declared: Declaration) -> dict[str, str]:
-    return {"constraint": declared.constraint.text, "place": folder.place(declared)}
+def unreached(folder: Folder, reached: str, required: str, targets: Sequence[Subject]) -> Finding:
+    own = next((target for target in targets if target.folder is folder), None)
+    why, places = "", []
+    if required == "test" and reached == "plan":
+        why = ": no run of its tests passed" if folder.test_files else ": it has no test file"
+    elif own and failed(own.reference):
+        why, places = _said(folder, own.reference.errors), [(folder, e) for e in own.reference.errors]
+    elif own and (reason := why_stopped(own.reference)):
+        why = f": {reason}"
+    return Finding("unreached", folder, f"It did not get as far as {required}{why}.", *_first_place(places))
 
 
-def _error(folder: Folder, error: Diagnostic) -> dict[str, str]:
-    return {"place": folder.place(error), "message": error.message}
+def incomplete(folder: Folder, targets: Sequence[Subject]) -> Iterator[Finding]:
+    """The machine failed, or a version that was chosen could not be had."""
+    results = [target.reference for target in targets if target.reference.outcome in ("error", "timeout")]
+    results += [run for target in targets for run in target.tests if run.outcome in ("error", "timeout")]
+    results += [trial.plan for t in targets for trial in t.all_trials if trial.plan.outcome in TROUBLE]
+    if reasons := list(dict.fromkeys(result.reason or result.outcome for result in results)):
+        yield Finding("incomplete", folder, f"Not all of it could run: {some(reasons, 2)}.")
 
 
-def _build(build: Build | None) -> dict[str, str | None] | None:
-    return {"name": build.name, "version": build.version_text} if build else None
+def _failure(kind: Kind, target: Subject, result: Result, words: str) -> Finding:
+    folder = target.folder
+    words += f" with {target.given.name}" if target.given.name else ""
+    place = _first_place([(folder, error) for error in result.errors])
+    return Finding(
+        kind, folder, f"{words}{_said(folder, result.errors)}.", *place, target=target, result=result
+    )
+
+
+def _said(folder: Folder, errors: Sequence[Diagnostic]) -> str:
+    if not errors:
+        return ""
+    words = clipped(errors[0].as_line(), _LONGEST_ERROR).removesuffix(".")
+    return f" ({place}: {words})" if (place := folder.place(errors[0])) else f" ({words})"
+
+
+def _first_place(places: Sequence[tuple[Folder, Declaration | Diagnostic]]) -> tuple[Path | None, int | None]:
+    real = ((file, said.line) for folder, said in places if (file := folder.real_file(said)))
+    return next(real, (None, None))

@@ -1,33 +1,40 @@
 """The folders to check, and what each declares."""
 
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
 from tfmatrix.engine.eras import Era
 from tfmatrix.errors import Fatal
+from tfmatrix.explore.check.addresses import own_calls
 from tfmatrix.matrix.cells import Case
 from tfmatrix.matrix.input_flags import as_argument
+from tfmatrix.matrix.modules import Calls, modules_of
 from tfmatrix.model.configuration import ENGINE, Configuration, Declaration
 from tfmatrix.model.results import Diagnostic
 from tfmatrix.model.toolchain import ENGINES, Build
 from tfmatrix.model.versions import Version
-from tfmatrix.text import listed
-from tfmatrix.workspace.configuration import REMOTE_FOLDER, FetchModule
+from tfmatrix.workspace.configuration import FetchModule, Loader
+from tfmatrix.workspace.module import Module
 from tfmatrix.workspace.repository import config_files, repository_loader
+from tfmatrix.workspace.root import root_of
 
-_EXAMPLE_DEPTH = 3
+_TEST_FILE = re.compile(r".*\.(tf|tofu)test\.(hcl|json)")
 
 
 @dataclass(frozen=True, eq=False)
 class Folder:
+    """A module or an example, loaded with its constraints lifted."""
+
     path: Path
     top: Path
     plain: Configuration
     with_tofu: Configuration
+    test_loader: Loader
     # A child stands in for a named module that cannot run.
     role: Literal["named", "example", "child"] = "named"
     parent: "Folder | None" = None
@@ -36,14 +43,25 @@ class Folder:
     def load(
         path: Path,
         fetch: FetchModule,
-        role: Literal["named", "example", "child"] = "named",
-        parent: "Folder | None" = None,
+        root: Path | None = None,
+        *,
+        named: Path | None = None,
+        address: str | None = None,
     ) -> "Folder":
+        """`named` is the folder that it was found in, and `address` the one by which examples call that."""
         path = path.resolve()
-        loader = repository_loader(path, fetch, lift=True)
+        top = root_of(named or path, root)
+        own = {source: to for source, to in own_calls(path, address).items() if to.is_relative_to(top)}
+        loader, test_loader = (
+            replace(
+                repository_loader(path, fetch, lift=True, tests=tests, root=root, named=named),
+                own_module=own.get,
+            )
+            for tests in (False, True)
+        )
         plain = loader.load(path, with_tofu=False)
         with_tofu = loader.load(path, with_tofu=True) if plain.has_tofu_files else plain
-        return Folder(path, loader.top, plain, with_tofu, role, parent)
+        return Folder(path, loader.top, plain, with_tofu, test_loader)
 
     @property
     def named(self) -> "Folder":
@@ -69,8 +87,31 @@ class Folder:
     def is_tofu_only(self) -> bool:
         return all(".tofu" in file.suffixes for file in config_files(self.path))
 
+    @cached_property
+    def calls(self) -> dict[Calls, Module]:
+        return modules_of(self.with_tofu, with_tofu=self.is_tofu_only)
+
+    @cached_property
+    def test_files(self) -> list[Path]:
+        files = [*sorted(self.path.glob("*")), *sorted(self.path.glob("tests/*"))]
+        return [file for file in files if _TEST_FILE.fullmatch(file.name) and file.is_file()]
+
+    @cached_property
+    def _with_tests(self) -> dict[bool, Configuration]:
+        return {tofu: self.test_loader.load(self.path, with_tofu=tofu) for tofu in (False, True)}
+
+    def config_with_tests(self, engine: Build) -> Configuration:
+        """Other runs go without the test files: one that an engine cannot read would fail its `init`."""
+        return self._with_tests[Era.of(engine).reads_tofu_files]
+
     def case(self, base: Path) -> Case:
         return Case(self.path.relative_to(base).as_posix(), as_argument(self.path))
+
+    @property
+    def words(self) -> list[str]:
+        """What names it on a command line. Outside a checkout, its root must be named too."""
+        root = [] if root_of(self.path) == self.top else ["--root", as_argument(self.top)]
+        return [as_argument(self.path), *root]
 
     def config(self, engine: Build) -> Configuration:
         return self.with_tofu if Era.of(engine).reads_tofu_files else self.plain
@@ -81,8 +122,11 @@ class Folder:
             config = self.plain if package in self.plain.providers else self.with_tofu
             return [declared for declared in config.declarations if declared.package == package]
         engine = Build(package, version)
-        required = [declared for declared in self.config(engine).declarations if declared.package == ENGINE]
-        return [d for d in required if Era.of(engine).enforces_required_version(d.file)]
+        era, declarations = Era.of(engine), self.config(engine).declarations
+        required = [d for d in declarations if d.package == ENGINE and era.enforces_required_version(d.file)]
+        # `compatible_with` comes with the release that stops heeding `required_version` in .tf files.
+        reads_language = not era.enforces_required_version("main.tf")
+        return required + [d for d in declarations if d.package == package and reads_language]
 
     def claimed(self, package: str, version: Version | None = None) -> list[Declaration]:
         """A named module is held to its own word; an example, to what `init` would let through."""
@@ -99,17 +143,28 @@ class Folder:
     def file_of(self, diagnostic: Diagnostic) -> Path | None:
         return Path(os.path.normpath(self.path / diagnostic.file)) if diagnostic.file else None
 
+    def real_file(self, said: Diagnostic | Declaration) -> Path | None:
+        """None for one that is not in the repository, such as a remote module's."""
+        file = self.top / said.file if isinstance(said, Declaration) else self.file_of(said)
+        return file if file and file.is_relative_to(self.top) and file.is_file() else None
+
     def place(self, said: Diagnostic | Declaration) -> str:
-        """File and line, from the folder that the user named."""
+        """File and line, from the folder that the user named, or in the remote module that holds it."""
         file = self.top / said.file if isinstance(said, Declaration) else self.file_of(said)
         if file is None:
             return ""
-        start = self.top if REMOTE_FOLDER in file.parts else self.named.path
-        return os.path.relpath(file, start) + (f":{said.line}" if said.line else "")
+        line = f":{said.line}" if said.line else ""
+        for folder, name in self.with_tofu.remote_modules.items():
+            if file.is_relative_to(self.top / folder):
+                return f"{file.relative_to(self.top / folder)}{line} of {name}"
+        return os.path.relpath(file, self.named.path) + line
 
 
 def allowed(declarations: Sequence[Declaration], version: Version) -> bool:
-    return all(d.constraint.allows(version.release, for_provider=d.package != ENGINE) for d in declarations)
+    return all(
+        d.constraint.allows(version.release, for_provider=d.package not in (ENGINE, *ENGINES))
+        for d in declarations
+    )
 
 
 def lowest_bound(declarations: Sequence[Declaration]) -> Version | None:
@@ -118,48 +173,10 @@ def lowest_bound(declarations: Sequence[Declaration]) -> Version | None:
     return max((term.bound for term in terms if term.operator in ("=", ">=", ">", "~>")), default=None)
 
 
-def find_folders(paths: Sequence[Path], fetch: FetchModule, *, examples: bool) -> list[Folder]:
-    """Each named folder, then its examples. A module that needs a caller always brings them."""
-    folders: dict[Path, Folder] = {}
-    for path in paths:
-        if path.is_dir() and not config_files(path) and (own := list(_examples(path))):
-            folders |= {example.resolve(): Folder.load(example, fetch) for example in own}
-            continue
-        named = folders[path.resolve()] = Folder.load(module_folder(path), fetch)
-        if examples or named.plain.needs_caller:
-            found = [Folder.load(example, fetch, "example", named) for example in _examples(named.path)]
-            if named.plain.needs_caller and not found:  # a submodule's examples are the repository's
-                others = [Folder.load(example, fetch, "example", named) for example in _examples(named.top)]
-                found = [example for example in others if named.path in example.modules]
-            folders |= {example.path: example for example in found if example.path not in folders}
-    return list(folders.values())
-
-
-def children_of(folder: Folder, fetch: FetchModule) -> list[Folder]:
-    local = [path for path in sorted(folder.modules - {folder.path}) if config_files(path)]
-    return [Folder.load(path, fetch, "child", folder) for path in local]
-
-
 def module_folder(path: Path) -> Path:
     if not path.is_dir():
         problem = "is not a folder" if path.exists() else "does not exist"
         raise Fatal(f"{path} {problem}.", "Name the folder of a module.")
     if not config_files(path):
-        below = [as_argument(folder) for folder in _modules_under(path, _EXAMPLE_DEPTH)][:3]
-        raise Fatal(
-            f"{path} holds no .tf file.",
-            f"Name the folder of a module{', like ' * bool(below)}{listed(below)}.",
-        )
+        raise Fatal(f"{path} holds no .tf file.", "Name the folder of a module.")
     return path
-
-
-def _examples(module: Path) -> Iterator[Path]:
-    for folder in (module / "examples", module / "example"):
-        yield from [folder] if config_files(folder) else []
-        yield from _modules_under(folder, _EXAMPLE_DEPTH)
-
-
-def _modules_under(folder: Path, depth: int) -> Iterator[Path]:
-    for child in sorted(folder.glob("[!.]*")) if depth and not folder.is_symlink() else ():
-        if child.is_dir() and not child.is_symlink() and os.access(child, os.R_OK):
-            yield from [child] if config_files(child) else _modules_under(child, depth - 1)

@@ -8,7 +8,7 @@ from tfmatrix.compare.behaviour import Behaviour
 from tfmatrix.compare.changes import Change
 from tfmatrix.engine.eras import Era
 from tfmatrix.explore.check.evidence import WORKS, depth
-from tfmatrix.explore.check.survey import Subject, Trial
+from tfmatrix.explore.check.subject import Subject, Trial
 from tfmatrix.model.results import UNKNOWN, Diagnostic
 from tfmatrix.model.toolchain import ENGINES, Build
 
@@ -38,7 +38,7 @@ def deprecations(targets: Sequence[Subject]) -> list[Deprecation]:
         for held in (target.engine, *target.providers.values()):
             for trial in target.line(held.name):
                 if trial.reading.state in WORKS and not _is_older(trial.build, held):
-                    for warning in filter(_deprecates, trial.result.warnings):
+                    for warning in filter(_deprecates, trial.plan.warnings):
                         if (key := (place := target.folder.place(warning)) or warning.message) not in found:
                             since, fails_on = _since(target, warning), _fails_on(target, warning)
                             found[key] = Deprecation(place, warning, since, fails_on)
@@ -50,9 +50,9 @@ def differences(targets: Sequence[Subject]) -> Iterator[Difference]:
         for package in target.trials if target.reference.outcome == "pass" else ():
             groups: dict[Change, list[Build]] = defaultdict(list)
             for trial in target.line(package):
-                if trial.result.values is not None and target.reference.values is not None:
+                if trial.plan.values is not None and target.reference.values is not None:
                     own, reference = (
-                        Behaviour.of([r], target.varying) for r in (trial.result, target.reference)
+                        Behaviour.of([r], target.varying) for r in (trial.plan, target.reference)
                     )
                     for change in own.changes(reference):
                         # Nearly every release of a provider adds attributes.
@@ -84,7 +84,7 @@ def _since(target: Subject, warning: Diagnostic) -> Build | None:
         line = [trial for trial in target.line(package) if trial.reading.state in WORKS]
         warning_ones = [trial for trial in line if _warns(trial, warning)]
         if warning_ones and any(
-            depth(earlier.result) >= depth(warning_ones[0].result)
+            depth(earlier.plan) >= depth(warning_ones[0].plan)
             for earlier in line[: line.index(warning_ones[0])]
         ):
             return warning_ones[0].build
@@ -96,14 +96,14 @@ def _warns(trial: Trial, warning: Diagnostic) -> bool:
     merges = trial.build.name in ENGINES and not Era.of(trial.build).plan_has_json
     return any(
         merges or _same_line(other, warning) or (not other.file and other.message == warning.message)
-        for other in filter(_deprecates, trial.result.warnings)
+        for other in filter(_deprecates, trial.plan.warnings)
     )
 
 
 def _fails_on(target: Subject, warning: Diagnostic) -> Build | None:
     for held in (*target.providers.values(), target.engine):
         for trial in target.line(held.name):
-            if _is_older(held, trial.build) and any(_same_line(e, warning) for e in trial.result.errors):
+            if _is_older(held, trial.build) and any(_same_line(e, warning) for e in trial.plan.errors):
                 return trial.build
     return None
 

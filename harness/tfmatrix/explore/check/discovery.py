@@ -1,0 +1,150 @@
+"""Finds every module and example under the named paths, and notes what it leaves out."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from tfmatrix import limits
+from tfmatrix.errors import Fatal
+from tfmatrix.explore.check.addresses import EXAMPLE_FOLDERS, is_example
+from tfmatrix.explore.check.folders import Folder
+from tfmatrix.explore.check.options import Options
+from tfmatrix.matrix.discovery import CASE_NAMES, spec_file
+from tfmatrix.workspace.configuration import FetchModule
+from tfmatrix.workspace.repository import config_files
+from tfmatrix.workspace.root import checkout_of
+
+_TEST_FOLDERS = {"test", "tests", "testdata", "fixtures", "test-fixtures"}
+_EXCLUDED = "it is under `exclude`"
+_NEVER_ENTERED = {"node_modules", "__pycache__"}
+
+
+@dataclass
+class Scope:
+    """The folders to check, each module before its examples, and why each other one is not checked."""
+
+    folders: list[Folder] = field(default_factory=list)
+    left_out: dict[Path, str] = field(default_factory=dict)
+
+
+def find_scope(paths: Sequence[Path], fetch: FetchModule, options: Options) -> Scope:
+    """One folder brings all that lies below it. Several, and files, bring only themselves."""
+    scope = Scope()
+    modules: dict[Path, Path] = {}  # each with the named folder that it was found in
+    examples: dict[Path, Path] = {}
+    for path in paths:
+        for folder, top, why_not in _folders_of(path, options, alone=options.alone or len(paths) > 1):
+            if why_not:
+                scope.left_out[folder] = why_not
+            else:
+                (examples if _is_example_of(folder, top) else modules).setdefault(folder, top)
+
+    def load(path: Path, top: Path) -> Folder:
+        return Folder.load(path, fetch, options.root, named=top, address=options.settings.address)
+
+    named = [load(path, top) for path, top in modules.items()]
+    adopted = [_adopted(load(path, top), named) for path, top in examples.items() if path not in modules]
+    for module in named:
+        own = [example for example in adopted if example.parent is module]
+        if module.plain.needs_caller and not own:  # it cannot do without them
+            near = (path for path in examples_near(module.path) if path.is_relative_to(module.top))
+            callers = (found for path in near if module.path in (found := load(path, module.top)).modules)
+            own = [replace(example, role="example", parent=module) for example in callers]
+        scope.folders += [module, *own]
+    scope.folders += [example for example in adopted if not example.parent]
+    checked = {folder.path for folder in scope.folders}
+    scope.left_out = {path: reason for path, reason in scope.left_out.items() if path not in checked}
+    return scope
+
+
+def children_of(folder: Folder, fetch: FetchModule) -> list[Folder]:
+    local = [path for path in sorted(folder.modules - {folder.path}) if config_files(path)]
+    return [replace(Folder.load(path, fetch, folder.top), role="child", parent=folder) for path in local]
+
+
+def examples_near(module: Path) -> list[Path]:
+    """Its own examples, then those of each folder above it in its repository."""
+    top = checkout_of(module) or (module.parents[1] if module.parent.name == "modules" else module)
+    places = [place for place in (module, *module.parents) if place.is_relative_to(top)]
+    folders = [place / name for place in places for name in EXAMPLE_FOLDERS]
+    real = [folder for folder in folders if folder.is_dir() and not folder.is_symlink()]
+    return [found for folder in real for found in (folder, *folders_under(folder)) if config_files(found)]
+
+
+def folders_under(folder: Path, depth: int = 0) -> Iterator[Path]:
+    """Those that hold a configuration. What lies below an example is part of it."""
+    for child in sorted(folder.glob("[!.]*")) if depth < limits.SPEC_DEPTH else ():
+        if child.is_dir() and not child.is_symlink() and child.name not in _NEVER_ENTERED:
+            if has_own := bool(os.access(child, os.R_OK) and config_files(child)):
+                yield child
+            if not (has_own and is_example(child) and child.name not in EXAMPLE_FOLDERS):
+                yield from folders_under(child, depth + 1)
+
+
+def _folders_of(path: Path, options: Options, *, alone: bool) -> Iterator[tuple[Path, Path, str | None]]:
+    """Each with the folder that was named, and the reason if it is left out."""
+    if not path.exists():
+        raise Fatal(f"{path} does not exist.", "Name the folder of a module.")
+    if not path.is_dir():
+        for holder in _holder(path.absolute()):
+            yield holder, holder, _EXCLUDED if _is_excluded(holder, options) else None
+        return
+    top, has_own = path.resolve(), bool(config_files(path))
+    below = list(folders_under(top))
+    if not (has_own or below):
+        raise Fatal(f"{path} holds no .tf file.", "Name the folder of a module, or of a repository.")
+    if has_own:
+        yield top, top, None
+    yield from (
+        (folder, top, _why_left_out(folder, top, options, alone=alone and has_own)) for folder in below
+    )
+
+
+def _is_example_of(folder: Path, top: Path) -> bool:
+    return any(part in EXAMPLE_FOLDERS for part in folder.relative_to(top).parts)
+
+
+def _why_left_out(folder: Path, top: Path, options: Options, *, alone: bool) -> str | None:
+    as_example = _is_example_of(folder, top)
+    if _is_excluded(folder, options):
+        return _EXCLUDED
+    if alone or (as_example and not options.settings.examples):
+        return "it was not asked for"
+    if any(spec_file(place, CASE_NAMES) for place in (folder, *folder.parents) if place.is_relative_to(top)):
+        return "it is a case, for `tfmatrix run`"
+    # An environment may be called `test` too, as in envs/test.
+    parts = folder.relative_to(top).parts
+    holders = (top.joinpath(*parts[:index]) for index, part in enumerate(parts) if part in _TEST_FOLDERS)
+    if not as_example and any(config_files(holder) or holder == top for holder in holders):
+        return "it belongs to tests"
+    return None
+
+
+def _is_excluded(folder: Path, options: Options) -> bool:
+    places = [place for place in (folder, *folder.parents) if place.is_relative_to(options.base.resolve())]
+    return any(
+        options.is_named_by(pattern, place) for pattern in options.settings.exclude for place in places
+    )
+
+
+def _holder(file: Path) -> list[Path]:
+    """The module that a file belongs to, if any. A test's files belong to the module that it tests."""
+    folder = file.parent.resolve()
+    top = checkout_of(folder) or (Path.cwd() if folder.is_relative_to(Path.cwd()) else folder)
+    places = [
+        place for place in (folder, *folder.parents) if place.is_relative_to(top) and config_files(place)
+    ]
+    outside_tests = [place for place in places if _TEST_FOLDERS.isdisjoint(place.relative_to(top).parts)]
+    return (outside_tests or places)[:1]
+
+
+def _adopted(example: Folder, named: Sequence[Folder]) -> Folder:
+    """An example belongs to a module that it calls, and of several to the nearest above it."""
+
+    def rank(module: Folder) -> tuple[bool, bool, int]:
+        above = example.path.is_relative_to(module.path)
+        return module.path in example.modules, above, len(module.path.parts) if above else len(module.modules)
+
+    parent = max(named, key=rank, default=None)
+    return replace(example, role="example", parent=parent) if parent and any(rank(parent)[:2]) else example

@@ -1,0 +1,1 @@
+"""Inputs for a folder that is given none: found in its repository, or made up and mended."""
