@@ -56,6 +56,7 @@ class HarnessBase:
     def __exit__(self, *_exception: object) -> None:
         self._depth -= 1
         if not self._depth:
+            self.tell_notices()
             for part in ("project", "history", "session"):
                 self.__dict__.pop(part, None)
             self._open.close()
@@ -76,7 +77,7 @@ class HarnessBase:
     def session(self) -> "Session":
         from tfmatrix.execution.session import Session
 
-        return self._open.enter_context(Session(self.project.installer, self.settings))
+        return self._open.enter_context(Session(self.project.installer, self.settings, self.project.resolver))
 
     @contextmanager
     def recorded(self, command: str, kind: RunKind = "probe") -> Iterator["RecordedRun"]:
@@ -90,6 +91,12 @@ class HarnessBase:
                 raise
             except KeyboardInterrupt:
                 raise Interrupted(run.results) from None
+
+    def tell_notices(self) -> None:
+        """Pass on what the project has noticed so far."""
+        notices = self.project.notices if "project" in self.__dict__ else []
+        while notices:
+            self.listener.notice(notices.pop(0))
 
     def _need_project(self, paths: Sequence[Path] = ()) -> None:
         if Project.root_of(paths or [self.root]) != self.root:
@@ -135,6 +142,7 @@ class RecordedRun:
     def _run(self, cells: Sequence[Cell], *, record: bool) -> list[Result]:
         if not cells:
             return []
+        self._harness.tell_notices()
         session, results = self._harness.session, {}
         recording = self.begin([cell.id for cell in cells]) if record else None
         if self._kind != "matrix":  # there, the user has named the versions

@@ -50,8 +50,6 @@ class RunMethods(HarnessBase):
         with self:
             narrowing = Narrowing(keywords, arguments.texts(ids))
             cells = narrowing.select(self.project.cells(places, flags, narrowing), flags)
-            while self.project.notices:
-                self.listener.notice(self.project.notices.pop(0))
         return schedule.shard(cells, *share) if share else cells
 
     def run(

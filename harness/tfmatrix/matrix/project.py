@@ -82,6 +82,7 @@ class Project:
             modules,
             pins,
             own={**self.lists.engines, **self.lists.providers},
+            notices=self.notices,
             upgrade=self._upgrade,
         )
 

@@ -57,6 +57,10 @@ def show_comparison(found: Comparison) -> None:
             text += " What uses them may change on both sides and hide a difference: give the real values"
             text += " with --stubs FILE."
         paragraph(text, style="yellow" if found.has_state else "dim")
+    if any(result.unhidden for result in found.results) and found.answer != "same":
+        paragraph(
+            "Values that depend on your variables or state are hidden; --show-values shows them.", style="dim"
+        )
     if found.has_state:
         paragraph("Planned against a copy of the state, without asking any cloud.", style="dim")
     else:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 
 from tfmatrix.data import provider_facts
 from tfmatrix.errors import Fatal, MachineError
@@ -33,6 +34,7 @@ class Resolver:
         pins: Lock,
         *,
         own: Mapping[str, Sequence[Selector]],
+        notices: list[str],
         upgrade: bool = False,
     ) -> None:
         self.pins = pins
@@ -44,6 +46,7 @@ class Resolver:
         self._modules = modules
         self._upgrade = upgrade
         self._own = own
+        self._notices = notices
         self._listings = Listings(installer.store, self._platform, refresh=upgrade)
         self._selected: dict[tuple[str, object], list[Build]] = {}
         self._built: dict[tuple[str, Version], Build] = {}
@@ -76,7 +79,8 @@ class Resolver:
                 and (constraints or not release.version.label)
             ]
             spoken = [release for release in accepted if may_speak(package, release, protocols)]
-            return _versions(spoken or accepted)[-1:]
+            usable = (v for v in reversed(_versions(spoken)) if not self._too_new(package, v, protocols))
+            return list(islice(usable, 1)) or _versions(spoken or accepted)[-1:]
 
         if (package, key) not in self._selected:
             [build] = self._pick(package, key, choose, FRESH_SECONDS)
@@ -87,6 +91,12 @@ class Resolver:
         """The user's own releases and those of every source that answers, and why each other one did not."""
         releases, silent = self._published(package, fresh)
         return [*map(Release, self._own_selectors(package)), *releases], silent
+
+    def _too_new(self, package: str, version: Version, protocols: tuple[int, ...]) -> bool:
+        """Asking costs a request a release, so it is done only where the answer is unknown and can matter."""
+        if 6 in protocols or package in provider_facts()["protocols"]:
+            return False
+        return any(self._listings.too_new(source, package, version, protocols) for source in self._sources)
 
     def _own_selectors(self, package: str) -> dict[Version, Selector]:
         listed = (s for name, selectors in self._own.items() if refers_to(name, package) for s in selectors)
@@ -160,30 +170,34 @@ class Resolver:
         return sources.isdisjoint(self.releases(package)[1])
 
     def _find(self, build: Build, version: Version, fresh: float) -> Build:
-        """The first source that has the version gives the build."""
-        reasons, answered = [], False
+        """The first source that lists the version gives the build, or else its failure."""
+        reasons, silent = [], []
         for source in self._sources:
-            if sha256 := self._installed_from(source, build):
-                return replace(build, source=source.name, sha256=sha256)
+            listed: list[Release] = []
             try:
-                listed = [
-                    r for r in self._listings.releases(source, build.name, fresh) if r.version == version
-                ]
-                archives = source.archives(build.name, version, self._platform) if listed else []
-                if archives:
-                    sha256 = archives[0].sha256 or self._installer.install_unpinned(
-                        build, source, archives[0]
-                    )
-                    return replace(build, source=source.name, sha256=sha256)
-            except NoAnswer as error:
-                reasons.append(f"{source.name} did not answer ({error})")
+                if not (sha256 := self._installed_from(source, build)):
+                    releases = self._listings.releases(source, build.name, fresh)
+                    listed = [release for release in releases if release.version == version]
+                    if archives := source.archives(build.name, version, self._platform) if listed else []:
+                        sha256 = archives[0].sha256 or self._installer.install_unpinned(
+                            build, source, archives[0]
+                        )
+            except MachineError as error:
+                if listed or not isinstance(error, NoAnswer):  # it never falls through, and is never optional
+                    return replace(build, source=source.name, missing=f"{source.name}: {error}", trouble=True)
+                silent.append(f"{source.name} did not answer ({error})")
+                reasons.append(silent[-1])
                 continue
-            except MachineError as error:  # a failed check never falls through, and is never optional
-                return replace(build, source=source.name, missing=f"{source.name}: {error}", trouble=True)
-            answered = True
+            if sha256:
+                if (
+                    silent
+                    and (notice := f"{silent[0]}, so builds come from {source.name}.") not in self._notices
+                ):
+                    self._notices.append(notice)
+                return replace(build, source=source.name, sha256=sha256)
             lacking = f"{self._platform} build of " if listed else ""
             reasons.append(f"{source.name} has no {lacking}{build.name} {version}")
-        return replace(build, missing="; ".join(reasons), trouble=not answered)
+        return replace(build, missing="; ".join(reasons), trouble=len(silent) == len(reasons))
 
     def _installed_from(self, source: Source, build: Build) -> str | None:
         wanted = (build.name, str(build.version), source.name)

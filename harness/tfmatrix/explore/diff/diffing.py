@@ -13,7 +13,7 @@ from tfmatrix.matrix.cells import Case
 from tfmatrix.matrix.input_flags import InputFlags, as_argument
 from tfmatrix.matrix.project import Project
 from tfmatrix.matrix.toolchains import VersionLists
-from tfmatrix.workspace.repository import top_of
+from tfmatrix.workspace.root import root_of
 
 
 def diff_module(
@@ -34,7 +34,7 @@ def diff_module(
         folders = loaded[sides[0].revision], loaded[sides[1].revision]
         flags.check_names(folders[0].variables | folders[1].variables)
         toolchains = toolchains_of(folders, sides, given.inputs.state, Choices(resolver, VersionLists()))
-    case = Case(path.resolve().relative_to(top_of(path).parent).as_posix(), as_argument(path))
+    case = Case(path.resolve().relative_to(root_of(path).parent).as_posix(), as_argument(path))
     words = (case.path, "--from", sides[0].written(toolchains[0]), "--to", sides[1].written(toolchains[1]))
     repeat = given.command("diff", *words)
     cells = [cell_of(case, *side, given, repeat) for side in zip(sides, folders, toolchains, strict=True)]

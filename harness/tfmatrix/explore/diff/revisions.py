@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from tfmatrix.errors import Fatal
-from tfmatrix.workspace.repository import checkout_of
+from tfmatrix.workspace.root import checkout_of
 
 _UNTRACKED_INPUTS = ("*.tfvars", "*.tfvars.json", ".terraform.lock.hcl")
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
