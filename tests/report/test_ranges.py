@@ -16,7 +16,7 @@ def said(by_toolchain):
 def test_ranges_stop_at_versions_that_gave_no_answer():
     endings = [KNOWN, KNOWN, MACHINE_ERROR, KNOWN, {}, {**KNOWN, "outcome": "crash"}]
     assert said({f"terraform-1.{minor}.0": fields for minor, fields in enumerate(endings)}) == [
-        "Fails on Terraform 1.0.0 to 1.1.0: start not seen.",
+        "Fails on Terraform 1.0.0 to 1.1.0: start unknown.",
         "Fails on Terraform 1.3.0: fixed by 1.4.0.",
         "Crashes on Terraform 1.5.0: began after 1.4.0, no fix seen.",
     ]
@@ -48,4 +48,15 @@ def test_blocks_name_exactly_the_chosen_cells():
     assert [(words, newest.id) for words, newest in blocks(chosen, variant)] == [
         ("Terraform 1.0.0 to 1.1.0 + tls 2.0.0 to 4.0.0", "a/main/terraform-1.1.0+tls-4.0.0"),
         ("Terraform 1.3.0 + tls 2.0.0 to 4.0.0", "a/main/terraform-1.3.0+tls-4.0.0"),
+    ]
+
+
+def test_an_engine_that_never_loses_the_bug_is_named_too():
+    toolchains = {"terraform-1.5.7": KNOWN, "terraform-1.5.8": {}, "opentofu-1.6.3": KNOWN}
+    assert said(toolchains)[1] == "Fails on OpenTofu 1.6.3: start unknown, no fix seen."
+
+
+def test_a_bug_in_every_release_of_a_provider_is_not_laid_to_the_engine():
+    assert said({f"terraform-1.5.7+aws-{major}.0.0": KNOWN for major in (5, 6)}) == [
+        "Fails with aws 5.0.0 to 6.0.0 on Terraform 1.5.7: start unknown, no fix seen."
     ]

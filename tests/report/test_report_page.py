@@ -76,7 +76,7 @@ def test_filters_live_in_the_address(open_report):
     page.reload()
     expect(rows(page)).to_have_text(["fixed"])
     page.goto(f"{address}#tag=aws&q=4.0")
-    expect(rows(page)).to_have_text(["main aws 4.0.0"])
+    expect(rows(page)).to_have_text(["aws 4.0.0"])
     page.get_by_role("searchbox").fill("nothing like it")
     expect(page.locator("#empty")).to_be_visible()
 
@@ -154,6 +154,8 @@ def test_an_upgrade_says_what_it_mends_and_brings_and_can_be_shared(open_report)
     assert (found["mended"], found["brought"]) == (["Sets lose their order"], ["A late bug"])
     page.goto(page.url.partition("#")[0] + "#engine=terraform-1.9.2&from.random=3.4.1&to.random=3.4.2")
     expect(page.locator("[data-group=mended] .link")).to_have_text("Ids change")
+    page.goto(page.url.partition("#")[0] + "#engine=terraform-1.1.0&to=terraform-1.0.0")
+    expect(page.locator("[data-group=ahead] .link")).to_have_text("partly")
     page.goto(page.url.partition("#")[0] + "#engine=terraform-1.0.0&to=terraform-1.1.0")
     expect(page.locator("[data-group=unproven] .link")).to_have_text("partly")
     page.locator("[data-group=unproven] .link").click()
@@ -164,7 +166,7 @@ def test_an_upgrade_says_what_it_mends_and_brings_and_can_be_shared(open_report)
 
 def test_rows_that_differ_include_those_of_two_provider_versions(open_report):
     page = open_report(catalogue, "#differ=on&q=ids")
-    expect(rows(page)).to_have_text([f"main random 3.4.{patch}" for patch in range(3)])
+    expect(rows(page)).to_have_text([f"random 3.4.{patch}" for patch in range(3)])
 
 
 def test_news_names_all_releases_as_a_range_that_opens_to_each(open_report):
@@ -219,9 +221,9 @@ def test_the_filter_takes_the_pages_own_names_and_selects_new_cells_and_those_th
         expect(rows(page)).to_have_count(found)
     page.get_by_role("searchbox").fill("")
     page.get_by_label("Only new").check()
-    expect(rows(page)).to_have_text(["main aws 4.0.0", "fixed", "fixed"])
+    expect(rows(page)).to_have_text(["aws 4.0.0", "fixed", "fixed"])
     page.get_by_label("Only what did not run").check()
-    expect(rows(page)).to_have_text(["main aws 4.0.0", "fixed"])
+    expect(rows(page)).to_have_text(["aws 4.0.0", "fixed"])
 
 
 def test_a_filter_drops_the_columns_that_it_empties(open_report):

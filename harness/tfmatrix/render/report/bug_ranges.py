@@ -47,23 +47,29 @@ def deciding(cells: list[CellState]) -> list[str]:
     """What the bug comes and goes with, all else being equal: providers by name, and ENGINE."""
     names = dict.fromkeys(release.name for cell in cells for release in cell.name.releases[1:])
     found = [name for name in (*names, ENGINE) if any(map(_is_mixed, _lines(cells, name)))]
-    return found or [ENGINE]
+    # Where it never goes, the case is taken to be about what it was run on most releases of.
+    return found or [max((*names, ENGINE), key=lambda name: max(map(len, _lines(cells, name, apart=False))))]
 
 
 def sentences(cells: list[CellState]) -> list[Sentence]:
-    """For the cells of one variant."""
+    """For the cells of one variant. Each cell that shows the bug is in at least one."""
     axes = deciding(cells)
-    found = []
-    for axis in axes:
-        alike: dict[tuple[str, str], list[CellState]] = defaultdict(list)
-        lines = _lines(cells, axis, apart=axes != [ENGINE])
-        for line in [line for line in lines if _is_mixed(line)] or lines:
-            evidence = {release: _evidence_at(members) for release, members in line.items()}
-            for run in runs_of({release for release in line if evidence[release] == "bug"}, line):
-                hit = [cell for release in run for cell in line[release] if evidence_of(cell) == "bug"]
-                alike[run_in_words(run), _ends(run, evidence)] += hit
-        found += [_sentence(axis, where, ends, hit, cells) for (where, ends), hit in alike.items()]
-    return found + _unmarked(cells)
+    lines = [
+        (axis, line)
+        for axis in dict.fromkeys([*axes, ENGINE])
+        for line in _lines(cells, axis, apart=axes != [ENGINE])
+    ]
+    untold = {cell.id for cell in cells if evidence_of(cell) == "bug"}
+    alike: dict[tuple[str, str, str], list[CellState]] = defaultdict(list)
+    for axis, line in sorted(lines, key=lambda pair: not _is_mixed(pair[1])):
+        evidence = {release: _evidence_at(members) for release, members in line.items()}
+        for run in runs_of({release for release in line if evidence[release] == "bug"}, line):
+            hit = [cell for release in run for cell in line[release] if evidence_of(cell) == "bug"]
+            if _is_mixed(line) or any(cell.id in untold for cell in hit):
+                alike[axis, run_in_words(run), _ends(run, evidence)] += hit
+                untold -= {cell.id for cell in hit}
+    told = sorted(alike.items(), key=lambda item: (item[0][0] == ENGINE, item[1][0].name.order))
+    return [_sentence(*key, hit, cells) for key, hit in told] + _unmarked(cells)
 
 
 def _lines(cells: list[CellState], axis: str, *, apart: bool = True) -> list[_Line]:
@@ -92,7 +98,7 @@ def _ends(run: list[Release], evidence: dict[Release, Evidence]) -> str:
     earlier, later = answered[: answered.index(run[0])], answered[answered.index(run[-1]) + 1 :]
     ends = []
     if not earlier:
-        ends.append("start not seen")
+        ends.append("start unknown")
     elif evidence[earlier[-1]] == "free":
         ends.append(f"began after {earlier[-1].text}")
     elif evidence[earlier[-1]] == "absent":

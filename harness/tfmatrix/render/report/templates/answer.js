@@ -14,8 +14,8 @@ function ofVariant(all, deciding, pick) {
   const open = deciding.filter((name) => !pick.has(name));
   const bug = withEvidence(here, "bug");
   const seen = withEvidence(all, "bug");
-  const depends = { state: "depends", remark: `It depends on the release of ${open.join(" and ")}.` };
-  if (bug) return open.length && withEvidence(here, "free", "absent") ? { ...depends, cell: bug } : hit(bug, pick);
+  const depends = { state: "depends", remark: `Pick your ${open.join(" and ")} release to know.` };
+  if (bug) return open.length ? { ...depends, cell: bug } : { state: "hit", cell: bug };
   const unsure = withEvidence(here, "unclear", "unrun");
   if (unsure) return { state: "unknown", cell: unsure, remark: `${unsure.toolchain}: ${unsure.mark.words}.` };
   if (here.length) {
@@ -35,11 +35,6 @@ function ofVariant(all, deciding, pick) {
   return open.length && seen && !skipped ? { ...depends, cell: seen } : { state: "unknown", cell: skipped, remark };
 }
 
-function hit(cell, pick) {
-  const unpicked = cell.releases.slice(1).filter(([name]) => !pick.has(name));
-  return { state: "hit", cell, remark: unpicked.length > 0 && `Seen with ${unpicked.map((release) => release.join(" ")).join(" and ")}.` };
-}
-
 function ofCase(entry, pick) {
   const variants = [...Map.groupBy(entry.cells, (cell) => cell.variant)].map(([name, all]) => ({
     ...ofVariant(all, entry.deciding[name], pick),
@@ -53,6 +48,7 @@ function ofCase(entry, pick) {
 // Each group's heading, and whether it starts open.
 const GROUPS = {
   brought: ["The upgrade brings", true],
+  ahead: ["Hit you after the upgrade, and not known before it", true],
   mended: ["The upgrade mends", true],
   unproven: ["Hit you now, and not known after the upgrade", true],
   stays: ["Hit you before and after", false],
@@ -64,10 +60,9 @@ const GROUPS = {
 
 function ofUpgrade(before, after) {
   if (after.state === "hit") {
-    if (before.state === "hit") return { ...after, state: "stays" };
-    if (before.state === "free") return { ...after, state: "brought" };
-    return { ...after, state: "brought", remark: `Whether it hits you now is not known. ${after.remark || ""}` };
+    return { ...after, state: { hit: "stays", free: "brought" }[before.state] ?? "ahead" };
   }
+  if (before.state === "depends" && after.state === "free") return { ...before, remark: "If it hits you now, the upgrade mends it." };
   if (before.state !== "hit") return after;
   return after.state === "free" ? { ...after, state: "mended" } : { ...after, state: "unproven" };
 }
@@ -103,10 +98,11 @@ function picks() {
 function gist(count, upgrading) {
   const size = (...names) => names.reduce((sum, name) => sum + (count[name]?.length ?? 0), 0);
   const open = size("depends", "unknown", "unproven");
-  const rest = open ? ` For ${counted(open, "case")} there is no answer on these versions.` : "";
+  const rest = open ? ` For ${counted(open, "more case")}, it is not known.` : "";
   if (!upgrading) return [element("b", `${counted(size("hit"), "known bug")} ${size("hit") === 1 ? "hits" : "hit"} you.`), rest];
+  const others = size("stays", "ahead");
   const first = `The upgrade mends ${counted(size("mended"), "known bug")} and brings ${size("brought")}.`;
-  return [element("b", first), size("stays") > 0 && ` It leaves ${size("stays")}.`, rest];
+  return [element("b", first), others > 0 && ` After it, ${others} more ${others === 1 ? "hits" : "hit"} you.`, rest];
 }
 
 function answer() {

@@ -97,3 +97,4 @@ const fitting = document.querySelectorAll("table:not(.flowing)");
 const fitTables = () => fitting.forEach((table) => table.classList.toggle("flowing", narrow.matches));
 narrow.addEventListener("change", fitTables);
 fitTables();
+byId("legend").open = !narrow.matches;
