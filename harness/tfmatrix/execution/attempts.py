@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from tfmatrix.compare.verdict import judge
 from tfmatrix.execution.conclusion import conclude
@@ -45,15 +44,3 @@ def run_and_judge(
         shown = Shown(judgement.seen, cell.rule, judgement.mismatches)
     result = conclude(cell, judgement, shown, runtime.name)
     return replace(result, seconds=round(seconds, 3), kept=str(keep) if keep and keep.exists() else None)
-
-
-def judged_result(cell: Cell, attempt: Any, runtime: str, keep: Path | None) -> Result:
-    """Until the session calls `run_and_judge`."""
-    session = attempt.__self__
-    return run_and_judge(
-        cell,
-        lambda c, alone, k: attempt(c, None, alone, k),
-        session.runtime,
-        session._installer.install,
-        keep,
-    )

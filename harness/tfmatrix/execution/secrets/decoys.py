@@ -83,7 +83,7 @@ class Decoy:
     def _document(self, text: str) -> str | None:
         with suppress(ValueError, RecursionError, TypeError, yaml.YAMLError):
             if text.lstrip().startswith(("{", "[", '"')):
-                return json.dumps(self.value(json.loads(text)))
+                return self._of_another_length(json.dumps(self.value(json.loads(text))), text)
             # An alias could unfold into far more than the text.
             if _YAML_MAPPING.search(text) and not re.search(r"\s\*\w", text):
                 parsed = yaml.load(text, yaml.BaseLoader)
@@ -96,7 +96,7 @@ class Decoy:
                 _BASE64.fullmatch(text)
                 and "".join((inner := base64.b64decode(text).decode()).split()).isprintable()
             ):
-                return base64.b64encode(self.text(inner).encode()).decode()
+                return base64.b64encode(self._of_another_length(self.text(inner), inner).encode()).decode()
         return None
 
     def _address(self, text: str) -> str | None:
@@ -109,6 +109,10 @@ class Decoy:
             prefix = abs(real.network.prefixlen - (1 if self.kind == "unlike" else 0))
             return str(ipaddress.IPv4Network((address, prefix), strict=False))
         return None
+
+    def _of_another_length(self, decoy: str, text: str) -> str:
+        """By enough for base64 to show it."""
+        return f"{decoy}      " if self.kind == "unlike" and abs(len(decoy) - len(text)) < 3 else decoy
 
     def _dice(self, text: str) -> random.Random:
         """Equal values get equal decoys, in every run."""

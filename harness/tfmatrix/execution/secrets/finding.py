@@ -61,6 +61,12 @@ class CellSecrets:
         """Whether the cell's files and inputs hold any, unlike those that an apply makes."""
         return self.replaced("unlike") is not self._cell
 
+    @cached_property
+    def may_be_near(self) -> bool:
+        """Whether its folder may hold any: for another variant, or in a real module's other variable files."""
+        paths = () if self._cell.case.digest else (path for c in self._configs.values() for path in c.tree)
+        return any(self._sources.values()) or self.are_given or any(".tfvars" in path for path in paths)
+
     @property
     def variables(self) -> Collection[str]:
         """The root module's variables that are given a secret."""

@@ -62,7 +62,7 @@ class Flow:
 
     def __init__(self, config: Configuration) -> None:
         self._root = config.root
-        self._modules = _modules(config)
+        self._modules = modules_of(config)
         self._blocks: dict[tuple[str, ...], dict[str, Placed]] = defaultdict(dict)
         self._callers: dict[str, list[tuple[str, _Arguments]]] = defaultdict(list)
         for folder, module in self._modules.items():
@@ -199,7 +199,7 @@ def secrets_of(config: Configuration) -> frozenset[Source]:
     return flow_of(config).secrets if may_have else frozenset()
 
 
-def _modules(config: Configuration) -> dict[str, Module]:
+def modules_of(config: Configuration) -> dict[str, Module]:
     names: dict[str, list[str]] = {folder: [] for folder in config.modules}
     for path in config.tree:
         folder, name = posixpath.split(path)

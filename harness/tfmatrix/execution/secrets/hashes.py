@@ -10,6 +10,7 @@ from pathlib import Path
 from platformdirs import user_state_path
 
 from tfmatrix.execution.secrets.finding import CellSecrets
+from tfmatrix.execution.secrets.flow import modules_of
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.model.steps import hashed
 
@@ -17,17 +18,17 @@ KEY_VARIABLE = "TFMATRIX_HASH_KEY"
 
 
 def case_hash(cell: Cell, found: CellSecrets) -> str:
-    """The same on every machine, whatever the secrets are. The text of case.yaml may hold some."""
-    if not found.are_given:
+    """The same on every machine, whatever the secrets are. case.yaml and the other files may hold some."""
+    if not found.may_be_near:
         return cell.case_hash
-    steps = found.replaced("blank").steps
-    parts = (f"{s.command} {s.stdin} {s.inputs.digest} {s.target.config.digest}" for s in steps)
-    return hashed(*parts)
+    blank = found.replaced("blank")
+    sources = (module.files for target in blank.targets for module in modules_of(target.config).values())
+    return hashed(*(f"{s.command} {s.stdin} {s.inputs.digest}" for s in blank.steps), *map(repr, sources))
 
 
 def fingerprint(cell: Cell, found: CellSecrets | None = None) -> str:
     """It changes with a secret, as `--changed` needs, so it takes a key that is never published."""
-    if not (found or CellSecrets(cell)).are_given:
+    if not (found or CellSecrets(cell)).may_be_near:
         return cell.fingerprint
     key = os.environb.get(KEY_VARIABLE.encode()) or _own_key(user_state_path("tfmatrix"))
     return hmac.new(key, cell.fingerprint.encode(), "sha256").hexdigest()

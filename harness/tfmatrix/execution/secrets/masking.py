@@ -23,6 +23,7 @@ _WRAPPING = re.compile(r"(?<=\S)\n(?=\S)")
 _TRACE_NUMBERS = re.compile(r"(?<!\+)0x[0-9a-f]+|(?<=goroutine )[0-9]+")
 _ABSENT = object()
 _MOST_CANDIDATES = 200
+_LEAST_LIKENESS = 0.5
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,9 @@ class Masking:
 
     def _step(self, real: StepResult, step: Step, others: Witnesses) -> StepResult:
         said = others.map(lambda other: other.diagnostics)
-        diagnostics = tuple(self._diagnostic(d, step, said.map(_Counterpart(d))) for d in real.diagnostics)
+        diagnostics = tuple(
+            self._diagnostic(d, step, said.map(partial(self._counterpart, d))) for d in real.diagnostics
+        )
         planned = others.map(lambda other: other.actions)
         addresses = _names(real.actions or {}, planned, without_keys)
         trace = others.map(lambda other: _plain_trace(other.trace) or None).text(_plain_trace(real.trace))
@@ -87,6 +90,21 @@ class Masking:
             trace=trace or "",
             not_run=real.not_run and _not_run(real.not_run, real.diagnostics, diagnostics, others),
         )
+
+    def _counterpart(self, real: Diagnostic, among: Sequence[Diagnostic]) -> Diagnostic | None:
+        """The same diagnostic in a decoy's run."""
+        if real in among:
+            return real
+        # A variable file in JSON is written anew, and its lines move.
+        candidates = [
+            d
+            for d in among[:_MOST_CANDIDATES]
+            if (d.severity, d.file) == (real.severity, real.file)
+            and (d.line == real.line or ".tfvars" in (real.file or ""))
+            and _likeness(d.message, real.message) >= _LEAST_LIKENESS
+            and (d.summary == real.summary or self.fixed(real.summary) != real.summary)
+        ]
+        return max(candidates, key=lambda d: _likeness(d.message, real.message), default=None)
 
     def _diagnostic(self, real: Diagnostic, step: Step, others: Witnesses) -> Diagnostic:
         if not others.found:
@@ -114,27 +132,6 @@ class Masking:
 
 def without_keys(address: str) -> str:
     return _INSTANCE_KEY.sub(f'["{SENSITIVE}"]', address)
-
-
-@dataclass(frozen=True)
-class _Counterpart:
-    """Finds the diagnostic that a decoy's run has for a real one."""
-
-    real: Diagnostic
-
-    def __call__(self, among: Sequence[Diagnostic]) -> Diagnostic | None:
-        real = self.real
-        if real in among:
-            return real
-        # A variable file in JSON is written anew, and its lines move.
-        placed = [
-            d
-            for d in among[:_MOST_CANDIDATES]
-            if (d.severity, d.file) == (real.severity, real.file)
-            and (d.line == real.line or ".tfvars" in (real.file or ""))
-        ]
-        alike = [d for d in placed if d.summary == real.summary or _likeness(d.summary, real.summary) >= 0.5]
-        return max(alike, key=lambda d: _likeness(d.message, real.message), default=None)
 
 
 def _likeness(decoy: str, real: str) -> float:

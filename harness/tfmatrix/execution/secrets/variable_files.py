@@ -1,11 +1,12 @@
 """Keeps the lines of variable files out of diagnostics, whether or not anything marks them as secret."""
 
-import posixpath
 import re
 from dataclasses import replace
 
+from tfmatrix.execution.secrets.expressions import is_valid_hcl
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.model.results import Diagnostic, Observation
+from tfmatrix.model.tree import joined
 
 _QUOTED_LINE = "(a line of a variable file)"
 _CONFIGURATION = re.compile(r"\.(tf|tofu)(\.json)?$|\.(tftpl|tpl|(tf|tofu)test\.hcl)$")
@@ -24,12 +25,22 @@ def without_quoted_lines(cell: Cell, seen: Observation) -> Observation:
         return message
 
     def diagnostic(d: Diagnostic) -> Diagnostic:
-        code = d.code if _CONFIGURATION.search(posixpath.basename(d.file or "")) else None
-        return replace(d, summary=text(d.summary), detail=text(d.detail), code=code)
+        may_quote = d.code and _CONFIGURATION.search(d.file or "") and not _is_unread(cell, d.file or "")
+        return replace(d, summary=text(d.summary), detail=text(d.detail), code=d.code if may_quote else None)
 
     steps = tuple(replace(s, diagnostics=tuple(map(diagnostic, s.diagnostics))) for s in seen.all_steps)
     not_run = seen.not_run and replace(seen.not_run, reason=text(seen.not_run.reason))
     return replace(seen, all_steps=steps, not_run=not_run)
+
+
+def _is_unread(cell: Cell, file: str) -> bool:
+    """Whether a file marks a secret, and has a syntax error that keeps us from telling where it stands."""
+    entries = (
+        t.config.tree.get(joined(t.config.root, file))
+        for t in cell.targets
+        if file.endswith((".tf", ".tofu"))
+    )
+    return any(entry and b"sensitive" in entry.data and not is_valid_hcl(entry.data) for entry in entries)
 
 
 def _lines(cell: Cell) -> set[str]:

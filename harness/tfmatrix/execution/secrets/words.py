@@ -2,7 +2,7 @@
 
 import mmap
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
 from pathlib import Path
@@ -22,8 +22,7 @@ def shared_with(text: str, decoys: Sequence[str], *, same_shape: bool) -> str:
     words = [word for _, word in tokens]
     kept = {at for at, word in enumerate(words) if not (same_shape and _OF_THE_SHAPE.search(word))}
     for other in (other for other in decoys if other != text):
-        matcher = SequenceMatcher(None, words, [word for _, word in _TOKEN.findall(other)], autojunk=False)
-        kept &= {start + n for start, _, size in matcher.get_matching_blocks() for n in range(size)}
+        kept &= set(_matching(words, [word for _, word in _TOKEN.findall(other)]))
     return text if len(kept) == len(tokens) else _with_marks(tokens, kept) + text[len(text.rstrip()) :]
 
 
@@ -47,6 +46,14 @@ def fixed_in(text: str, programs: Sequence[Path]) -> str:
     return text if len(kept) == len(everything) else _with_marks(everything, kept)
 
 
+def _matching(words: list[str], others: list[str]) -> Iterator[int]:
+    """Single letters match by chance, so a run counts only with a longer word, or at an end of both."""
+    for start, other, size in SequenceMatcher(None, words, others, autojunk=False).get_matching_blocks():
+        at_an_end = start == other == 0 or (start + size, other + size) == (len(words), len(others))
+        if at_an_end or re.search(r"\w{3}", " ".join(words[start : start + size])):
+            yield from range(start, start + size)
+
+
 @lru_cache(maxsize=4096)
 def _longest_start(program: Path, pieces: tuple[str, ...]) -> int:
     """How many of the first pieces the program holds in a row."""
@@ -63,6 +70,8 @@ def _with_marks(tokens: list[tuple[str, str]], kept: set[int]) -> str:
     parts: list[str] = []
     after_mark: int | None = None  # where the parts stand that follow a mark and hold no word yet
     for at, (space, word) in enumerate(tokens):
+        if "\n" not in space and not {at - 1, at} <= kept:  # padding tells a length
+            space = space[:1]
         if at in kept:
             parts.append(space + word)
             after_mark = None if _WORD.search(word) else after_mark
