@@ -325,3 +325,8 @@ def test_no_published_hash_tells_a_secret_and_changed_still_does(project, monkey
     # Someone else, who guesses right, gets another fingerprint.
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "other"))
     assert hashes(98765)[1] != second[1]
+
+
+def test_a_line_that_does_not_parse_is_not_quoted_beside_a_mark(project):
+    ran = project(case("a", 'variable "s" {\n sensitive = true\n default = "LEAKline" "more"\n}')).run()
+    assert (ran.cell["diagnostics"][0]["line"], leaks(ran.text)) == (3, [])
