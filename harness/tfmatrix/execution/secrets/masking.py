@@ -13,7 +13,7 @@ from tfmatrix.engine.eras import Era
 from tfmatrix.execution.secrets.finding import CellSecrets
 from tfmatrix.execution.secrets.words import shared_with
 from tfmatrix.model.hidden import SENSITIVE, Hidden
-from tfmatrix.model.not_run import NeedsCloud, NotRun
+from tfmatrix.model.not_run import MachineFailure, NeedsCloud, NotRun, SetUpFailed
 from tfmatrix.model.results import UNKNOWN, Diagnostic, Observation, StepResult
 from tfmatrix.model.steps import Step
 
@@ -162,17 +162,16 @@ def _not_run(
 ) -> NotRun:
     """A reason is tfmatrix's own words, around a quoted error or the calls that were refused."""
     reasons = others.map(lambda other: other.not_run.reason if type(other.not_run) is type(cause) else None)
-    reason = cause.reason
-    quoted = sorted(zip(real, shown, strict=True), key=lambda pair: -len(pair[0].message))
-    if pair := next((pair for pair in quoted if reason.endswith(f": {pair[0].message}")), None):
-        reason = reason.removesuffix(pair[0].message) + pair[1].message
-    elif isinstance(cause, NeedsCloud):
-        reason = reasons.text(reason) or "a provider calls a cloud"
-    elif cause.kind == "set-up-failed":
-        reason = reasons.text(reason) or reason.partition(": ")[0]
     if isinstance(cause, NeedsCloud):
-        cause = replace(cause, data_sources=tuple(dict.fromkeys(map(without_keys, cause.data_sources))))
-    return replace(cause, reason=reason)
+        sources = tuple(dict.fromkeys(map(without_keys, cause.data_sources)))
+        return replace(cause, reason=reasons.text(cause.reason) or "it calls a cloud", data_sources=sources)
+    for quoted, instead in zip(real, shown, strict=True):
+        start, found, end = cause.reason.rpartition(f": {quoted.message}")
+        if found and not end and (isinstance(cause, MachineFailure) or ": " not in start):
+            return replace(cause, reason=f"{start}: {instead.message}")
+    if isinstance(cause, SetUpFailed):
+        return replace(cause, reason=reasons.text(cause.reason) or cause.reason.partition(": ")[0])
+    return cause
 
 
 def _value(real: Any, others: Sequence[Any]) -> Any:
