@@ -173,8 +173,8 @@ def test_where_no_decoy_fails_alike_only_summary_and_place_are_shown(project):
 
 def test_a_secret_in_a_summary(project):
     """Before 0.12 the whole message is the summary. No decoy makes this one fail."""
-    main = 'variable "token" {}\noutput "o" {\n value = "${file(length(var.token) == 7 && substr(var.token, 0, 1) == "L" ? var.token : "main.tf")}"\n}'
-    main = main.replace("file(", "base64decode(").replace('"main.tf"', '""')
+    value = 'base64decode(substr(var.token, 0, 1) == "L" ? var.token : "")'
+    main = f'variable "token" {{}}\noutput "o" {{\n value = "${{{value}}}"\n}}'
     ran = project(case("a", main, "vars: {token: LEAKold}"), "engines: {terraform: 0.11.14}").run()
     assert "failed to decode base64 data (sensitive)" in ran.cell["diagnostics"][0]["summary"]
     assert not leaks(ran.text)
@@ -278,7 +278,8 @@ REAL = {
     "m/main.tf": 'variable "a" {}\nvariable "b" {}\n'
     'output "dsn" { value = "pg://${var.a}@db/${yamldecode("25_000")}" }\n'
     'output "own" { value = "own${yamldecode("35_000")}" }\n'
-    'resource "terraform_data" "r" {\n for_each = toset([var.b])\n input = "${var.b}${yamldecode("1_0")}"\n}\n',
+    'resource "terraform_data" "r" {\n for_each = toset([var.b])\n'
+    ' input = "${var.b}${yamldecode("1_0")}"\n}\n',
     "m/terraform.tfvars": 'a = "LEAKfile"\n',
 }
 
@@ -330,3 +331,10 @@ def test_no_published_hash_tells_a_secret_and_changed_still_does(project, monkey
 def test_a_line_that_does_not_parse_is_not_quoted_beside_a_mark(project):
     ran = project(case("a", 'variable "s" {\n sensitive = true\n default = "LEAKline" "more"\n}')).run()
     assert (ran.cell["diagnostics"][0]["line"], leaks(ran.text)) == (3, [])
+
+
+def test_a_mark_in_a_module_whose_source_is_computed(project):
+    main = 'variable "s" {}\nlocals { m = "m" }\n' + CALL.replace("./m", "./${local.m}") % "var.s"
+    files = case("a", main, "vars: {s: LEAKcomputed}") | {"cases/a/m/main.tf": CHILD}
+    ran = project(files, "engines: {opentofu: 1.11.5}").run()
+    assert (QUOTED in ran.cell["diagnostics"][0]["detail"], leaks(ran.text)) == (True, [])

@@ -63,7 +63,7 @@ class CellSecrets:
 
     @cached_property
     def may_be_near(self) -> bool:
-        """Whether its folder may hold any: for another variant, or in a real module's other variable files."""
+        """Whether its folder may hold any: for another variant, or in a real module's variable files."""
         paths = () if self._cell.case.digest else (path for c in self._configs.values() for path in c.tree)
         return any(self._sources.values()) or self.are_given or any(".tfvars" in path for path in paths)
 

@@ -62,6 +62,7 @@ class Flow:
 
     def __init__(self, config: Configuration) -> None:
         self._root = config.root
+        self._marked_anywhere = _marked_anywhere(config) if config.has_unknown_modules else set()
         self._modules = modules_of(config)
         self._blocks: dict[tuple[str, ...], dict[str, Placed]] = defaultdict(dict)
         self._callers: dict[str, list[tuple[str, _Arguments]]] = defaultdict(list)
@@ -86,6 +87,8 @@ class Flow:
                     starts += self._variable(folder, labels[0], None)
             elif kind == "output" and folder != self._root and _is_marked(arguments):
                 starts += _places(folder, arguments, "value")
+            elif kind == "module" and _called(folder, arguments) not in self._modules:
+                starts += (p for name in self._marked_anywhere for p in _places(folder, arguments, name))
         for module in self._modules.values():
             for file, block in module.blocks("locals", "output", "module", "resource", "data", "provider"):
                 starts += self._marked_by_call(module.folder, file, block)
@@ -196,7 +199,7 @@ def flow_of(config: Configuration) -> Flow:
 def secrets_of(config: Configuration) -> frozenset[Source]:
     """`Flow.secrets`, at no cost for a configuration that marks nothing."""
     may_have = _MARKS & config.words or any(map(SECRET_NAME.search, config.variables))
-    return flow_of(config).secrets if may_have else frozenset()
+    return flow_of(config).secrets if may_have or config.has_unknown_modules else frozenset()
 
 
 def modules_of(config: Configuration) -> dict[str, Module]:
@@ -219,6 +222,14 @@ def behind_links(config: Configuration, path: str) -> str | None:
             return path if entry and entry.kind != "folder" else None
         path = joined(posixpath.dirname(path), entry.data.decode(errors="surrogateescape"))
     return None
+
+
+def _marked_anywhere(config: Configuration) -> set[str]:
+    """The marked variables of every module that a computed `source` could name."""
+    entries = {**(config.rest.tree if config.rest else {}), **config.tree}
+    files = {p: e.data for p, e in entries.items() if config_names([posixpath.basename(p)], with_tofu=True)}
+    declared = (block for _, block in Module(".", files).blocks("variable") if block.labels)
+    return {block.labels[0] for block in declared if _MARKS & block.attributes.keys()}
 
 
 def _locals(module: Module) -> dict[str, Placed]:
