@@ -1,0 +1,7 @@
+variable "colour" {
+  default = "green"
+}
+
+output "colour" {
+  value = var.colour
+}

@@ -1,0 +1,4 @@
+output "text" {
+  value     = base64gunzip(sensitive("placeholder!"))
+  sensitive = true
+}

@@ -1,0 +1,3 @@
+output "rules" {
+  value = true ? [{ ports = [{}] }, { ports = ["http"] }] : [null]
+}

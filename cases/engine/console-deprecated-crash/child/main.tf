@@ -1,0 +1,4 @@
+output "old" {
+  value      = "still here"
+  deprecated = "Use another output."
+}

@@ -1,0 +1,4 @@
+variable "ticket" {
+  default   = "placeholder"
+  ephemeral = true
+}

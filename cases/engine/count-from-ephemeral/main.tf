@@ -1,0 +1,8 @@
+variable "nodes" {
+  default   = 1
+  ephemeral = true
+}
+
+resource "terraform_data" "node" {
+  count = var.nodes
+}

@@ -1,0 +1,6 @@
+module "optional" {
+  source = "./optional"
+  count  = 0
+}
+
+resource "terraform_data" "other" {}

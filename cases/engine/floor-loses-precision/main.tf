@@ -1,0 +1,3 @@
+output "serial" {
+  value = tostring(floor(9007199254740993))
+}

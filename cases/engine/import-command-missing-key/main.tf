@@ -1,0 +1,3 @@
+resource "terraform_data" "disk" {
+  for_each = toset(["storage"])
+}

@@ -1,0 +1,6 @@
+import {
+  to = terraform_data.adopted
+  id = ""
+}
+
+resource "terraform_data" "adopted" {}

@@ -1,0 +1,3 @@
+output "text" {
+  value = jsonencode(null)
+}

@@ -1,0 +1,3 @@
+output "name" {
+  value = lookup({ name = "ana", made = timestamp() }, "name", "nobody")
+}

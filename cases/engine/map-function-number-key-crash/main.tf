@@ -1,0 +1,3 @@
+output "names" {
+  value = map(1, "one")
+}

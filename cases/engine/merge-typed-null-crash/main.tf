@@ -1,0 +1,3 @@
+output "labels" {
+  value = merge(false ? { team = "storage" } : null)
+}

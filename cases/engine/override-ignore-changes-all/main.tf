@@ -1,0 +1,5 @@
+variable "image" {}
+
+resource "null_resource" "host" {
+  triggers = { image = var.image }
+}

@@ -1,0 +1,5 @@
+resource "null_resource" "host" {
+  lifecycle {
+    ignore_changes = all
+  }
+}

@@ -1,0 +1,3 @@
+output "line" {
+  value = "[1] is the first entry"
+}

@@ -1,0 +1,7 @@
+removed {
+  from = terraform_data.retired
+
+  lifecycle {
+    destroy = false
+  }
+}

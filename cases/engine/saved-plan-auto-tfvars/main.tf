@@ -1,0 +1,5 @@
+variable "colour" {}
+
+output "colour" {
+  value = var.colour
+}

@@ -1,0 +1,3 @@
+output "rest" {
+  value = setsubtract([["north"], "south", null], ["north"])
+}

@@ -1,0 +1,3 @@
+output "total" {
+  value = sum(["1", "2"])
+}

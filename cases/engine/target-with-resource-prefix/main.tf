@@ -1,0 +1,3 @@
+resource "terraform_data" "wanted" {}
+
+resource "terraform_data" "other" {}

@@ -1,0 +1,3 @@
+resource "random_password" "db" {
+  length = 12
+}

@@ -1,0 +1,3 @@
+resource "random_string" "suffix" {
+  length = 0
+}

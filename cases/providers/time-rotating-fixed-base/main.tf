@@ -1,0 +1,4 @@
+resource "time_rotating" "key" {
+  rfc3339       = "2020-01-01T00:00:00Z"
+  rotation_days = 30
+}
