@@ -41,11 +41,18 @@ class Witness:
     failed_connections: Callable[[], int]
     providers: Sequence[str]  # their types; none for a command that configures no provider
     unused_replies: Sequence[str] = ()
-    can_stub: bool = False
+    all_proxied: bool = False
 
 
 def blame(errors: Sequence[Diagnostic], seen: Witness) -> NeedsCloud | None:
     causes = {error: cause for error in errors if (cause := _cause(error, seen))}
+    # Without the proxy, all that ties a silent data source to a refusal is that no other error claims that.
+    unclaimed = [c for c in seen.refused if not any(c.mark in error.message for error in errors)]
+    silent = [error for error in errors if error not in causes and _is_from_data_source(error)]
+    if not seen.all_proxied and len(silent) <= len(unclaimed):
+        causes |= {
+            error: NeedsCloud(unanswered(call)) for error, call in zip(silent, unclaimed, strict=False)
+        }
     # One failed call may give several errors, all at one place.
     places = {(error.file, error.line) for error in causes if error.line}
     others = (e for e in errors if e not in causes and not _AFTERMATH.match(e.summary))
@@ -68,9 +75,8 @@ def unanswered(call: "Refused") -> str:
 def _cause(error: Diagnostic, seen: Witness) -> NeedsCloud | None:
     message, in_provider = error.message, _is_in_provider_block(error)
     if reason := _failed_call(message, seen):
-        source = _DATA_SOURCE.search(error.context or ("" if error.line else message))
-        names = (source[1] or source[2],) if source else ()
-        if names and seen.can_stub:
+        names = tuple(filter(None, [_data_source(error)]))
+        if names and seen.all_proxied:
             reason += f"{' or' if '`replies' in reason else ': add'} `stubs: {{{names[0]}: {{id: ...}}}}`"
         return NeedsCloud(reason, names, in_provider and not names)
     for provider in seen.providers:
@@ -97,6 +103,17 @@ def _failed_call(message: str, seen: Witness) -> str | None:
         if seen.refused and failure[0].startswith("curl"):
             return unanswered(seen.refused[0])
     return None
+
+
+def _data_source(error: Diagnostic) -> str | None:
+    named = _DATA_SOURCE.search(error.context or ("" if error.line else error.message))
+    return named and (named[1] or named[2])
+
+
+def _is_from_data_source(error: Diagnostic) -> bool:
+    """Whether a cloud's data source gave it as it was read: it then points at the block's first line."""
+    name, at_header = _data_source(error), not error.code or 'data "' in error.code.partition("\n")[0]
+    return bool(name and at_header and not is_offline(name.partition("_")[0]))
 
 
 def _is_in_provider_block(error: Diagnostic) -> bool:

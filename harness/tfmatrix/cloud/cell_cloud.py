@@ -79,6 +79,7 @@ class CellCloud(ExitStack):
             return Response(400)
 
     def _first_answer(self, request: Request) -> Response | Broken:
+        self.refusals.last = None
         if response := self.replies.answer(request):
             return response
         emulator = self._account if serves("aws", request.host) else None

@@ -23,9 +23,8 @@ from tfmatrix.runtime.shell import command_line
 _PROGRAM = "moto_program.py"
 _ANSWER_SECONDS = 240
 # glibc has folded these into libc, and small images leave them out. Python's build still names them.
-_LINK_LIBRARIES = """libc=$(grep -o -m 1 '/.*/libc\\.so\\.6$' /proc/self/maps)
-for name in dl.so.2 rt.so.1 util.so.1; do
-[ -e "${libc%/*}/lib$name" ] || ln -s "${libc:-/lib/libc.so.6}" "lib$name"; done"""
+_LINK_LIBRARIES = """for libc in /lib*/libc.so.6 /lib/*/libc.so.6; do [ -e $libc ] && break; done
+for name in dl.so.2 rt.so.1 util.so.1; do [ -e ${libc%/*}/lib$name ] || ln -s $libc lib$name; done"""
 
 
 class Emulator(ExitStack):

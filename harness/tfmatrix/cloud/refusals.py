@@ -10,6 +10,7 @@ from tfmatrix.cloud.messages import Broken, Request, Response
 from tfmatrix.cloud.replies import filled, matches
 from tfmatrix.model.cloud import Reply
 
+MARK = "tfmatrix-refused-"
 _MOST_CALLS = 1000
 _BROKEN_TRIES = 2
 _HOPELESS_TRIES = 5
@@ -34,6 +35,8 @@ class Refusals:
     def __init__(self) -> None:
         self.calls: dict[str, Refused] = {}  # by mark
         self.count = 0  # of all tries
+        self.last: Refused | None = None  # None once a later call was answered
+        self.crashed_on: Refused | None = None  # as the provider proxy found
         self.unreadable: set[str] = set()  # hosts, in the latest step
         self._changing = threading.Lock()
 
@@ -51,13 +54,13 @@ class Refusals:
     def begin_step(self) -> None:
         for call in self.latest:
             call.tries = []
-        self.unreadable = set()
+        self.unreadable, self.crashed_on = set(), None
 
     def refuse(
         self, request: Request, forms: Sequence[Reply], *, emulator_lacks_it: bool, reads_statuses: bool
     ) -> Response | Broken:
         """`forms` are the errors of known APIs. With `reads_statuses`, the cell takes any status as data."""
-        mark = f"tfmatrix-refused-{hashlib.sha256(request.label.encode()).hexdigest()[:8]}"
+        mark = f"{MARK}{hashlib.sha256(request.label.encode()).hexdigest()[:8]}"
         containing = f", containing: {request.operation}" if request.operation else ""
         advice = f"{{request: {request.pattern}{containing}, ...}}"
         call = Refused(mark, request.label, request.host, advice, emulator_lacks_it)
@@ -67,7 +70,7 @@ class Refusals:
                 if len(self.calls) < _MOST_CALLS
                 else self.calls.get(mark, call)
             )
-            self.count += 1
+            self.count, self.last = self.count + 1, call
             call.tries.append(time.monotonic())
         form = next((form for form in forms if matches(form, request)), None)
         if form and (request.header("authorization") or not reads_statuses):

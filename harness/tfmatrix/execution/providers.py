@@ -174,6 +174,8 @@ class CellProviders(ExitStack):
         if output.status is None:
             tried = cloud.refusals.retried_for_long() if cloud else []
             return NeedsCloud(f"it kept trying, and {unanswered(tried[0])}") if tried else None
+        if cloud and (call := cloud.refusals.crashed_on):
+            return NeedsCloud(f"a provider crashed because {unanswered(call)}")
         providers = () if command.name in _CONFIGURES_NOTHING else step.target.toolchain.providers
         seen = Witness(
             refused=cloud.refusals.latest if cloud else (),
@@ -181,7 +183,7 @@ class CellProviders(ExitStack):
             failed_connections=lambda: self._box.failed_connections(self._box.shell),
             providers=[short_name(build.name) for build in providers],
             unused_replies=cloud.replies.unused if cloud else (),
-            can_stub=self.all_proxied,
+            all_proxied=self.all_proxied,
         )
         return blame(output.errors, seen)
 

@@ -8,7 +8,7 @@ from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from tfmatrix.cloud.stubs import shipped_stubs
-from tfmatrix.data import cloud_facts
+from tfmatrix.data import cloud_facts, is_offline
 from tfmatrix.engine.eras import Era
 from tfmatrix.model.steps import Step
 from tfmatrix.model.toolchain import Build, short_name
@@ -18,6 +18,7 @@ from tfmatrix.proxy.messages import SCHEMA_CALLS
 from tfmatrix.proxy.notes import ProxyNotes
 from tfmatrix.proxy.process import ProviderProcess
 from tfmatrix.proxy.provider_proxy import Instance, Processes, ProviderProxy
+from tfmatrix.proxy.refused_calls import RefusalTracer
 from tfmatrix.proxy.schema_only import SchemaOnlyProvider
 from tfmatrix.proxy.schemas import ProviderSchema
 from tfmatrix.proxy.stubs import Stubs
@@ -52,6 +53,7 @@ class CellProxy(ExitStack):
         self._env = dict(env)
         self._notes = notes
         self._cloud = cloud
+        self._tracer = RefusalTracer(cloud.refusals) if cloud else None
         self._pools: list[Processes] = []
 
     def serve(
@@ -107,6 +109,7 @@ class CellProxy(ExitStack):
             notes=self._notes,
             configuring=partial(self._configuring, name),
             refused_calls=self._refused_calls,
+            tracer=None if is_offline(name) else self._tracer,
             given_state=state,
         )
 

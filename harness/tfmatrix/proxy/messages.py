@@ -95,3 +95,11 @@ def encode(kind: str, /, **fields: Any) -> bytes:
 def has_error(call: str, answer: bytes) -> bool:
     problems = decode(f"Problems{CLOUD_CALLS[call]}", answer).problems
     return any(problem.severity == ERROR for problem in problems)
+
+
+def with_remark(call: str, answer: bytes, remark: str) -> bytes:
+    """The answer, with a remark at the end of each of its errors."""
+    decoded = decode(f"Problems{CLOUD_CALLS[call]}", answer)
+    for problem in (problem for problem in decoded.problems if problem.severity == ERROR):
+        problem.detail = f"{problem.detail} {remark}".strip()
+    return bytes(decoded.SerializeToString())

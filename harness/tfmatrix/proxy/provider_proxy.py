@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from tfmatrix.errors import MachineError
@@ -13,6 +14,7 @@ from tfmatrix.proxy.given_state import GivenState
 from tfmatrix.proxy.grpc_server import Refusal
 from tfmatrix.proxy.notes import ProxyNotes
 from tfmatrix.proxy.process import ProviderProcess
+from tfmatrix.proxy.refused_calls import RefusalTracer
 from tfmatrix.proxy.rpc import grpc
 from tfmatrix.proxy.schema_only import SchemaOnlyProvider
 from tfmatrix.proxy.schemas import ProviderSchema
@@ -64,6 +66,7 @@ class ProviderProxy:
     notes: ProxyNotes
     configuring: Callable[[Any], None]  # is told the settings of each instance, before its process is
     refused_calls: Callable[[], int]
+    tracer: RefusalTracer | None
     given_state: GivenState | None
 
 
@@ -73,6 +76,7 @@ class Instance:
     def __init__(self, proxy: ProviderProxy) -> None:
         self._proxy = proxy
         self._own: ProviderProcess | None = None
+        self._configured_by: tuple[str, bytes] | None = None
         used, made_up = proxy.notes.stubs, proxy.notes.made_up
         self._stubbed = StubbedProvider(
             proxy.schema, proxy.stubs, used, made_up, self._answer, proxy.refused_calls
@@ -120,14 +124,25 @@ class Instance:
             return proxy.backend.call(name, request)
         if name in messages.CONFIGURE_CALLS:
             proxy.configuring(unpack(messages.decode("ConfigureRequest", request).config))
-            self._own = self._own or proxy.backend.take()
+            self._own, self._configured_by = self._own or proxy.backend.take(), (name, request)
         if self._own is None:
             with proxy.backend.borrow() as process:
                 return process.call(name, request)
         state = proxy.given_state
         if state and name == "ReadResource" and (refreshed := state.refreshed(request)) is not None:
             return refreshed
-        answer = self._own.call(name, request)
+        ask, ask_anew = partial(self._own.call, name, request), partial(self._ask_anew, name, request)
+        answer = proxy.tracer.call(name, ask, ask_anew) if proxy.tracer else ask()
         if state and name == "PlanResourceChange":
             state.learn(request, answer)
         return answer
+
+    def _ask_anew(self, name: str, request: bytes) -> bytes:
+        """Ask another process with the same settings, since this instance's own has died."""
+        assert isinstance(self._proxy.backend, Processes) and self._configured_by
+        process = self._proxy.backend.take()
+        try:
+            process.call(*self._configured_by)
+            return process.call(name, request)
+        finally:
+            process.shut_down()

@@ -112,6 +112,7 @@ class Container:
             user=_KEEPER_USER,
             working_dir="/",
             stdin_open=True,
+            stop_signal="SIGKILL",  # Podman signals before it removes, and would wait 10 s on SIGTERM
             labels={OWNER_LABEL: owner},
             host_config=settings,
             use_config_proxy=False,
