@@ -1,9 +1,9 @@
 """Answers for data sources that would call a cloud."""
 
-import threading
+import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from string import Template
 from typing import Any
@@ -18,6 +18,7 @@ from tfmatrix.proxy.values import conformed, object_type, only_value, packed, un
 
 Answers = Mapping[str, Mapping[str, Any]]  # attribute values, by a data source's type or address
 
+_NO_CLOUD = re.compile(rb"tfmatrix-refused-|dial (tcp|udp)")
 _DATA_SOURCE_CALLS = ("ReadDataSource", "ValidateDataSourceConfig", "ValidateDataResourceConfig")
 # These render text and call nothing, so an upgrade may change them.
 _RENDERED = ("_policy_document", "google_iam_policy")
@@ -31,19 +32,10 @@ class Stubs:
     shipped: Answers
     defaults: Mapping[str, str]  # for `${region}` and the like, where no setting gives one
     state: bytes | None = None
-    # So that a refused call can be laid at the right door.
-    one_call_at_a_time: threading.Lock = field(default_factory=threading.Lock, compare=False)
-
-    def __contains__(self, type_name: str) -> bool:
-        return type_name in self.own or type_name in self.shipped
 
     @cached_property
     def addressed_types(self) -> set[str]:
         return {address.type for address in map(Address.parse, self.own) if address}
-
-    def answer(self, type_name: str, block: Any, asked: dict[str, Any], settings: Any) -> dict[str, Any]:
-        other = self.shipped_for(type_name, asked, settings)
-        return _answer(type_name, block, asked, self.own.get(type_name, {}), other)
 
     def shipped_for(self, type_name: str, asked: dict[str, Any], settings: Any) -> dict[str, Any]:
         known = {**self.defaults, **_texts(settings), **_texts(asked)}
@@ -74,13 +66,10 @@ class StubbedProvider:
         stubs: Stubs,
         used: set[str],
         made_up: set[str],
-        forward: Callable[[str, bytes, bool], bytes],
+        forward: Callable[[str, bytes], bytes],
         refused_calls: Callable[[], int],
     ) -> None:
-        """`used` and `made_up` collect what was answered.
-
-        `forward` asks the provider. Its flag says whether a refused call may block the cell.
-        """
+        """`used` and `made_up` collect what was answered. `forward` asks the provider."""
         self._schema = schema
         self._stubs = stubs
         self._used = used
@@ -91,14 +80,14 @@ class StubbedProvider:
 
     def call(self, name: str, request: bytes) -> bytes:
         if name == messages.SCHEMA_CALLS[self._schema.protocol] and self._stubs.addressed_types:
-            return _with_address_argument(self._forward(name, request, True), self._stubs.addressed_types)
+            return _with_address_argument(self._forward(name, request), self._stubs.addressed_types)
         if name in messages.CONFIGURE_CALLS:
             self._settings = unpack(messages.decode("ConfigureRequest", request).config)
         elif name in _DATA_SOURCE_CALLS:
             return self._data_source_call(name, messages.decode("ReadRequest", request))
         elif name == "PlanResourceChange" and ALL_THE_REST in self._stubs.own:
             return self._plan(name, request)
-        return self._forward(name, request, True)
+        return self._forward(name, request)
 
     def _data_source_call(self, name: str, request: Any) -> bytes:
         stub, addressed = None, request.type_name in self._stubs.addressed_types
@@ -107,7 +96,7 @@ class StubbedProvider:
             stub = asked.pop(ADDRESS_ARGUMENT, None)
             request.value.msgpack = packed(asked)["msgpack"]
         if name != "ReadDataSource":
-            return self._forward(name, request.SerializeToString(), True)
+            return self._forward(name, request.SerializeToString())
         reply = self._read(request, stub or request.type_name)
         if addressed and (read := messages.decode("Only", reply)).value.msgpack:
             if (value := unpack(read.value)) is not None:
@@ -121,9 +110,8 @@ class StubbedProvider:
         other = stubs.recorded_for(type_name, asked)
         stubbed = other is not None or stub in stubs.own or type_name in stubs.shipped
         if not stubbed:
-            if ALL_THE_REST not in stubs.own:
-                return self._forward("ReadDataSource", request.SerializeToString(), True)
-            if (reply := self._unless_refused("ReadDataSource", request.SerializeToString())) is not None:
+            reply = self._forward("ReadDataSource", request.SerializeToString())
+            if not (ALL_THE_REST in stubs.own and self._lacks_cloud("ReadDataSource", reply)):
                 return reply
         block = self._schema.block("data_sources", type_name)
         if other is None:
@@ -137,23 +125,16 @@ class StubbedProvider:
 
     def _plan(self, name: str, request: bytes) -> bytes:
         """A new resource whose provider asks its cloud before it plans is planned from the schema."""
-        asked = messages.decode("PlanRequest", request)
-        if unpack(asked.prior) is not None:
-            return self._forward(name, request, True)
-        if not messages.has_error(name, reply := self._forward(name, request, False)):
+        reply, asked = self._forward(name, request), messages.decode("PlanRequest", request)
+        if not self._lacks_cloud(name, reply) or unpack(asked.prior) is not None:
             return reply
-        if (again := self._unless_refused(name, request)) is not None:
-            return again
         self._made_up.add(asked.type_name)
         planned = with_unknowns(unpack(asked.proposed), self._schema.block("resources", asked.type_name))
         return messages.encode("PlanResponse", planned=packed(planned), legacy_types=True)
 
-    def _unless_refused(self, name: str, request: bytes) -> bytes | None:
-        """The provider's reply, unless it failed for want of its cloud."""
-        with self._stubs.one_call_at_a_time:
-            before = self._refused_calls()
-            reply = self._forward(name, request, False)
-            return None if messages.has_error(name, reply) and self._refused_calls() > before else reply
+    def _lacks_cloud(self, name: str, reply: bytes) -> bool:
+        """Whether a call failed for a refusal or a failed connection, which the cell itself has seen."""
+        return messages.has_error(name, reply) and bool(_NO_CLOUD.search(reply)) and self._refused_calls() > 0
 
 
 def _with_address_argument(reply: bytes, types: set[str]) -> bytes:

@@ -80,18 +80,9 @@ def _show_deprecations(deprecations: Sequence[Deprecation]) -> None:
 
 
 def _show_depth(found: ModuleReport) -> None:
-    if all(target.is_broken for target in found.targets) and not found.uncalled:
+    if all(target.is_broken for target in found.targets):
         return
     heading("How deep it went")
-    for folder in found.uncalled:
-        called = any(folder.path in target.folder.modules for target in found.targets)
-        how = (
-            "it is checked through its examples"
-            if called
-            else "it needs an example that calls it, under examples/"
-        )
-        name = "The module" if folder is found.folder else folder.label
-        paragraph(f"{name} has `configuration_aliases`, so {how}.", 2)
     if any(target.folder.role == "child" for target in found.targets):
         paragraph("The module cannot run here, so its own child modules were checked.", 2)
     alike: dict[object, list[Subject]] = defaultdict(list)

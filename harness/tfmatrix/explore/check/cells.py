@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from tfmatrix.engine.eras import Era
 from tfmatrix.explore.check.choices import Choices, Providers
 from tfmatrix.explore.check.folders import Folder
 from tfmatrix.explore.check.inputs.guess import Guess
@@ -38,11 +39,12 @@ class Cells:
 
     def plan(self, target: Subject, toolchain: Toolchain | None = None, guess: Guess | None = None) -> Cell:
         toolchain, guess = toolchain or self.toolchain(target), guess or target.guess
-        case = target.folder.case(self._base)
+        case, with_tofu = target.folder.case(self._base), Era.of(toolchain.engine).reads_tofu_files
+        config = target.guesser.config(guess, target.folder.config(toolchain.engine), with_tofu=with_tofu)
         return Cell.for_folder(
             case,
             target.given.name or "check",
-            Target(target.guesser.config(guess, target.folder.config(toolchain.engine)), toolchain),
+            Target(config, toolchain),
             target.guesser.inputs(guess),
             read_plan=True,
             repeat=target.given.command("check", *target.folder.words, "--alone", *toolchain.flags()),

@@ -243,14 +243,7 @@ def _concerned(trial: Trial, folders: Sequence[Folder]) -> list[Folder]:
         blamed = [other for other in called if any(_lies_in(other, trial, e) for e in trial.result.errors)]
         return blamed if blamed and folder.role == "example" else [folder, *blamed]
     planned = trial.reading.state == "planned"
-    return [
-        folder,
-        *(
-            other
-            for other in called
-            if (target.depth_of(other.path) == PLANNED if planned else other.plain.needs_caller)
-        ),
-    ]
+    return [folder, *(other for other in called if planned and target.depth_of(other.path) == PLANNED)]
 
 
 def _lies_in(folder: Folder, trial: Trial, error: Diagnostic) -> bool:

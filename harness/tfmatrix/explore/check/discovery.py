@@ -46,12 +46,7 @@ def find_scope(paths: Sequence[Path], fetch: FetchModule, options: Options) -> S
     named = [load(path, top) for path, top in modules.items()]
     adopted = [_adopted(load(path, top), named) for path, top in examples.items() if path not in modules]
     for module in named:
-        own = [example for example in adopted if example.parent is module]
-        if module.plain.needs_caller and not own:  # it cannot do without them
-            near = (path for path in examples_near(module.path) if path.is_relative_to(module.top))
-            callers = (found for path in near if module.path in (found := load(path, module.top)).modules)
-            own = [replace(example, role="example", parent=module) for example in callers]
-        scope.folders += [module, *own]
+        scope.folders += [module, *(example for example in adopted if example.parent is module)]
     scope.folders += [example for example in adopted if not example.parent]
     checked = {folder.path for folder in scope.folders}
     scope.left_out = {path: reason for path, reason in scope.left_out.items() if path not in checked}

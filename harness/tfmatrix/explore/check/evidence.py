@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tfmatrix.execution.stub_files import STUB_OVERRIDE_FILE
+from tfmatrix.explore.check.inputs.provider_blocks import PROVIDERS_FILE
 from tfmatrix.model.not_run import MachineFailure, MissingVariables, NeedsCloud, NoBuild
 from tfmatrix.model.results import Diagnostic, Result
 from tfmatrix.runtime.base import Box
 from tfmatrix.workspace.layout import Layout
-from tfmatrix.workspace.offline import OVERRIDE_FILE
 
 State = Literal["planned", "validated", "fails", "untried"]
 WORKS = ("planned", "validated")
@@ -45,8 +45,8 @@ def read(result: Result, reference: Result) -> Reading:
     """`reference` is the result that got furthest with these inputs."""
     if result.outcome == "pass":
         return Reading("planned")
-    if failed(result) and result.errors and all(map(_is_in_added_file, result.errors)):
-        return Reading("untried", "it rejects the settings that keep a provider from calling its cloud")
+    if failed(result) and result.errors and all(map(is_in_added_file, result.errors)):
+        return Reading("untried", "it rejects a stub or a provider block that tfmatrix added")
     if failed(result) and depth(reference) >= VALIDATED and _is_its_own(result, reference):
         return Reading("fails")
     if depth(result) == VALIDATED:
@@ -59,8 +59,8 @@ def errors(result: Result) -> list[Diagnostic]:
     return [d for d in (result.unhidden or result).diagnostics if d.severity == "error"]
 
 
-def _is_in_added_file(error: Diagnostic) -> bool:
-    return (error.file or "").endswith((OVERRIDE_FILE, STUB_OVERRIDE_FILE))
+def is_in_added_file(error: Diagnostic) -> bool:
+    return (error.file or "").endswith((PROVIDERS_FILE, STUB_OVERRIDE_FILE))
 
 
 def _is_its_own(result: Result, reference: Result) -> bool:

@@ -37,7 +37,6 @@ class ModuleReport:
     findings: list[Finding]
     deprecations: list[Deprecation]
     differences: list[Difference]
-    uncalled: list[Folder]  # they have `configuration_aliases`, and so do not run by themselves
 
     @property
     def name(self) -> str:
@@ -141,7 +140,6 @@ def module_reports(survey: Survey) -> Iterator[ModuleReport]:
             [finding.with_acceptance(survey.options) for finding in found],
             deprecations(targets),
             list(differences(targets)),
-            [other for other in survey.folders if other.named is folder and other.plain.needs_caller],
         )
 
 

@@ -47,12 +47,11 @@ class Survey:
         self.cells = Cells(folders, choices, cache)
         self._chosen: dict[str, set[Version]] = defaultdict(set)
         self._spare_used: dict[str, int] = defaultdict(int)
-        self.targets = [t for f in folders if not f.plain.needs_caller for t in self._targets(f, sets)]
+        self.targets = [t for f in folders for t in self._targets(f, sets)]
         for folder in dict.fromkeys(t.folder for t in self.targets if not t.can_run and not t.folder.parent):
             for child in children_of(folder, choices.resolver.module):
-                if not child.plain.needs_caller:
-                    self.folders.append(child)
-                    self.targets += self._targets(child, sets[:1])
+                self.folders.append(child)
+                self.targets += self._targets(child, sets[:1])
 
     def run(self) -> None:
         find_baselines(self.targets, self.choices, self.cells)

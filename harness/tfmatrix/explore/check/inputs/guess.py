@@ -13,6 +13,7 @@ from tfmatrix.explore.check.folders import Folder
 from tfmatrix.explore.check.inputs import found
 from tfmatrix.explore.check.inputs.constants import file_values, is_whole
 from tfmatrix.explore.check.inputs.invented import Inventor
+from tfmatrix.explore.check.inputs.provider_blocks import with_provider_blocks
 from tfmatrix.explore.check.inputs.references import References
 from tfmatrix.explore.check.inputs.unknowns import Leaf, with_unknowns
 from tfmatrix.explore.check.inputs.variables import Variable, variables_of
@@ -78,6 +79,7 @@ class Guesser:
         self.clouds = tuple(map(short_name, folder.providers))
         self.is_example = folder.role == "example" or is_example(folder.path)
         self._options = options
+        self._configs: dict[object, Configuration] = {}
         loaded = [
             (file.name, read_file(file))
             for file in sorted(folder.path.iterdir())
@@ -134,11 +136,16 @@ class Guesser:
             given, vars=values, made_up=frozenset([*values, *guess.files]), files=files, stubs=stubs
         )
 
-    def config(self, guess: Guess, config: Configuration) -> Configuration:
-        if not guess.unknown:
-            return config
-        root = modules_of(config, with_tofu=config is not self.folder.plain)[()]
-        return with_unknowns(config, root, self.variables, guess.unknown)
+    def config(self, guess: Guess, config: Configuration, *, with_tofu: bool) -> Configuration:
+        """The copy, with what the guess and a caller would add to it."""
+        key = id(config), guess.unknown
+        if key not in self._configs:
+            root = modules_of(config, with_tofu=with_tofu)[()]
+            config = with_provider_blocks(config, root)
+            self._configs[key] = (
+                with_unknowns(config, root, self.variables, guess.unknown) if guess.unknown else config
+            )
+        return self._configs[key]
 
     @property
     def own_stubs(self) -> dict[str, Mapping[str, Any]]:
@@ -161,6 +168,7 @@ class Guesser:
         """Whether a plan that fails everywhere may lack only inputs or its surroundings."""
         return result.outcome == "fail" and all(
             evidence.missing_file(error)
+            or evidence.is_in_added_file(error)
             or (result.step == "plan" and (self.suspects(guess, error) or _needs_surroundings(error)))
             or self._rests_on_stand_ins(guess, result, error)
             for error in evidence.errors(result)
@@ -219,4 +227,5 @@ class Guesser:
 def _needs_surroundings(error: Diagnostic) -> bool:
     """A provider that cannot be set up, or cannot read, may lack a program, a file or a service."""
     from_provider = not (_ABOUT_THE_CODE.match(error.summary) or _ABOUT_AN_EXPRESSION.match(error.summary))
-    return from_provider and (error.context or "").startswith(("data ", "provider ", "ephemeral ", "import"))
+    in_block = (error.context or "").startswith(("data ", "provider ", "ephemeral ", "import"))
+    return from_provider and (in_block or (not error.context and "provider" in error.message.lower()))
