@@ -1,7 +1,8 @@
 import pytest
 
 from tfmatrix.errors import Fatal
-from tfmatrix.workspace.repository import repository_loader, top_of
+from tfmatrix.workspace.repository import repository_loader
+from tfmatrix.workspace.root import root_of
 
 
 def load(folder, lift=True):
@@ -10,7 +11,7 @@ def load(folder, lift=True):
 
 def test_the_top_is_the_checkout_even_where_git_is_a_file(project):
     root = project({".git": "gitdir: elsewhere", "a/b/main.tf": ""}, matrix=None).root
-    assert top_of(root / "a/b") == root
+    assert root_of(root / "a/b") == root
 
 
 def test_state_tests_locks_and_links_that_leave_stay_out(project, tmp_path):

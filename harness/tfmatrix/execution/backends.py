@@ -14,7 +14,7 @@ _FAULT = re.compile(
     r"|invalid or unknown key|unknown backend|conflicts with|cannot contain interpolations|expected \S+ to be"
 )
 _NEED = re.compile(
-    r"(?i)missing|required|not (?:been )?set|must be (?:set|provided|specified)|cannot be empty|credential"
+    r"(?i)missing|required|not (?:been )?set|must be (?:set|provided|specified)|be empty|credential"
     r"|token|profile|discover|dial|connect|request|no such file|could not find"
 )
 _BACKEND_FLAGS = ("backend-config", "migrate-state", "force-copy")

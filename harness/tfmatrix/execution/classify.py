@@ -97,7 +97,7 @@ def classify(evidence: Evidence) -> Ending:
 def _how_it_ended(evidence: Evidence) -> Ending:
     output = evidence.output
     if output.status is None:
-        return Ending("timeout", retry_alone=True)
+        return Ending("timeout", retry_alone=evidence.cloud is None)
     if output.status == 0:
         return Ending("pass", output.diagnostics)
     if evidence.provider_crash:
@@ -127,7 +127,7 @@ def _why_it_does_not_count(evidence: Evidence, ending: Ending) -> NotRun | None:
         idle = evidence.tests is not None and "pass" not in evidence.tests.values()
         return Excluded("this engine found no test to run") if idle else None
     if ending.outcome == "timeout":
-        return None
+        return evidence.cloud
     if failure := _machine_failure(evidence, ending):
         return failure
     if ending.outcome == "crash":

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
+from tfmatrix.cloud.clouds import Clouds
 from tfmatrix.engine.plans import state_outputs
 from tfmatrix.errors import MachineError
 from tfmatrix.execution import supply
@@ -45,13 +46,14 @@ class CellRunner:
         self._direct = direct or not runtime.shares_sockets
         self._strict = strict
         self._proxy = SharedProxy(installer.store, runtime)
+        self._clouds = Clouds(installer.store, runtime)
         self._supplier = supply.Supplier(resolver)
 
     def preflight(self, cell: Cell) -> NotRun | None:
         may_proxy = self._may_proxy(cell.steps)
         return preflight(cell, may_proxy=may_proxy, strict=self._strict, isolated=self._runtime.isolates)
 
-    def observe(self, cell: Cell, _unused: object = None, *, alone: bool, keep: Path | None) -> Observation:
+    def observe(self, cell: Cell, *, alone: bool, keep: Path | None) -> Observation:
         """Run the steps until one does not pass. A cell that turns out to lack something starts again."""
         first = cell
         for _ in range(_MOST_MENDS):
@@ -73,12 +75,15 @@ class CellRunner:
         builds = dict.fromkeys(build for step in reversed(steps) for build in step.target.toolchain.builds)
         real = [build for build in builds if build.mode == "real"]
         with self._installer.using(real) as programs, self._runtime.box(programs) as box:
-            providers = CellProviders(self._proxy if self._may_proxy(steps) else None, box, programs)
+            providers = CellProviders(
+                self._proxy if self._may_proxy(steps) else None, box, programs, self._clouds
+            )
             with FaithfulEngine(box, providers, self._installer.platform, fast_gc=not alone) as engine:
                 engine.is_isolated = self._runtime.isolates
                 yield engine
 
     def close(self) -> None:
+        self._clouds.close()
         self._proxy.close()
 
     def _runnable_part(self, cell: Cell, obstacle: NotRun) -> Cell | None:
@@ -112,9 +117,13 @@ class CellRunner:
             return Observation(tuple(done), MachineFailure.of(error)), None
         notes = engine.providers.notes
         seen = Observation(
-            tuple(done), done[-1].not_run, tuple(sorted(notes.stubs)), tuple(sorted(notes.guessed))
+            tuple(done),
+            done[-1].not_run,
+            stubs=tuple(sorted(notes.stubs)),
+            guessed=tuple(sorted(notes.guessed)),
+            made_up=tuple(sorted(notes.made_up)),
         )
-        return seen, None
+        return engine.providers.with_cloud(seen), None
 
     def _may_proxy(self, steps: Sequence[Step]) -> bool:
         return not (self._direct or needs_installed_providers(steps))

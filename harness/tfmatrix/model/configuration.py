@@ -39,7 +39,6 @@ class Configuration:
     """The files that a cell gets, and a first guess at what they need."""
 
     tree: Tree  # its modules' folders, and what they name
-    moved_lines: Mapping[tuple[str, int], int]  # by file and line of the copy: the line of the original
     top: str  # the name of the folder that the tree was taken from, which `abspath` can see
     root: str
     modules: tuple[str, ...]  # the folders of the root and of all that it calls

@@ -12,7 +12,7 @@ from tfmatrix.model.configuration import Configuration
 from tfmatrix.model.toolchain import provider_name
 from tfmatrix.model.tree import Entry, Tree, joined
 from tfmatrix.store.source import NoAnswer, Rejected
-from tfmatrix.workspace import backend, edits, offline
+from tfmatrix.workspace import backend, edits
 from tfmatrix.workspace.module import Module, config_names
 from tfmatrix.workspace.view import View, view_of, words_of
 from tfmatrix.workspace.walk import REMOTE_FOLDER, FetchModule, Walk, declared_in
@@ -46,11 +46,9 @@ class Loader:
         walk = Walk(self, folder, with_tofu=with_tofu)
         view, root, modules = view_of(walk, self), walk.modules[walk.root], walk.modules.values()
         providers = tuple(sorted({*_providers(modules), *_state_providers(view)}))
-        tree, moved_lines = _edited_tree(walk, providers)
         block = backend.backend_of(root)
         return Configuration(
-            tree=tree,
-            moved_lines=moved_lines,
+            tree=_edited_tree(walk),
             top=self.top.name or "root",
             root=walk.root,
             modules=tuple(walk.modules),
@@ -126,18 +124,8 @@ def _state_providers(view: View) -> Iterator[str]:
             yield provider_name(address.decode())
 
 
-def _edited_tree(walk: Walk, providers: tuple[str, ...]) -> tuple[Tree, dict[tuple[str, int], int]]:
-    tree = dict(walk.snapshot.entries)
-    moved_lines: dict[tuple[str, int], int] = {}
-    for file in walk.edits.keys() & walk.tests:
-        tree[file] = Entry(edits.edited(tree[file].data, walk.edits[file]))
-    for module in walk.modules.values():
-        settings = offline.missing_settings(module, providers, is_root=module.folder == walk.root)
-        for file, source in module.files.items():
-            copy, origins = offline.with_settings(file, edits.edited(source, walk.edits[file]), settings)
-            moved_lines |= {(file, line): origin for line, origin in origins.items()}
-            if copy != source:
-                tree[file] = Entry(copy)
-        if text := offline.override_text(module, settings):
-            tree[module.path(offline.OVERRIDE_FILE)] = Entry(text.encode())
-    return tree, moved_lines
+def _edited_tree(walk: Walk) -> Tree:
+    sources = {file: walk.snapshot.entries[file].data for file in walk.tests}
+    sources |= {file: data for module in walk.modules.values() for file, data in module.files.items()}
+    edited = {file: Entry(edits.edited(sources[file], changes)) for file, changes in walk.edits.items()}
+    return {**walk.snapshot.entries, **edited}

@@ -7,10 +7,7 @@ from pathlib import Path
 from tfmatrix.errors import Fatal
 from tfmatrix.workspace.configuration import FetchModule, Loader
 from tfmatrix.workspace.module import config_names
-from tfmatrix.workspace.root import checkout_of, root_of
-
-__all__ = ["checkout_of", "config_files", "repository_loader", "top_of"]
-top_of = root_of
+from tfmatrix.workspace.root import root_of
 
 _STATE = re.compile(r"\.(tfstate(\..*)?|tfplan)$")
 _TESTS = re.compile(r"\.(tf|tofu)(test|mock)\.(hcl|json)$")

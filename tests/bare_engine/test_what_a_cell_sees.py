@@ -1,0 +1,127 @@
+import pytest
+
+from tests.conftest import SHARED_STORE
+
+READ = 'output "o" {{\n  value = {}\n}}\n'.format
+
+
+def cases(**configurations):
+    """Each is a case of one file, whose output is read."""
+    files = {f"cases/{name}/main.tf": text for name, text in configurations.items()}
+    return files | {f"cases/{name}/case.yaml": "expect: {actions: {}}" for name in configurations}
+
+
+def by_case(ran):
+    return {cell["case"]: cell for cell in ran.cells}
+
+
+def test_a_glob_through_the_parent_finds_the_broken_file(project):
+    each = 'for_each = fileset(path.module, "../../policies/*.json")\ninput = jsondecode(file(each.value))'
+    folder = project(
+        {"policies/a.json": "{broken", **cases(a=f'resource "terraform_data" "p" {{\n{each}\n}}')}
+    )
+    cell = folder.run().cell
+    assert (cell["outcome"], cell["verdict"]) == ("fail", "regressed")
+    assert "jsondecode" in cell["diagnostics"][0]["detail"]
+
+
+def test_every_spelling_of_a_path_finds_its_file(project):
+    spelt = cases(
+        dotslash=READ('file("./../../shared/v.txt")'),
+        format=READ('file(format("%s/../../shared/v.txt", path.module))'),
+        tfvars='variable "p" {}\n' + READ("file(var.p)"),
+        template=READ('templatefile("t.tftpl", {})'),
+        child='module "m" {\n  source = "./m"\n}\n' + READ("module.m.o"),
+        nodemodules=READ('file("node_modules/v.txt")'),
+    )
+    more = {
+        "shared/v.txt": "x",
+        "cases/tfvars/terraform.tfvars": 'p = "../../shared/v.txt"',
+        "cases/template/t.tftpl": '${file("../../shared/v.txt")}',
+        "cases/child/m/main.tf": READ('file("${path.root}/../../shared/v.txt")'),
+        "cases/nodemodules/node_modules/v.txt": "x",
+    }
+    folder = project(spelt | more)
+    (folder.root / "cases/dotslash/dangling").symlink_to("/nowhere/at/all")
+    (folder.root / "cases/format/unused").symlink_to(folder.root.parent)
+    ran = folder.run()
+    assert (ran.status, [cell["outputs"] for cell in ran.cells]) == (0, [{"o": "x"}] * 6)
+
+
+def test_a_step_that_looks_for_what_was_withheld_is_an_error(project, tmp_path, isolating_runtime):
+    looking = cases(
+        env=READ('try(file("../../.env"), "")'),
+        computed=READ('fileexists(format("../../%s/a.txt", "build"))'),
+        glob=READ('fileset("../..", "b*/*")'),
+        outside=READ('fileexists("../../../out.txt")'),
+        listing=READ('fileset("../../..", lower("*.TXT"))'),
+        unused=READ('file(lower("MAIN.TF")) != ""'),
+    )
+    (tmp_path / "out.txt").write_text("x")
+    ran = project({".env": "TOKEN=hunter2", ".gitignore": "/build/", "build/a.txt": "x", **looking}).run()
+    cells = by_case(ran)
+    assert cells.pop("unused")["outputs"] == {"o": True}
+    assert (ran.status, {cell["outcome"] for cell in cells.values()}) == (3, {"error"})
+    assert cells["env"]["reason"].startswith("../../.env is ignored")
+    assert cells["outside"]["reason"].startswith("../../../out.txt lies outside the root")
+    assert "hunter2" not in ran.text
+
+
+@pytest.mark.parametrize("key", ["files: {a: ../../.env}", "var_files: ../../.env", "root: ../../.."])
+def test_a_case_cannot_name_its_way_to_private_files(project, key):
+    ran = project({".env": "", **cases(a=""), "cases/a/case.yaml": key}).run()
+    assert ran.status == 2 and "case.yaml:1: '../../" in ran.err
+
+
+def test_a_case_may_name_a_root_within_the_repository(project, tmp_path):
+    (tmp_path / ".git").mkdir()
+    (tmp_path / "out.txt").write_text("x")
+    case = "root: ../../..\nexpect: {outputs: {o: x}}"
+    assert project({**cases(a=READ('file("../../../out.txt")')), "cases/a/case.yaml": case}).run().status == 0
+
+
+def test_changed_runs_only_the_cells_that_an_edit_can_touch(project):
+    three = cases(plain="", literal=READ('file("../../a.txt")'), computed=READ('file(lower("../../A.TXT"))'))
+    folder = project({"a.txt": "1", "b.txt": "1", **three})
+    folder.run()
+    assert folder.run("--changed").cells == []
+    assert set(by_case(folder.write({"b.txt": "2"}).run("--changed"))) == {"computed"}
+    assert set(by_case(folder.write({"a.txt": "2"}).run("--changed"))) == {"computed", "literal"}
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """A home that is kept in git, with a key and a reproduction in it."""
+    home = tmp_path / "home"
+    for name in (".git/HEAD", ".ssh/id_rsa", "notes.txt", "repro/.env"):
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text("FAKEKEY")
+    monkeypatch.setenv("TFMATRIX_CACHE", str(SHARED_STORE))
+    monkeypatch.setenv("HOME", str(home))
+    return home
+
+
+def test_new_takes_nothing_from_the_parent_folder(project, home):
+    (home / "repro/main.tf").write_text('# modules live in "../"\n' + READ(1))
+    folder = project()
+    assert folder.cli("new", "bug", "--from", home / "repro").status == 0
+    assert sorted(path.name for path in (folder.root / "cases/bug").rglob("*")) == ["case.yaml", "main.tf"]
+
+
+def test_new_takes_a_parents_file_only_from_a_named_root(project, home):
+    (home / "repro/main.tf").write_text(READ('try(file("../notes.txt"), "")'))
+    folder = project()
+    refused = folder.cli("new", "bug", "--from", home / "repro")
+    assert refused.status == 3 and "--root" in refused.text and not (folder.root / "cases/bug").exists()
+    assert folder.cli("new", "bug", "--from", home / "repro", "--root", home).status == 0
+    assert sorted(path.name for path in (folder.root / "cases/bug").iterdir()) == [
+        "case.yaml",
+        "notes.txt",
+        "repro",
+    ]
+
+
+def test_bisect_shows_nothing_from_the_parent_folder(project, home):
+    (home / "repro/main.tf").write_text(READ('"${file("../.ssh/id_rsa")}${yamldecode("25_000")}"'))
+    ran = project().cli("bisect", home / "repro", "--terraform", ">= 1.9.8, < 1.10.1")
+    assert ran.status == 3 and "FAKEKEY" not in ran.text
