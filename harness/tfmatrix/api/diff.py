@@ -20,6 +20,7 @@ class DiffMethods(HarnessBase):
         *,
         before: str = "",
         after: str = "",
+        root: PathLike | None = None,
         show_values: bool = False,
         **given: Unpack[InputArguments],
     ) -> "Comparison":
@@ -29,7 +30,15 @@ class DiffMethods(HarnessBase):
 
         flags, sides = arguments.input_flags(given), (Side.parse("--from", before), Side.parse("--to", after))
         with self.recorded("diff") as run:
-            found = diff_module(self.project, Path(path), sides, flags, run.observe, private=not show_values)
+            found = diff_module(
+                self.project,
+                Path(path),
+                sides,
+                flags,
+                run.observe,
+                root=Path(root) if root else None,
+                private=not show_values,
+            )
             recording = run.begin([result.id for result in found.results])
             for result in found.results:
                 recording.add(result)

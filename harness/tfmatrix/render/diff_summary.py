@@ -51,7 +51,7 @@ def show_comparison(found: Comparison) -> None:
     for build, declared in found.excluding[:3]:
         place = found.folder.place(declared)
         paragraph(f'{place} asks for "{declared.constraint}", which excludes {build_title(build)}.')
-    if stubs := sorted({*found.before.stubs, *found.after.stubs}):
+    if stubs := found.stubs:
         text = f"Stubs answered {', '.join(stubs)}."
         if found.has_state:
             text += " What uses them may change on both sides and hide a difference: give the real values"

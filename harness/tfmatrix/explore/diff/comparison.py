@@ -1,7 +1,8 @@
 """What two results say about an upgrade."""
 
+import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -26,10 +27,24 @@ class Comparison:
     target: Toolchain
     before: Result
     after: Result
-    has_state: bool
+    state: bytes | None = field(repr=False)
     same_code: bool = True
     shrink: str | None = None  # the command that cuts the difference down
     varying: Varying = ()
+
+    @property
+    def has_state(self) -> bool:
+        return self.state is not None
+
+    @property
+    def stubs(self) -> list[str]:
+        """The data sources that a stub answered, and not the state."""
+        held = {
+            r.get("type")
+            for r in json.loads(self.state or "{}").get("resources") or ()
+            if r.get("mode") == "data"
+        }
+        return sorted({*self.before.stubs, *self.after.stubs} - held)
 
     @property
     def folder(self) -> Folder:
@@ -40,7 +55,7 @@ class Comparison:
         planned = self.before.outcome == self.after.outcome == "pass"
         if not planned:
             return []
-        before, after = (Behaviour.of([result], self.varying) for result in (self.before, self.after))
+        before, after = (Behaviour.of([_last_plan(result)], self.varying) for result in self.results)
         changes = before.changes(after)
         if not (self.has_state and self.same_code):
             return changes
@@ -117,8 +132,14 @@ def compare_cells(
     """Values that differ are planned again, so that no version is blamed for a timestamp."""
     before, after = run(cells)
     found = Comparison(
-        folders, cells[1].main.toolchain, before, after, cells[0].inputs.state is not None, same_code, shrink
+        folders, cells[1].main.toolchain, before, after, cells[0].inputs.state, same_code, shrink
     )
     if all(change.kind in ("action", "added", "removed", "unknown") for change in found.changes):
         return found
-    return replace(found, varying=varying_facts(zip((before, after), repeat(run, cells), strict=True)))
+    pairs = zip(found.results, repeat(run, cells), strict=True)
+    return replace(found, varying=varying_facts([list(map(_last_plan, pair)) for pair in pairs]))
+
+
+def _last_plan(result: Result) -> Result:
+    """An earlier plan is only there to teach the refresh."""
+    return replace(result, steps=result.steps[-1:])

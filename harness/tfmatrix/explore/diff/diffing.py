@@ -1,7 +1,9 @@
 """A whole diff: from a folder and two sides to their comparison."""
 
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from tempfile import mkdtemp
 
 from tfmatrix.compare.behaviour import Run
 from tfmatrix.explore.check.choices import Choices
@@ -17,27 +19,38 @@ from tfmatrix.workspace.root import root_of
 
 
 def diff_module(
-    project: Project, path: Path, sides: tuple[Side, Side], flags: InputFlags, run: Run, *, private: bool
+    project: Project,
+    path: Path,
+    sides: tuple[Side, Side],
+    flags: InputFlags,
+    run: Run,
+    *,
+    root: Path | None,
+    private: bool,
 ) -> Comparison:
     given, resolver = flags.together(), project.resolver
-    given = replace(given, inputs=replace(given.inputs, private=private))
+    words = ("--root", as_argument(root)) if root else ()
+    given = replace(given, inputs=replace(given.inputs, private=private), words=(*given.words, *words))
+    module_folder(path)
     with project.store.temporary_folder() as scratch:
-        places = {None: module_folder(path)} | {
-            side.revision: module_folder(at_revision(path, side.revision, scratch / str(number)))
-            for number, side in enumerate(sides)
-            if side.revision
-        }
-        loaded = {
-            revision: Folder.load(places[revision], resolver.module)
-            for revision in {s.revision for s in sides}
-        }
-        folders = loaded[sides[0].revision], loaded[sides[1].revision]
+
+        @cache
+        def load(revision: str | None) -> Folder:
+            if revision is None:
+                return Folder.load(path, resolver.module, root=root)
+            return Folder.load(
+                module_folder(at_revision(path, revision, Path(mkdtemp(dir=scratch)))), resolver.module
+            )
+
+        folders = load(sides[0].revision), load(sides[1].revision)
         flags.check_names(folders[0].variables | folders[1].variables)
         toolchains = toolchains_of(folders, sides, given.inputs.state, Choices(resolver, VersionLists()))
-    case = Case(path.resolve().relative_to(root_of(path).parent).as_posix(), as_argument(path))
-    words = (case.path, "--from", sides[0].written(toolchains[0]), "--to", sides[1].written(toolchains[1]))
-    repeat = given.command("diff", *words)
+    case = Case(path.resolve().relative_to(root_of(path, root).parent).as_posix(), as_argument(path))
+    named = (case.path, "--from", sides[0].written(toolchains[0]), "--to", sides[1].written(toolchains[1]))
+    repeat = given.command("diff", *named)
     cells = [cell_of(case, *side, given, repeat) for side in zip(sides, folders, toolchains, strict=True)]
     same_code = sides[0].revision == sides[1].revision
-    shrink = given.command("shrink", *words, "--out", "repro") if not any(s.revision for s in sides) else None
+    shrink = (
+        None if any(side.revision for side in sides) else given.command("shrink", *named, "--out", "repro")
+    )
     return compare_cells(folders, cells, run, same_code=same_code, shrink=shrink)
