@@ -6,13 +6,21 @@ from tfmatrix.api.check import CheckMethods
 from tfmatrix.api.diff import DiffMethods
 from tfmatrix.api.engines import EngineMethods
 from tfmatrix.api.run import RunMethods
+from tfmatrix.api.shrink import ShrinkMethods
 from tfmatrix.api.store import StoreMethods
 
 
 class Harness(
-    RunMethods, AuthoringMethods, BisectMethods, CheckMethods, DiffMethods, EngineMethods, StoreMethods
+    RunMethods,
+    AuthoringMethods,
+    BisectMethods,
+    ShrinkMethods,
+    CheckMethods,
+    DiffMethods,
+    EngineMethods,
+    StoreMethods,
 ):
-    """Runs, checks, compares, bisects and records.
+    """Runs, checks, compares, bisects, shrinks and records.
 
     Each call opens and closes what it needs. Within `with Harness() as harness`, calls share it, which is
     quicker. Bad input raises `Fatal`.

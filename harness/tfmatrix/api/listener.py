@@ -27,5 +27,10 @@ class Listener:
         """Lasts as long as a batch of cells, and gives what is called with each result."""
         yield lambda _result: None
 
+    @contextmanager
+    def shrinking(self) -> Iterator[Callable[[int, int], None]]:
+        """Lasts as long as a shrink, and gives what is called with the lines left and the tries so far."""
+        yield lambda _lines, _tries: None
+
     def notice(self, text: str) -> None:
         """Something that the user may want to know before it happens."""

@@ -12,6 +12,7 @@ from tfmatrix.authoring.case_text import lists_data
 from tfmatrix.authoring.init import schema_hint
 from tfmatrix.authoring.record import NotRecorded, Recorded, record
 from tfmatrix.authoring.reproduction import Copy
+from tfmatrix.authoring.secret_inputs import set_secrets_apart
 from tfmatrix.compare.behaviour import Run
 from tfmatrix.errors import Fatal
 from tfmatrix.matrix.discovery import find_cases
@@ -20,13 +21,15 @@ from tfmatrix.matrix.project import Project
 from tfmatrix.matrix.toolchains import VersionLists
 from tfmatrix.model.not_run import MissingVariables
 from tfmatrix.model.steps import DEFAULT_STEPS, Inputs
-from tfmatrix.model.tree import Entry
-from tfmatrix.spec.yaml_file import shown
+from tfmatrix.model.tree import Entry, Tree
+from tfmatrix.spec.yaml_file import YamlFile, shown
 from tfmatrix.spec.yaml_text import block
 from tfmatrix.workspace.repository import config_files
-from tfmatrix.workspace.tree import write_tree
+from tfmatrix.workspace.root import Root
+from tfmatrix.workspace.tree import Snapshot, write_tree
 
 _TEST_FILE = re.compile(r"\.(tf|tofu)test\.(hcl|json)$")
+_WHOLE_CASE = ("title", "issue", "expect", "variants", "engines")
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Request:
 
 def new_case(project: Project, request: Request, run: Run) -> Recorded:
     """With no steps given, a reproduction's test files run too."""
-    if request.options.steps or not _has_tests(request.source):
+    if request.options.steps or _own_settings(request) or not _has_tests(request.source):
         return _made(project, request, run)
 
     def made(*steps: str) -> Recorded:
@@ -64,15 +67,28 @@ def _made(project: Project, request: Request, run: Run) -> Recorded:
         raise Fatal(f"--issue '{request.issue}' is not a web address.", "Give the report's full URL.")
     if not (request.lists.engines or project.lists.engines):
         raise Fatal("No engine is listed.", "Add --terraform or --opentofu, or `engines` in matrix.yaml.")
-    copy = Copy(project.root / "cases")
-    text = schema_hint(project.root, target, "case") + _case_text(request, copy, target)
+    copy = Copy(project.root / "cases", request.options.root, "\n".join(request.options.steps))
+    own = _own_settings(request)
+    if own:
+        copy.tree |= _whole_folder(request.source.resolve())
+    settings = own or _from_flags(request, copy)
+    settings = {
+        "title": request.title,
+        "issue": request.issue,
+        **settings,
+        **lists_data(request.lists, target),
+    }
+    lines = (line for key, value in settings.items() if value for line in block(key, value, spread=True))
+    text = schema_hint(project.root, target, "case") + "".join(f"{line}\n" for line in lines)
     (project.root / ".tfmatrix").mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="new-", dir=project.root / ".tfmatrix") as scratch:
         staged = Path(scratch) / target.name
         write_tree(copy.tree, staged)
         (staged / "case.yaml").write_bytes(text.encode())
         try:
-            case = project.case(staged / "case.yaml", judged=False)
+            given = project.case(staged / "case.yaml", judged=False).cells()
+            secrets = set_secrets_apart(staged / "case.yaml", given[0]) if given else []
+            case = copy.guarded(project.case(staged / "case.yaml", judged=False))
             case.case = replace(case.case, path=target.relative_to(project.root).as_posix())
             recorded = record(case, run, request.bad)
         except NotRecorded:
@@ -84,7 +100,7 @@ def _made(project: Project, request: Request, run: Run) -> Recorded:
         target.parent.mkdir(parents=True, exist_ok=True)
         os.rename(staged, target)
     file = replace(recorded.file, path=target / "case.yaml")
-    return replace(recorded, file=file, written=True, remarks=copy.remarks() + recorded.remarks)
+    return replace(recorded, file=file, written=True, remarks=copy.remarks() + secrets + recorded.remarks)
 
 
 def _target(root: Path, name: str) -> Path:
@@ -103,7 +119,23 @@ def _target(root: Path, name: str) -> Path:
     return target
 
 
-def _case_text(request: Request, copy: Copy, target: Path) -> str:
+def _own_settings(request: Request) -> dict[str, Any] | None:
+    """The steps and inputs that `shrink` leaves beside a reproduction. Flags replace them as a whole."""
+    path = request.source / "case.yaml"
+    if request.options != FolderOptions() or not path.is_file():
+        return None
+    settings = YamlFile.read(path).data()
+    return settings if isinstance(settings, dict) and settings.keys().isdisjoint(_WHOLE_CASE) else None
+
+
+def _whole_folder(folder: Path) -> Tree:
+    """Less what git ignores there, and what is private by its name."""
+    snapshot = Snapshot(Root(folder))
+    snapshot.include(".")
+    return snapshot.entries
+
+
+def _from_flags(request: Request, copy: Copy) -> dict[str, Any]:
     """The case's settings. What they name is added to `copy`."""
     settings = request.options.settings(request.source)
     source = request.source.resolve()
@@ -112,16 +144,11 @@ def _case_text(request: Request, copy: Copy, target: Path) -> str:
         step["dir"] = copy.take(Path(step["dir"]), Path(step["dir"]).name)
     if "dir" in settings.get("prior", ()):
         settings["prior"]["dir"] = copy.take(Path(settings["prior"]["dir"]))
-    settings = {
-        "title": request.title,
-        "issue": request.issue,
+    return {
         "dir": None if place == "." else place,
         **settings,
         **_inputs(request.options.inputs.together().inputs, copy),
-        **lists_data(request.lists, target),
     }
-    lines = (line for key, value in settings.items() if value for line in block(key, value, spread=True))
-    return "".join(f"{line}\n" for line in lines)
 
 
 def _inputs(inputs: Inputs, copy: Copy) -> dict[str, Any]:

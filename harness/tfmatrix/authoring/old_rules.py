@@ -6,9 +6,8 @@ from typing import Any
 from tfmatrix.authoring.expectations import holds_for
 from tfmatrix.authoring.pass_facts import quotable
 from tfmatrix.compare.facts import VARIES, Fact, Varying, steady_facts
-from tfmatrix.model.results import NO_CHANGE, SENSITIVE, Result
+from tfmatrix.model.results import NO_CHANGE, Result
 from tfmatrix.spec.rules import Facts, Rule, found
-from tfmatrix.text import as_json
 
 
 def with_old_checks(
@@ -32,7 +31,7 @@ def with_old_checks(
     def keys(written: Facts | Rule, new: Facts | Rule, at: str) -> dict[str, Any]:
         seen = _Seen(runs, at, varying)
         outputs = {
-            name: value if true("outputs", {name: value}, at) or seen.hides(name) else seen.output(name)
+            name: value if true("outputs", {name: value}, at) else seen.output(name)
             for name, value in (written.outputs or {}).items()
         }
         tests = {name: seen.tests[name] for name in written.tests or () if name in seen.tests}
@@ -102,11 +101,6 @@ class _Seen:
         """Its value, or a mark where no rule could hold it."""
         value = self._facts.get(Fact("output", name, at=self._at), VARIES)
         return value if quotable(value) else VARIES
-
-    def hides(self, name: str) -> bool:
-        """Whether a secret was cut out of an output, so that only a verdict can tell what it is."""
-        value = (self._plan.outputs or {}).get(name)
-        return value != SENSITIVE and SENSITIVE in as_json(value)
 
     def actions(self, written: Mapping[str, str]) -> dict[str, Any] | None:
         planned = self._plan.actions

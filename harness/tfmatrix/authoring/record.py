@@ -9,14 +9,14 @@ from tfmatrix.authoring.case_text import with_lists, with_rules
 from tfmatrix.authoring.expectations import holds_for
 from tfmatrix.authoring.inference import Evidence, infer
 from tfmatrix.compare.behaviour import EMULATOR_DOUBT, Behaviour, Run, ended_alike, repeat
-from tfmatrix.compare.facts import Fact, Varying, varying_facts
+from tfmatrix.compare.facts import Varying, varying_facts
 from tfmatrix.compare.messages import Message
 from tfmatrix.compare.races import SURE_RUNS, may_race, races_in
 from tfmatrix.errors import Fatal
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.matrix.expand import CaseFile, Variant
 from tfmatrix.matrix.toolchains import Lists, VersionLists
-from tfmatrix.model.results import SENSITIVE, Result
+from tfmatrix.model.results import Result
 from tfmatrix.model.words import observed
 from tfmatrix.spec.rules import Rule, Versions, rule_for
 from tfmatrix.spec.yaml_file import YamlFile
@@ -65,8 +65,6 @@ def record(case: CaseFile, run: Run, bad: str | None = None) -> Recorded:
         shows_bug = variant.name == "broken" or all(other.name != "broken" for other in case.variants)
         known_bad = bad if shows_bug and variant.name != "fixed" else None
         new = infer(evidence, old, varying, known_bad) if evidence.ran else old
-        if hidden := _hidden_outputs([cell for cell in own if cell.id in runs], new, runs, run):
-            new = infer(evidence, old, varying | hidden, known_bad)
         rules[variant.name] = new
         remarks += _remarks(variant, evidence, new, varying)
     file = with_rules(case.file, rules)
@@ -173,20 +171,6 @@ def _evidence(cells: Sequence[Cell], runs: _Runs, *, has_rules: bool) -> Evidenc
             excused = seen and (seen[0].outcome == "skipped" or not has_rules)
             (evidence.excused if excused else evidence.not_run).append(_versions(cell))
     return evidence
-
-
-def _hidden_outputs(
-    cells: list[Cell], rules: list[Rule], runs: _Runs, run: Run
-) -> set[tuple[Fact, tuple[str | int, ...]]]:
-    """Outputs that only look sensitive: a result has its secrets removed, but a verdict sees them."""
-    judged = [replace(c, rule=rule_for(rules, _versions(c))) for c in cells if runs[c.id][0].outputs]
-    doubted = [cell for cell in judged if cell.rule and SENSITIVE in (cell.rule.outputs or {}).values()]
-    return {
-        (Fact("output", mismatch.name), ())
-        for result in run(doubted)
-        for mismatch in result.mismatches
-        if mismatch.kind == "output"
-    }
 
 
 def _remarks(variant: Variant, evidence: Evidence, new: list[Rule], varying: Varying) -> list[str]:

@@ -9,7 +9,20 @@ from typing import Annotated, ParamSpec
 import typer
 
 from tfmatrix import __version__
-from tfmatrix.cli import authoring, bisect, check, diff, doctor, history, report, run, show, store, toolchain
+from tfmatrix.cli import (
+    authoring,
+    bisect,
+    check,
+    diff,
+    doctor,
+    history,
+    report,
+    run,
+    show,
+    shrink,
+    store,
+    toolchain,
+)
 from tfmatrix.errors import Fatal, MachineError
 from tfmatrix.render.console import print_json, say, warn
 
@@ -47,6 +60,7 @@ app.command("list")(run.list_cells)
 app.command()(show.show)
 app.add_typer(authoring.app)
 app.command()(_interruptible(bisect.bisect))
+app.command()(shrink.shrink)
 app.command()(_interruptible(check.check))
 app.command()(diff.diff)
 app.add_typer(history.app, name="history")

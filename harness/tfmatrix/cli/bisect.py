@@ -35,6 +35,7 @@ def bisect(
     state: options.State = None,
     cloud: options.Cloud = None,
     prior: options.Prior = None,
+    root: options.Root = None,
     timeout: options.Timeout = None,
     jobs: options.Jobs = None,
     runtime: options.Runtime = "auto",
@@ -61,6 +62,7 @@ def bisect(
         state=state,
         cloud=cloud,
         prior=prior,
+        root=root,
         timeout=timeout,
     )
     text = BisectText(found)

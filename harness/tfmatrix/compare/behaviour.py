@@ -74,19 +74,17 @@ class Behaviour:
 
     def differences(self, other: "Behaviour") -> list[tuple[Fact, Change]]:
         """Each place within `changed_facts` that differs."""
-        return list(self._changes(other, hide=False, knowing_counts=True))
+        return list(self._changes(other, knowing_counts=True))
 
-    def changes(self, other: "Behaviour", *, hide: bool = False) -> list[Change]:
-        """What an upgrade to `other` changes, most harmful first. `hide` hides all values but booleans."""
-        return merged(change for _, change in self._changes(other, hide=hide, knowing_counts=False))
+    def changes(self, other: "Behaviour") -> list[Change]:
+        """What an upgrade to `other` changes, most harmful first."""
+        return merged(change for _, change in self._changes(other, knowing_counts=False))
 
-    def _changes(
-        self, other: "Behaviour", *, hide: bool, knowing_counts: bool
-    ) -> Iterator[tuple[Fact, Change]]:
+    def _changes(self, other: "Behaviour", *, knowing_counts: bool) -> Iterator[tuple[Fact, Change]]:
         marked = (self._marks_secrets, other._marks_secrets)
-        outputs = ValueComparer(hide, marked, not knowing_counts and self.engine != other.engine)
+        outputs = ValueComparer(False, marked, not knowing_counts and self.engine != other.engine)
         # Where a provider changed too, a value that is no longer known is its doing.
-        values = ValueComparer(hide, marked, not knowing_counts and self.providers == other.providers, True)
+        values = ValueComparer(False, marked, not knowing_counts and self.providers == other.providers, True)
         resources = [{(f.name, f.at) for f in side.facts if f.kind == "value"} for side in (self, other)]
         for fact in sorted(self.facts.keys() | other.facts.keys()) if self.ending == other.ending else ():
             old, new = self.facts.get(fact), other.facts.get(fact)

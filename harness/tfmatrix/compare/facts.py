@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
 from tfmatrix.compare.values import same_value
+from tfmatrix.model.hidden import Hidden, unhidden
 from tfmatrix.model.results import UNKNOWN, Result, StepResult
 
 VARIES = "(varies)"
@@ -53,7 +54,10 @@ def steady_facts(runs: Sequence[Result], varying: Varying = ()) -> Facts:
         if fact in first:
             first[fact] = _marked(first[fact], place)
     for fact in (fact for fact in first if fact.kind in TEXTS and first[fact] is not None):
-        first[fact] = _steady_text(first[fact], [other.get(fact) or "" for other in others], runs[0])
+        text, repeats = first[fact], [other.get(fact) or "" for other in others]
+        first[fact] = _steady_text(text, repeats, runs[0])
+        if isinstance(text, Hidden):
+            first[fact] = Hidden(_steady_text(unhidden(text), unhidden(repeats), runs[0]), first[fact])
     return first
 
 

@@ -1,5 +1,6 @@
 """The line along which `bisect` moves: one package's releases, with everything else held still."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tfmatrix.errors import Fatal
@@ -28,8 +29,7 @@ class Line:
         moving = self.variant.owner.expansion.resolver.build(self.package, version)
         builds = [moving, *self.held]
         engine = next(build for build in builds if build.name in ENGINES)
-        lists = VersionLists(providers={b.name: [_selector(b)] for b in builds if b is not engine})
-        return next(self.variant.cells_on(engine, lists), None)
+        return next(self.variant.cells_on(engine, pinned(builds)), None)
 
     def flags(self) -> list[str]:
         """The flags that select this line again, whatever is newest by then."""
@@ -91,5 +91,7 @@ def _newest_cell(variant: Variant) -> Cell:
     return max(reversed(cells), key=fitness)
 
 
-def _selector(build: Build) -> Selector:
-    return replace(Selector.parse(str(build.version)), path=build.path)
+def pinned(builds: Sequence[Build]) -> VersionLists:
+    """The lists that select just these builds."""
+    lists = {b.name: [replace(Selector.parse(str(b.version)), path=b.path)] for b in builds if b.version}
+    return VersionLists({name: lists.pop(name) for name in ENGINES if name in lists}, lists)

@@ -1,6 +1,5 @@
 """What `bisect` found, for the terminal and for a bug report."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
@@ -13,10 +12,10 @@ from tfmatrix.model.results import SENSITIVE, UNKNOWN
 from tfmatrix.model.toolchain import ENGINE_TITLES
 from tfmatrix.model.versions import Version
 from tfmatrix.model.words import SCHEMA_ONLY, steps_in_words
-from tfmatrix.text import as_json, clipped, counted, listed, printable, stretch
+from tfmatrix.render.markdown import code_block, code_span, one_line
+from tfmatrix.text import as_json, counted, listed, stretch
 
 _MOST_DETAILS = 4
-_MOST_CHARS = 300
 _Quote = Callable[[str], str]
 
 
@@ -35,9 +34,9 @@ class BisectText:
 
     def markdown(self) -> list[str]:
         """Whatever comes from a configuration or an engine stands in a code span."""
-        lines = [f"### {self._heading(_code)}", "", "| Releases | What happens |", "|---|---|"]
+        lines = [f"### {self._heading(code_span)}", "", "| Releases | What happens |", "|---|---|"]
         for phase in self.search.phases:
-            what = self._phase(phase, _code).replace("|", "\\|")
+            what = self._phase(phase, code_span).replace("|", "\\|")
             lines.append(f"| {stretch(phase)} | {what} |")
         for title, reworded in (("Behaviour changes:", False), ("Only the wording changes:", True)):
             if boundaries := [b for b in self.search.boundaries if b.reworded == reworded]:
@@ -47,18 +46,8 @@ class BisectText:
                     "",
                     *(line for boundary in boundaries for line in self._change(boundary)),
                 ]
-        fence = _fence(self.command, 3)
-        return [
-            *lines,
-            "",
-            *self._steps(_code),
-            *self._coverage(),
-            *self._emulated(),
-            "",
-            f"{fence}sh",
-            printable(self.command),
-            fence,
-        ]
+        notes = [*self._steps(code_span), *self._coverage(), *self._emulated()]
+        return [*lines, "", *notes, "", *code_block(self.command, "sh")]
 
     def _heading(self, quote: _Quote) -> str:
         line = self.line
@@ -98,7 +87,7 @@ class BisectText:
         details += [f"{fact} = {_value(behaviour, fact, others)}" for fact in headline[:2]]
         schema_only = any(self.search.runs[version][0].schema_only for version in phase)
         ending = behaviour.ending + (SCHEMA_ONLY if schema_only else "")
-        return ending + (f": {'; '.join(quote(_cut(detail)) for detail in details)}" if details else "")
+        return ending + (f": {'; '.join(quote(one_line(detail)) for detail in details)}" if details else "")
 
     def _change(self, boundary: Boundary) -> Iterator[str]:
         search, sides = self.search, (boundary.before, boundary.after)
@@ -112,13 +101,13 @@ class BisectText:
         acted = {fact.name for fact in changed if fact.kind == "action"}
         changed = [fact for fact in changed if not (fact.kind == "value" and fact.name in acted)]
         details = [
-            f"{_code(str(fact))}: {' → '.join(_code(_value(b, fact, both)) for b in both)}"
+            f"{code_span(str(fact))}: {' → '.join(code_span(_value(b, fact, both)) for b in both)}"
             for fact in sorted(changed, key=lambda fact: fact.kind == "value")
         ]
         for version, other in zip(sides, (after, before), strict=True):
             said = telling_diagnostics(search.runs[version][0])
             fresh = dict.fromkeys(d.as_line() for d in said if Message.of(d) not in other.messages)
-            details += [f"{version}: {_code(message)}" for message in list(fresh)[:2]]
+            details += [f"{version}: {code_span(message)}" for message in list(fresh)[:2]]
         yield from (f"  - {detail}" for detail in details[:_MOST_DETAILS])
         if len(details) > _MOST_DETAILS:
             yield f"  - and {len(details) - _MOST_DETAILS} more"
@@ -128,7 +117,7 @@ class BisectText:
         builds = [
             build for result in search.results if result.ran for build in (result.engine, *result.providers)
         ]
-        sources = listed(_code(source) for source in sorted({b.source for b in builds if b.source}))
+        sources = listed(code_span(source) for source in sorted({b.source for b in builds if b.source}))
         tried = f"Ran {len(search.behaviours)} of the {counted(len(search.releases), 'release')} on offer"
         twice = ", and both sides of each change at least twice" if search.boundaries else ""
         yield f"{tried}{twice}." + (f" Builds from {sources}." if sources else "")
@@ -136,9 +125,9 @@ class BisectText:
             yield f"Not tried, since their neighbours agree: {', '.join(map(str, search.not_tried))}."
         for _, group in groupby(sorted(search.stepped_round.items()), lambda item: item[1].split()[0]):
             versions, reasons = zip(*group, strict=True)
-            yield f"Stepped round {', '.join(map(str, versions))}: {_code(reasons[0])}"
+            yield f"Stepped round {', '.join(map(str, versions))}: {code_span(reasons[0])}"
         for why in self.line.variant.owner.expansion.resolver.silent.values():
-            yield f"Releases may be missing: {_code(why.partition(' (')[0])}."
+            yield f"Releases may be missing: {code_span(why.partition(' (')[0])}."
 
 
 def _title(package: str) -> str:
@@ -154,16 +143,3 @@ def _value(behaviour: Behaviour, fact: Fact, others: Sequence[Behaviour]) -> str
         return as_json("\n".join(own) or value)
     is_mark = fact.kind in ("action", "test") or value in (VARIES, UNKNOWN, SENSITIVE)
     return str(value) if value and is_mark else as_json(value)
-
-
-def _cut(text: str) -> str:
-    return clipped(printable(text).replace("\n", " "), _MOST_CHARS)
-
-
-def _fence(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
-
-
-def _code(text: str) -> str:
-    text, fence = _cut(text), _fence(text, 1)
-    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

@@ -11,11 +11,13 @@ from tfmatrix.api.listener import Listener
 from tfmatrix.model.results import Result
 from tfmatrix.render.console import size, warn
 from tfmatrix.store.source import OnProgress
+from tfmatrix.text import counted
 
 if TYPE_CHECKING:
     from rich.progress import Progress as Bars
 
 _LOG_EVERY_SECONDS = 15
+_Update = Callable[[int, int | None, str], None]  # how many are done, of how many, and a note
 
 
 class Progress(Listener):
@@ -35,26 +37,40 @@ class Progress(Listener):
     @contextmanager
     def cells(self, total: int) -> Iterator[Callable[[Result], None]]:
         done = surprises = 0
-        logged = time.monotonic()
 
         def count(result: Result) -> None:
-            nonlocal done, surprises, logged
+            nonlocal done, surprises
             done, surprises = done + 1, surprises + result.surprise
             note = f"{done}/{total} cells" + (f", {surprises} unexpected" if surprises else "")
             update(done, total, note)
-            if not sys.stderr.isatty() and time.monotonic() - logged > _LOG_EVERY_SECONDS:
-                logged = time.monotonic()
-                warn(note)
 
-        with self._bar("Running") as update:
+        with self._logged_bar("Running") as update:
             update(0, total, f"0/{total} cells")
             yield count
+
+    @contextmanager
+    def shrinking(self) -> Iterator[Callable[[int, int], None]]:
+        with self._logged_bar("Shrinking") as update:
+            yield lambda lines, tries: update(0, None, f"{counted(lines, 'line')} left, try {tries:,}")
 
     def notice(self, text: str) -> None:
         warn(text)
 
     @contextmanager
-    def _bar(self, title: str) -> Iterator[Callable[[int, int | None, str], None]]:
+    def _logged_bar(self, title: str) -> Iterator[_Update]:
+        logged = time.monotonic()
+
+        def log(_done: int, _total: int | None, note: str) -> None:
+            nonlocal logged
+            if time.monotonic() - logged > _LOG_EVERY_SECONDS:
+                logged = time.monotonic()
+                warn(note)
+
+        with self._bar(title) as update:
+            yield update if sys.stderr.isatty() else log
+
+    @contextmanager
+    def _bar(self, title: str) -> Iterator[_Update]:
         if not sys.stderr.isatty():
             yield lambda _done, _total, _note: None
             return

@@ -1,0 +1,45 @@
+"""The passes, in order: those that cut most for a try come first."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from tfmatrix.explore.shrink import expressions, inlining, parts, words
+from tfmatrix.explore.shrink.candidate import Candidate
+from tfmatrix.explore.shrink.choices import Offer
+from tfmatrix.explore.shrink.goal import Clue
+from tfmatrix.explore.shrink.graph import Graph
+from tfmatrix.explore.shrink.layout import layout
+from tfmatrix.explore.shrink.plain_form import plain_form
+from tfmatrix.explore.shrink.syntax import Region
+
+PUBLISHING: tuple[Callable[[Candidate], Offer], ...] = (
+    layout,
+    words.neutral_strings,
+    partial(words.neutral_words, same_shape=False),
+    partial(words.neutral_words, same_shape=True),
+    layout,
+)
+
+
+def cutting(best: Candidate, clue: Clue) -> Iterator[Offer]:
+    yield parts.files(best)
+    graph = Graph(best)
+    yield graph.slice(clue)
+    yield plain_form(best)
+    yield graph.unused(clue)
+    yield from parts.json_elements(best)
+    # Each cut at the place of the bug may free all that lies behind it, so that comes before the rest.
+    focus = Region(best, graph.focus(clue), clue)
+    yield from parts.elements(focus)
+    yield expressions.references(focus)
+    yield expressions.static_blocks(best)
+    yield expressions.simpler(focus, only_referring=True)
+    whole = Region(best, None, clue)
+    yield inlining.modules(best)
+    yield from parts.elements(whole)
+    yield expressions.references(whole)
+    yield inlining.values(best)
+    yield graph.with_users(clue)
+    yield parts.lines(best)
+    yield expressions.as_outputs(best)
+    yield expressions.simpler(whole, only_referring=False)
