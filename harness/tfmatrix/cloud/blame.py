@@ -44,10 +44,11 @@ class Witness:
     all_proxied: bool = False
 
 
-def blame(errors: Sequence[Diagnostic], seen: Witness) -> NeedsCloud | None:
+def blame(diagnostics: Sequence[Diagnostic], seen: Witness) -> NeedsCloud | None:
+    errors = [d for d in diagnostics if d.severity == "error"]
     causes = {error: cause for error in errors if (cause := _cause(error, seen))}
-    # Without the proxy, all that ties a silent data source to a refusal is that no other error claims that.
-    unclaimed = [c for c in seen.refused if not any(c.mark in error.message for error in errors)]
+    # Without the proxy, all that ties a silent data source to a refusal is that nothing else quotes that.
+    unclaimed = [c for c in seen.refused if not any(c.mark in d.message for d in diagnostics)]
     silent = [error for error in errors if error not in causes and _is_from_data_source(error)]
     if not seen.all_proxied and len(silent) <= len(unclaimed):
         causes |= {

@@ -89,9 +89,7 @@ class SharedProxy:
 class CellProviders(ExitStack):
     """The providers of one cell, from step to step."""
 
-    def __init__(
-        self, shared: SharedProxy | None, box: Box, programs: Programs, clouds: Clouds | None = None
-    ) -> None:
+    def __init__(self, shared: SharedProxy | None, box: Box, programs: Programs, clouds: Clouds) -> None:
         """Without `shared`, the engine starts every provider itself."""
         super().__init__()
         self.notes = ProxyNotes()
@@ -132,15 +130,7 @@ class CellProviders(ExitStack):
     def start(self, step: Step, folder: str, env: Mapping[str, str]) -> dict[str, str]:
         """Start the cloud, and serve the chosen providers. Returns what the engine's environment gains."""
         if not self._cloud and needs_cloud(step):
-            if self._clouds:
-                self._cloud = self.enter_context(
-                    self._clouds.open(self._box, step.inputs.cloud, self._programs)
-                )
-            else:
-                from tfmatrix.cloud.authority import Authority
-                from tfmatrix.cloud.cell_cloud import CellCloud
-
-                self._cloud = CellCloud(self._box, Authority(), step.inputs.cloud.replies, None)
+            self._cloud = self.enter_context(self._clouds.open(self._box, step.inputs.cloud, self._programs))
         added = self._cloud.prepare(step, env["HOME"]) if self._cloud else {}
         if not (self._schemas and self._shared):
             return added
@@ -185,7 +175,7 @@ class CellProviders(ExitStack):
             unused_replies=cloud.replies.unused if cloud else (),
             all_proxied=self.all_proxied,
         )
-        return blame(output.errors, seen)
+        return blame(output.diagnostics, seen)
 
     def with_cloud(self, seen: Observation) -> Observation:
         """The observation, with what stood in for a cloud and what was refused."""

@@ -112,7 +112,7 @@ class Instance:
             self._proxy.notes.failure = self._proxy.notes.failure or failure
             raise Refusal(grpc.StatusCode.INTERNAL, str(failure)) from error
 
-    def _answer(self, name: str, request: bytes, _judged: bool = True) -> bytes:
+    def _answer(self, name: str, request: bytes) -> bytes:
         proxy = self._proxy
         if name == messages.SCHEMA_CALLS[proxy.schema.protocol]:
             return proxy.schema.answer
