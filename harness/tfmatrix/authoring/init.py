@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tfmatrix.errors import Fatal
-from tfmatrix.matrix.discovery import MATRIX_NAMES, find_root, spec_file
+from tfmatrix.matrix.discovery import CASE_NAMES, MATRIX_NAMES, find_root, spec_file
 from tfmatrix.spec.json_schema import KINDS, schema_text
+from tfmatrix.workspace.module import config_names
 
 WORKFLOW = ".github/workflows/tfmatrix.yml"
+CHECK_WORKFLOW = ".github/workflows/tfmatrix-check.yml"
 EXAMPLE = "cases/example"
 
 _MATRIX = """\
@@ -19,6 +21,14 @@ engines:
   # opentofu: [latest]
 # providers:
 #   random: [3.1.0, latest]
+"""
+_CHECK_MATRIX = """\
+# Settings of `tfmatrix check`.
+check:
+  require: plan
+  # exclude: [docs/snippets]
+  # accept:
+  #   - {finding: opentofu, reason: We support only Terraform.}
 """
 _CASE = """\
 title: templatefile() panics when its variables are a sensitive map
@@ -45,16 +55,22 @@ def start_project(folder: Path, *, ci: bool) -> Iterator[tuple[Path, bool]]:
     if folder.exists() and not folder.is_dir():
         raise Fatal(f"{folder} is not a folder.", "Name a folder, or one to make.")
     files = {_schema_path(kind): schema_text(kind) for kind in KINDS}
+    checks = ci and holds_only_modules(folder)
     if matrix := spec_file(folder, MATRIX_NAMES):
         yield matrix, False
         files = {} if ci else files
+    elif checks:
+        files = {_schema_path("matrix"): schema_text("matrix")}
+        files["matrix.yaml"] = _hint(folder, folder, "matrix") + _CHECK_MATRIX
     else:
         if not os.path.lexists(folder / EXAMPLE):
             files[f"{EXAMPLE}/main.tf"] = _CONFIGURATION
             files[f"{EXAMPLE}/greeting.tftpl"] = "Hello, ${name}!\n"
             files[f"{EXAMPLE}/case.yaml"] = _hint(folder, folder / EXAMPLE, "case") + _CASE
         files["matrix.yaml"] = _hint(folder, folder, "matrix") + _MATRIX
-    if ci:
+    if checks:
+        files[CHECK_WORKFLOW] = Path(__file__).with_name("module_ci.yml").read_text(encoding="utf-8")
+    elif ci:
         files[WORKFLOW] = workflow_text()
     for name, text in files.items():
         path = folder / name
@@ -63,6 +79,17 @@ def start_project(folder: Path, *, ci: bool) -> Iterator[tuple[Path, bool]]:
             path.write_bytes(text.encode())
         yield path, absent
     yield folder / ".gitignore", _ignore_history(folder / ".gitignore")
+
+
+def holds_only_modules(folder: Path) -> bool:
+    """Whether it is a module's repository: it has a configuration, and no cases."""
+    found = False
+    for _, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
+        if any(name.lower() in CASE_NAMES for name in names):
+            return False
+        found = found or bool(config_names(names, with_tofu=True))
+    return found and not (folder / "cases").is_dir()
 
 
 def workflow_text() -> str:
