@@ -4,6 +4,7 @@ from tfmatrix.api.authoring import AuthoringMethods
 from tfmatrix.api.bisect import BisectMethods
 from tfmatrix.api.check import CheckMethods
 from tfmatrix.api.diff import DiffMethods
+from tfmatrix.api.doctor import DoctorMethods
 from tfmatrix.api.engines import EngineMethods
 from tfmatrix.api.run import RunMethods
 from tfmatrix.api.shrink import ShrinkMethods
@@ -19,6 +20,7 @@ class Harness(
     DiffMethods,
     EngineMethods,
     StoreMethods,
+    DoctorMethods,
 ):
     """Runs, checks, compares, bisects, shrinks and records.
 
