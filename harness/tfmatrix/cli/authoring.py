@@ -19,13 +19,18 @@ app = typer.Typer()
 @app.command()
 def init(
     folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="By default, here.")] = None,
-    ci: Annotated[bool, typer.Option("--ci", help="Add a nightly GitHub Actions workflow.")] = False,
+    ci: Annotated[
+        bool,
+        typer.Option(
+            "--ci", help="Add a GitHub Actions workflow: nightly for cases, on pull requests for a module."
+        ),
+    ] = False,
 ) -> None:
     """Start a project, with a working example."""
     import os
     import shlex
 
-    from tfmatrix.authoring.init import project_folder, start_project
+    from tfmatrix.authoring.init import holds_only_modules, project_folder, start_project
 
     root = project_folder(folder, ci=ci)
     for path, written in start_project(root, ci=ci):
@@ -33,8 +38,11 @@ def init(
     say("\nNext:", "bold")
     if folder and folder.resolve() != Path.cwd():
         say(f"  cd {shlex.quote(str(folder))}")
-    say("  tfmatrix run                                # run the cases")
-    say("  tfmatrix new NAME --from DIR --issue URL    # turn a bug report into one")
+    if ci and holds_only_modules(root):
+        say("  tfmatrix check --quick    # what each pull request will run")
+    else:
+        say("  tfmatrix run                                # run the cases")
+        say("  tfmatrix new NAME --from DIR --issue URL    # turn a bug report into one")
     if ci:
         say("\nTell the workflow where to install tfmatrix from: set the repository variable")
         say("TFMATRIX_INSTALL to a git URL or a wheel, or commit a requirements-tfmatrix.txt.")
