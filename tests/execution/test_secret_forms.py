@@ -51,7 +51,7 @@ FORMS = {
     "yaml": written("<<E\nuser: a\npw: LEAKyaml\nE", "yamldecode(var.s).pw"),
     "base64": written('"TEVBS2Jhc2U2NA=="', "base64decode(var.s)"),
     "separator": written('"user:LEAKpair"', 'split(":", var.s)[1]'),
-    "length": written('"LEAKLEAKLEAK"', "length(var.s) * 7654321"),
+    "length": written('"LEAKLEAKLEAK"', "length(var.s)"),
     "key": written("{ LEAKkey = 1 }", "keys(var.s)[0]"),
     "validated": (
         'variable "s" {\n sensitive = true\n validation {\n condition = startswith(var.s, "L")\n'

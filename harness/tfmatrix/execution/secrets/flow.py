@@ -62,7 +62,7 @@ class Flow:
 
     def __init__(self, config: Configuration) -> None:
         self._root = config.root
-        self._marked_anywhere = _marked_anywhere(config) if config.has_unknown_modules else set()
+        self._config = config
         self._modules = modules_of(config)
         self._blocks: dict[tuple[str, ...], dict[str, Placed]] = defaultdict(dict)
         self._callers: dict[str, list[tuple[str, _Arguments]]] = defaultdict(list)
@@ -87,8 +87,9 @@ class Flow:
                     starts += self._variable(folder, labels[0], None)
             elif kind == "output" and folder != self._root and _is_marked(arguments):
                 starts += _places(folder, arguments, "value")
-            elif kind == "module" and _called(folder, arguments) not in self._modules:
-                starts += (p for name in self._marked_anywhere for p in _places(folder, arguments, name))
+            elif kind == "module" and "source" in arguments and not arguments["source"].value.is_literal:
+                marked = _marked_anywhere(self._config)
+                starts += (place for name in marked for place in _places(folder, arguments, name))
         for module in self._modules.values():
             for file, block in module.blocks("locals", "output", "module", "resource", "data", "provider"):
                 starts += self._marked_by_call(module.folder, file, block)
