@@ -1,0 +1,1 @@
+resource "null-_resource" "typo" {}
