@@ -1,0 +1,3 @@
+data "http" "health" {
+  url = "https://ana:placeholder@api.example.test/health"
+}

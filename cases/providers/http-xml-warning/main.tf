@@ -1,0 +1,3 @@
+data "http" "metadata" {
+  url = "https://login.example.test/metadata"
+}
