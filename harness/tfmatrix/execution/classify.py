@@ -37,6 +37,7 @@ _NO_MODULE = re.compile(
     r"|(?:Failed to download module|Error downloading modules)"
     r"(?=.*(?:\b(?:https?|ssh|s3|gcs|git|hg):[:/]|git@|dial tcp|discovery|must be available)))"
 )
+_UNREADABLE = "Unreadable module directory"
 _PROVIDER_ASKED_FOR = re.compile(
     r"provider ([\w.:-]+/[\w-]+/[\w-]+) was not found|\* ([\w-]+) \(|for provider ([\w.:/-]+/[\w-]+):"
 )
@@ -131,7 +132,7 @@ def _why_it_does_not_count(evidence: Evidence, ending: Ending) -> NotRun | None:
     if failure := _machine_failure(evidence, ending):
         return failure
     if ending.outcome == "crash":
-        return None
+        return evidence.cloud
     if incompatible := _said(_INCOMPATIBLE, evidence):
         return Excluded(incompatible[0])
     if absent := _said(_NOT_BUILT_IN, evidence):
@@ -151,7 +152,7 @@ def _not_supplied(ending: Ending) -> NotSupplied | None:
     """An error of the configuration's own comes first: no provider or module would mend it."""
     errors = [d for d in ending.diagnostics if d.severity == "error"]
     lacks = [d for d in errors if _NO_PROVIDER.match(d.message) or _NO_MODULE.match(d.message)]
-    if not lacks or any(d.file and d not in lacks for d in errors):
+    if not lacks or any((d.file or d.summary == _UNREADABLE) and d not in lacks for d in errors):
         return None
     said = " ".join(" ".join(d.message for d in lacks if _NO_PROVIDER.match(d.message)).split())
     addresses = (
