@@ -30,6 +30,7 @@ def builds(vendors, monkeypatch):
     """Twelve releases of a provider, and a budget that holds three."""
     monkeypatch.setenv("TFMATRIX_CACHE_LIMIT", "350kB")
     monkeypatch.setitem(installer_module._USUAL_BYTES, "small provider", SIZE)
+    monkeypatch.setattr(installer_module, "_WITH_ARCHIVE", 1)
     found = []
     for minor in range(12):
         path = vendors.add_release("terraform-provider-null", f"1.{minor}.0", bytes([minor]) * SIZE)
@@ -132,6 +133,19 @@ def test_a_long_run_stays_within_the_budget_and_downloads_each_build_once(builds
     assert minors == (*range(12), *range(12))
     assert max(counts) <= 3
     assert sum(path.endswith(".zip") for path in vendors.paths) == 12
+
+
+def test_a_run_fetches_no_further_ahead_than_other_runs_leave_room_for(
+    builds, installer, empty_store, source
+):
+    with (
+        closing(Store(empty_store.root)) as other,
+        upkeep.reserving(other, SIZE),
+        supplied(installer) as supply,
+    ):
+        Installer(other, [source("official")], PLATFORM).install(builds[0])
+        futures = supply.start([([build], lambda: held(empty_store)) for build in builds[1:6]])
+        assert [future.result(30) for future in futures] == [[0, minor] for minor in range(1, 6)]
 
 
 def test_a_job_that_needs_more_than_the_budget_still_runs(builds, installer, empty_store):

@@ -16,6 +16,7 @@ from tfmatrix.store.digests import file_sha256
 from tfmatrix.store.source import Archive, NoAnswer, OnProgress, Rejected, Source
 
 DOWNLOADS_AT_ONCE = 4
+_WITH_ARCHIVE = 1.4
 _USUAL_BYTES = {"engine": 120_000_000, "small provider": 30_000_000, "cloud provider": 1_000_000_000}
 
 # Given a download's title, shows its progress for as long as the context lasts.
@@ -37,7 +38,6 @@ class Installer:
         self.cancelled = threading.Event()
         self._sources = sources
         self._failures: dict[str, MachineError] = {}
-        self._arriving: list[int] = []  # the expected size of each download that is under way
         self.has_downloaded = False
 
     def install(self, build: Build) -> Path:
@@ -58,10 +58,9 @@ class Installer:
             yield programs
 
     def expected_bytes(self, build: Build) -> int:
-        """A guess at the unpacked size of a build, which no source states."""
-        entries = (entry for entry in self.store.entries() if entry.name == build.name)
-        if sizes := [entry.size for entry in entries]:
-            return max(sizes)
+        """A guess at the room that a build and its archive take while it arrives. No source states it."""
+        if sizes := [entry.size for entry in self.store.entries() if entry.name == build.name]:
+            return round(max(sizes) * _WITH_ARCHIVE)
         if build.name in ENGINES:
             return _USUAL_BYTES["engine"]
         return _USUAL_BYTES["small provider" if is_offline(build.name) else "cloud provider"]
@@ -95,17 +94,9 @@ class Installer:
     def _program(self, build: Build, sha256: str) -> Path:
         return self.store.program(sha256) or self._install_once(build, sha256)
 
-    @contextmanager
-    def _room_for(self, build: Build) -> Iterator[None]:
-        """Make room first, so that the store does not pass its budget while the build arrives."""
-        expected = self.expected_bytes(build)
-        self._arriving.append(expected)
+    def _room_for(self, build: Build) -> AbstractContextManager[None]:
         self.has_downloaded = True
-        try:
-            upkeep.trim(self.store, room=sum(self._arriving))
-            yield
-        finally:
-            self._arriving.remove(expected)
+        return upkeep.reserving(self.store, self.expected_bytes(build))
 
     def _install_once(self, build: Build, sha256: str) -> Path:
         """A build that fails is tried once a run, not once a cell."""

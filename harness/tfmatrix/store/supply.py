@@ -31,7 +31,7 @@ class _Stock:
 
     build: Build
     hold: ExitStack = field(default_factory=ExitStack)
-    size: int = 0
+    expected: int = 0  # bytes
     arrived: bool = False
 
 
@@ -94,8 +94,8 @@ class Supply(Generic[T]):
         if sha256 not in self._stock:
             with suppress(OSError), ExitStack() as hold:
                 hold.enter_context(store.using("builds", sha256))
-                if program := store.program(sha256):
-                    self._stock[sha256] = _Stock(build, hold.pop_all(), program.stat().st_size, arrived=True)
+                if store.program(sha256):
+                    self._stock[sha256] = _Stock(build, hold.pop_all(), arrived=True)
 
     def _advance(self) -> None:
         """Start the jobs and the downloads that can start."""
@@ -110,24 +110,25 @@ class Supply(Generic[T]):
                 return
             if sha256 not in self._stock:
                 size = self._installer.expected_bytes(build)
-                fits = size + sum(stock.size for stock in self._stock.values()) <= self._budget
                 # With nothing under way, no room will come, and the run must still finish.
-                if not fits and (self._started or self._fetching):
+                if (self._started or self._fetching) and not self._has_room_for(size):
                     return
-                self._stock[sha256] = _Stock(build, size=size)
+                self._stock[sha256] = _Stock(build, expected=size)
                 self._fetching += 1
                 self._downloads.submit(self._fetch, sha256, self._stock[sha256])
 
+    def _has_room_for(self, size: int) -> bool:
+        arriving = sum(stock.expected for stock in self._stock.values() if not stock.arrived)
+        return size + arriving + upkeep.claimed_bytes(self._installer.store) <= self._budget
+
     def _fetch(self, sha256: str, stock: _Stock) -> None:
-        size = 0
         try:
             # A job that needs a failed build meets the failure again, and reports it.
             with suppress(MachineError), self._turn():
-                programs = stock.hold.enter_context(self._installer.using([stock.build]))
-                size = programs[stock.build].stat().st_size
+                stock.hold.enter_context(self._installer.using([stock.build]))
         finally:
             with self._changing:
-                stock.size, stock.arrived = size, True
+                stock.arrived = True
                 self._fetching -= 1
                 for job in self._waiting:
                     job.absent.discard(sha256)

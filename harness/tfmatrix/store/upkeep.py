@@ -1,21 +1,23 @@
 """Measuring, checking and emptying the store. What a run is using always stays."""
 
+import glob
 import math
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfmatrix.store.budget import budget_bytes
 from tfmatrix.store.cache import Entry, Store
-from tfmatrix.store.contents import MARKER, candidates, disk_use, is_ours, use_lock
+from tfmatrix.store.contents import MARKER, candidates, disk_use, is_marked, is_ours, use_lock
 
 if TYPE_CHECKING:
     from tfmatrix.store.lock import Lock
 
 # Proving these ours means hashing them, so it waits until one is to be removed.
 _COSTLY_TO_PROVE = ("modules", "schemas")
+_RESERVED = ".tfmatrix-reserves-"
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,28 @@ def budget(store: Store) -> int:
     return budget_bytes(store.root, size_of(items(store)))
 
 
-def trim(store: Store, *, room: int = 0, unused_since: float = math.inf) -> None:
-    """Remove the least recently used items, until `room` more bytes would fit the budget."""
+@contextmanager
+def reserving(store: Store, size: int) -> Iterator[None]:
+    """Make room for something that is about to arrive, and keep other runs from counting on that room."""
+    with store.temporary_folder() as folder:
+        (folder / f"{_RESERVED}{size}").touch()
+        trim(store)
+        yield
+
+
+def claimed_bytes(store: Store) -> int:
+    """What any run is using, and what other runs have reserved. Trimming cannot free it."""
+    others = [size for note, size in _reservations(store).items() if store.scratch.path not in note.parents]
+    return sum(others) + size_of(item for item in items(store) if _is_in_use(store, item))
+
+
+def trim(store: Store, *, unused_since: float = math.inf) -> None:
+    """Remove the least recently used items, until the rest and what is on its way fit the budget."""
     with store.lock("trim"):
         listed = items(store)
-        excess = size_of(listed) + room - budget_bytes(store.root, size_of(listed))
+        excess = (
+            size_of(listed) + sum(_reservations(store).values()) - budget_bytes(store.root, size_of(listed))
+        )
         for item in sorted(listed, key=_turn):
             if excess > 0 and item.last_used < unused_since and _remove(store, item):
                 excess -= item.size
@@ -73,6 +92,25 @@ def clear(store: Store) -> None:
 def remove_damaged(store: Store) -> list[Entry]:
     damaged = [entry for entry in store.entries() if not store.program(entry.sha256, rehash=True)]
     return [e for e in damaged if _remove(store, Item("builds", store.folder(e.sha256), e.size, 0))]
+
+
+def _reservations(store: Store) -> dict[Path, int]:
+    notes = (
+        Path(note)
+        for scratch in store.root.glob("tmp/*")
+        if is_marked(scratch)
+        for note in glob.glob(f"{glob.escape(str(scratch))}/*/{_RESERVED}*")  # it minds no vanishing folder
+    )
+    sizes = {note: note.name.removeprefix(_RESERVED) for note in notes}
+    return {note: int(size) for note, size in sizes.items() if size.isdecimal()}
+
+
+def _is_in_use(store: Store, item: Item) -> bool:
+    if item.kind not in ("builds", "tools"):
+        return False
+    with suppress(OSError), use_lock(store.root, item.kind, item.path.name, remove=True):
+        return False
+    return True
 
 
 def _turn(item: Item) -> int:
