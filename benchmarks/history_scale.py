@@ -51,6 +51,7 @@ def made_up(number: int, month: int, regress: bool) -> Result:
         outcome="fail" if fails else "pass",
         step="validate" if fails else None,
         verdict="regressed" if regress else "expected",
+        bug=fails,
         seconds=0.2 + number % 97 / 100,
         diagnostics=(error,) * fails,
         commands=(

@@ -87,7 +87,7 @@ def test_the_keyboard_reaches_and_leaves_a_cell(open_report):
     page.keyboard.press("/")
     expect(page.get_by_role("searchbox")).to_be_focused()
     page.keyboard.type("sets")
-    for key in ["Tab"] * 7 + ["ArrowRight", "ArrowDown", "Enter"]:
+    for key in ["Tab"] * 8 + ["ArrowRight", "ArrowDown", "Enter"]:
         page.keyboard.press(key)
     expect(page.locator("dialog .verdict")).to_contain_text("regressed")
     page.keyboard.press("Escape")
