@@ -41,6 +41,14 @@ def test_a_backend_that_needs_a_network_or_settings_is_replaced_unseen(project, 
     assert (cell["outcome"], cell["outputs"]) == ("pass", {"files": ["main.tf"]})
 
 
+@pytest.mark.parametrize("before", ["prior: {terraform: 1.15.5}", "steps: [apply, plan]"])
+def test_a_replaced_backend_keeps_what_was_applied(project, before):
+    settings = f"{before}\nexpect: {{actions: {{terraform_data.a: no-op}}}}"
+    assert (
+        project(case('backend "consul" {}', settings, 'resource "terraform_data" "a" {}')).run().status == 0
+    )
+
+
 def test_a_backend_in_json_is_replaced_and_its_flags_are_dropped(project):
     files = {
         "cases/a/main.tf.json": json.dumps({"terraform": [{"backend": {"consul": {}}}]}),

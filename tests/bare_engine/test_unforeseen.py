@@ -35,7 +35,7 @@ def test_its_constraint_is_checked(project):
     cell = one_cell(project, {"main.tf": COMPUTED + RANDOM_ID, "m/main.tf": pinned})
     assert (cell["outcome"], cell["reason"]) == (
         "skipped",
-        "m/main.tf:3 asks for < 3, which excludes random-3.7.2",
+        "cases/a/m/main.tf:3 asks for < 3, which excludes random-3.7.2",
     )
 
 

@@ -20,7 +20,7 @@ from tfmatrix.runtime.base import Box
 from tfmatrix.runtime.shell import Shell
 from tfmatrix.runtime.tarball import unpacked
 from tfmatrix.store.scratch import remove_tree
-from tfmatrix.workspace.layout import Layout
+from tfmatrix.workspace.layout import STATE_FILE, Layout
 from tfmatrix.workspace.tree import write_tree
 
 _STATE = re.compile(r"\.tfstate(\.|$)")
@@ -77,6 +77,9 @@ class CellFiles:
     def missed(self, errors: Iterable[Diagnostic]) -> str | None:
         """The withheld file that was looked for since `rearm`, and why it is not there."""
         return self._wires.tripped(errors) if self._wires else None
+
+    def has_state(self) -> bool:
+        return bool(self._laid and self._read(self.layout.place(STATE_FILE)))
 
     def forget_backend(self) -> None:
         self._box.shell.output(f"rm -f {shlex.quote(self.folder)}/.terraform/terraform.tfstate")

@@ -9,7 +9,11 @@ from tfmatrix.execution.engine import Engine
 from tfmatrix.model.not_run import MachineFailure
 from tfmatrix.model.results import StepResult, distinct
 from tfmatrix.model.steps import Step, Target
+from tfmatrix.model.tree import joined
 from tfmatrix.workspace.configuration import with_local_backend
+from tfmatrix.workspace.layout import STATE_FILE
+
+_UNSEEN_STATE = ".terraform/local.tfstate"  # a remote backend leaves no file for `fileset` to find
 
 
 class FaithfulEngine(Engine):
@@ -19,11 +23,10 @@ class FaithfulEngine(Engine):
 
     def run(self, step: Step) -> StepResult:
         backend = step.target.config.backend
-        must_replace = step.inputs.state is not None or (backend == "remote" and not self.is_isolated)
-        if id(step.target) in self._replaced or not (backend == "remote" or (backend and must_replace)):
+        must_replace = step.inputs.state is not None or backend == "absolute"
+        is_usable = backend is None or (backend == "local" and not must_replace)
+        if is_usable or step.command[0] != "init" or id(step.target) in self._replaced:
             return self._watched(self._on_replaced(step))
-        if step.command[0] != "init":
-            return self._watched(step)
         if backend == "remote" and not self.is_isolated:
             return self._init_replaced(step)
         first = self._watched(backends.impatient(step))
@@ -48,8 +51,17 @@ class FaithfulEngine(Engine):
         return {}
 
     def _init_replaced(self, step: Step) -> StepResult:
-        target = step.target
-        config = with_local_backend(target.config, with_tofu=Era.of(target.toolchain.engine).reads_tofu_files)
+        target, given = step.target, step.inputs.files
+        has_state = (
+            step.inputs.state
+            or STATE_FILE in given
+            or joined(target.config.root, STATE_FILE) in target.config.tree
+        )
+        is_wanted = has_state or step.role != "main" or self.files.has_state()
+        with_tofu = Era.of(target.toolchain.engine).reads_tofu_files
+        config = with_local_backend(
+            target.config, STATE_FILE if is_wanted else _UNSEEN_STATE, with_tofu=with_tofu
+        )
         self._replaced[id(target)] = target, replace(target, config=config)
         return self._watched(self._on_replaced(step))
 

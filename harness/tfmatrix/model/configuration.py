@@ -9,6 +9,7 @@ from tfmatrix.model.tree import Tree, digest
 from tfmatrix.model.versions import Constraint
 
 ENGINE = "engine"  # what `required_version` constrains, whichever engine runs
+BackendKind = Literal["local", "absolute", "remote"]  # `absolute` is local, at a path that no cell has
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,9 @@ class Configuration:
     needs_caller: bool
     missing_module: str | None  # why a remote module could not be had
     module_trouble: bool
-    sensitive_variables: frozenset[str] = frozenset()
-    sensitive_literals: frozenset[str] = frozenset()
     rest: Rest | None = None  # lies under `tree`, where the configuration could read anything
     withheld: Mapping[str, str] = field(default_factory=dict)  # what is on the disk and not here, and why
-    backend: Literal["local", "remote"] | None = None
+    backend: BackendKind | None = None
     has_unknown_modules: bool = False  # some module's `source` is computed
     remote_modules: Mapping[str, str] = field(default_factory=dict)  # by folder, a name for people
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tfmatrix.model.configuration import BackendKind
 from tfmatrix.workspace.edits import Edit
 from tfmatrix.workspace.hcl import Block
 from tfmatrix.workspace.module import Module
@@ -13,28 +14,29 @@ def backend_of(module: Module) -> Block | None:
     return blocks[-1] if blocks else None
 
 
-def is_local(backend: Block) -> bool:
-    """Whether a cell can use it as it is. It cannot write to an absolute path."""
+def kind_of(backend: Block) -> BackendKind:
+    if backend.labels != ("local",):
+        return "remote"
     places = (backend.literal(name) or "" for name in ("path", "workspace_dir"))
-    return backend.labels == ("local",) and not any(place.startswith("/") for place in places)
+    return "absolute" if any(place.startswith("/") for place in places) else "local"
 
 
 def state_places(module: Module) -> list[str | None]:
     """Where the engine looks for states, from the root module. None stands for a computed place."""
     backend = backend_of(module)
-    settings = backend.attributes if backend and is_local(backend) else {}
+    settings = backend.attributes if backend and kind_of(backend) == "local" else {}
     return [
         default if name not in settings else settings[name].text if settings[name].is_literal else None
         for name, default in (("path", "terraform.tfstate"), ("workspace_dir", "terraform.tfstate.d"))
     ]
 
 
-def replacing_edits(module: Module) -> Iterator[Edit]:
+def replacing_edits(module: Module, state: str) -> Iterator[Edit]:
     """In place: a file of our own would show in `fileset`."""
     for file, settings in module.blocks("terraform"):
         for block in (block for block in settings.blocks if block.kind in ("backend", "cloud")):
             if file.endswith(".json"):
                 value = settings.attributes[block.kind]
-                yield Edit(file, value.key_start, value.end, '"backend": {"local": {}}')
+                yield Edit(file, value.key_start, value.end, f'"backend": {{"local": {{"path": "{state}"}}}}')
             elif block.span:
-                yield Edit(file, block.span[0], block.span[2], 'backend "local" {}')
+                yield Edit(file, block.span[0], block.span[2], f'backend "local" {{ path = "{state}" }}')

@@ -63,7 +63,7 @@ class Loader:
             module_trouble=isinstance(walk.failure, NoAnswer | Rejected),
             rest=view.rest,
             withheld=view.withheld,
-            backend=("local" if backend.is_local(block) else "remote") if block else None,
+            backend=backend.kind_of(block) if block else None,
             has_unknown_modules=walk.has_unknown_modules,
             remote_modules=walk.remote_modules,
         )
@@ -85,10 +85,10 @@ def with_modules(config: Configuration, folders: Iterable[str], *, with_tofu: bo
     )
 
 
-def with_local_backend(config: Configuration, *, with_tofu: bool) -> Configuration:
-    """The configuration with a plain local backend in place of its own."""
+def with_local_backend(config: Configuration, state: str, *, with_tofu: bool) -> Configuration:
+    """The configuration with a local backend at the path `state` in place of its own."""
     module = _module_in(config.tree, config.root, with_tofu=with_tofu)
-    changes = list(backend.replacing_edits(module))
+    changes = list(backend.replacing_edits(module, state))
     files = {
         file: Entry(edits.edited(module.files[file], (edit for edit in changes if edit.file == file)))
         for file in {edit.file for edit in changes}
