@@ -45,7 +45,7 @@ def test_a_backend_that_needs_a_network_or_settings_is_replaced_unseen(project, 
 def test_a_replaced_backend_keeps_what_was_applied(project, before):
     settings = f"{before}\nexpect: {{actions: {{terraform_data.a: no-op}}}}"
     assert (
-        project(case('backend "consul" {}', settings, 'resource "terraform_data" "a" {}')).run().status == 0
+        project(case('backend "remote" {}', settings, 'resource "terraform_data" "a" {}')).run().status == 0
     )
 
 

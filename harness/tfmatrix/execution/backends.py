@@ -12,6 +12,7 @@ _IMPATIENT = {"AWS_EC2_METADATA_DISABLED": "true", "AWS_MAX_ATTEMPTS": "1", "TF_
 _FAULT = re.compile(
     r"(?i)^(?:Unsupported (?:argument|block type|backend type)|Invalid backend type|Variables not allowed)"
     r"|invalid or unknown key|unknown backend|conflicts with|cannot contain interpolations|expected \S+ to be"
+    r"|only one of|mutually exclusive"
 )
 _NEED = re.compile(
     r"(?i)missing|required|not (?:been )?set|must be (?:set|provided|specified)|be empty|credential"

@@ -68,14 +68,11 @@ class CellFiles:
         self._laid, self._untouched = self._laid | new, False
         if before and before != layout.module:
             self._carry_over(before)
-        self.rearm()
-
-    def rearm(self) -> None:
         if self._wires:
             self._wires.arm()
 
     def missed(self, errors: Iterable[Diagnostic]) -> str | None:
-        """The withheld file that was looked for since `rearm`, and why it is not there."""
+        """The withheld file that a step has looked for, and why it is not there."""
         return self._wires.tripped(errors) if self._wires else None
 
     def has_state(self) -> bool:

@@ -32,9 +32,7 @@ class FaithfulEngine(Engine):
         first = self._watched(backends.impatient(step))
         if first.outcome == "pass" and not must_replace:
             return first
-        if faults := list(filter(backends.is_fault, first.errors)):
-            return replace(first, diagnostics=(*faults, *first.warnings))
-        if first.outcome not in ("pass", "fail"):
+        if first.outcome not in ("pass", "fail") or any(map(backends.is_fault, first.errors)):
             return first
         self.files.forget_backend()
         second = self._init_replaced(step)
@@ -72,7 +70,6 @@ class FaithfulEngine(Engine):
         return replace(step, target=self._replaced[id(step.target)][1], command=tuple(words))
 
     def _watched(self, step: Step) -> StepResult:
-        self.files.rearm()
         result = super().run(step)
         if result.outcome == "timeout" or not (missed := self.files.missed(result.errors)):
             return result

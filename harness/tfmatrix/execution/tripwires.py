@@ -51,6 +51,7 @@ class Tripwires:
         times = self._run('stat -c %X "$@" 2>/dev/null || stat -f %a "$@"').split()
         for said, time in zip(self._watched.values(), times, strict=False):
             if time.isdigit() and int(time) > _SINCE:
+                self.arm()
                 return said
         # A file system that keeps no access times leaves only the error.
         if self.tree and any("too many levels of symbolic links" in e.message.lower() for e in errors):

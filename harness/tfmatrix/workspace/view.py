@@ -93,12 +93,9 @@ def _widened(
     snapshot, climbs = walk.snapshot, bool(reach.CLIMB.search(text))
     depth = min(0 if folder == "." else folder.count("/") + 1 for folder in walk.modules)
     above = dict(reach.outside(snapshot, text, depth))
-    with suppress(TooLarge):  # what does not fit is withheld
-        trial = Snapshot(snapshot.root, loader.leave_out)
-        bulky = [path for path, why in snapshot.withheld.items() if why == NOT_TAKEN]
-        for taker in (trial, snapshot):
-            for path in bulky:
-                taker.include(path)
+    bulky = [path for path, why in snapshot.withheld.items() if why == NOT_TAKEN]
+    for path in bulky if _fits(bulky, Snapshot(snapshot.root, loader.leave_out)) else ():
+        snapshot.include(path)
     if (anywhere or climbs or loader.is_named) and not sparing:
         with suppress(TooLarge):
             rest, withheld = _whole(snapshot.root, loader)
@@ -106,6 +103,15 @@ def _widened(
     if climbs:
         reach.take_named(snapshot, text)
     return None, above | dict(reach.not_taken(snapshot)) | snapshot.withheld
+
+
+def _fits(paths: list[str], trial: Snapshot) -> bool:
+    try:
+        for path in paths:
+            trial.include(path)
+    except TooLarge:
+        return False
+    return True
 
 
 def _whole(root: Root, loader: "Loader") -> tuple[Rest, dict[str, str]]:
