@@ -7,54 +7,31 @@ from pathlib import Path
 
 import pytest
 
+from tests.explore.check.modules import (
+    CALLS_ROOT,
+    NEW,
+    OLD_AND_NEW,
+    STRCONTAINS,
+    claim,
+    contents,
+    found,
+    kinds,
+    needs,
+    requires,
+    target,
+    words,
+)
 from tests.servers import Server, status
-
-OLD_AND_NEW = ("--terraform", "1.3.9", "--terraform", "1.15.5")
-NEW = ("--terraform", "1.15.5")
-STRCONTAINS = 'output "prod" {\n  value = strcontains("web-prod", "prod")\n}\n'
-CALLS_ROOT = 'module "it" {\n  source = "../../"\n}\n'
-
-
-def requires(constraint):
-    return f'terraform {{\n  required_version = "{constraint}"\n}}\n'
-
-
-def needs(provider, constraint):
-    entry = f'{provider} = {{ source = "hashicorp/{provider}", version = "{constraint}" }}'
-    return f"terraform {{\n  required_providers {{\n    {entry}\n  }}\n}}\n"
-
-
-@pytest.fixture
-def module(project):
-    return lambda files: project(files, matrix=None)
-
-
-def found(ran):
-    [only] = ran.json["modules"]
-    return only
-
-
-def claim(ran, name, folder="."):
-    [only] = [c for c in found(ran)["claims"] if (c["name"].split("/")[-1], c["folder"]) == (name, folder)]
-    return only
-
-
-def words(ran):
-    return " ".join(ran.out.split())
-
-
-def contents(root):
-    return {path: path.is_file() and path.read_bytes() for path in root.rglob("*")}
 
 
 def test_a_false_floor_is_reported_with_the_real_one_and_the_line(module):
     ran = module({"main.tf": requires(">= 1.3") + STRCONTAINS}).cli("check")
     assert ran.status == 1
     assert ran.out.startswith("project: what it declares for Terraform is false.")
-    assert "The measured floor is 1.5 (tried as 1.5.7)" in ran.out
+    assert 'The measured floor is 1.5.7. Write at main.tf:2: required_version = ">= 1.5.7"' in words(ran)
     assert "main.tf:5: Call to unknown function" in ran.out
-    assert "Terraform 1.4, 1.6" in words(ran)
-    assert max(map(len, ran.out.splitlines())) <= 80
+    assert "Terraform 1.3.0, 1.4, 1.6" in words(ran)
+    assert max(len(line) for line in ran.out.splitlines() if not line.startswith("  tfmatrix")) <= 80
 
 
 def test_a_value_that_differs_between_passing_versions_is_reported(module):
@@ -76,7 +53,7 @@ def test_a_checkout_with_every_obstacle_plans_and_is_left_untouched(module):
     folder = module(
         {
             ".git/HEAD": "",
-            "shared/versions.tf": requires(">= 1.3, < 1.4"),
+            "shared/versions.tf": requires(">= 1.3.9, < 1.4"),
             "main.tf": b'\xef\xbb\xbfresource "null_resource" "implied" {}\r\n',
             "examples/été 1/main.tf": CALLS_ROOT
             + 'terraform {\n  backend "s3" {}\n}\n'
@@ -104,25 +81,65 @@ def test_a_project_gains_history_but_no_lock(project):
     assert {path.name for path in folder.root.iterdir()} == {"m", "matrix.yaml", ".tfmatrix"}
 
 
-def test_a_failure_that_every_version_shares_is_shown_once_and_a_fixture_mends_it(module):
-    source = 'output "key" {\n  value = file("~/.ssh/id_rsa.pub")\n}\n'
+def test_a_file_that_is_missing_on_every_version_is_shown_once_and_a_fixture_mends_it(module):
+    source = 'output "key" {\n  value = file("built/key")\n}\n'
     folder = module({"main.tf": requires(">= 1.3") + source, "key.pub": "public"})
     ran = folder.cli("check", *OLD_AND_NEW)
-    assert ran.status == 3
-    assert ran.out.count("main.tf:5") == 1
-    assert "False" not in ran.out
-    assert "--file '~/.ssh/id_rsa.pub=FILE'" in ran.out
-    ran = folder.cli("check", "--json", *NEW, "--file", "~/.ssh/id_rsa.pub=key.pub")
+    assert (ran.status, ran.out.count("main.tf:5")) == (3, 1)
+    assert "--file 'built/key=FILE'" in ran.out
+    ran = folder.cli("check", "--json", *NEW, "--file", "built/key=key.pub", "--show-values")
     assert (ran.status, ran.cell["outputs"]) == (0, {"key": "public"})
 
 
-def test_what_cannot_be_planned_is_still_validated(module):
-    folder = module({"main.tf": requires(">= 1.3") + 'variable "zone" {}\n' + STRCONTAINS})
-    ran = folder.cli("check", *OLD_AND_NEW)
-    assert ran.status == 1
-    assert "validates on 1.15.5" in ran.out
-    assert "The floor lies between 1.3.9 and 1.15.5" in words(ran)
-    assert "Give --var or --var-file for zone." in ran.out
+def test_validation_alone_never_earns_holding(module):
+    source = """
+        variable "name" {}
+        resource "terraform_data" "a" { count = var.name == sha1(var.name) ? 1 : -1 }
+    """
+    folder = module({"main.tf": requires(">= 1.15.5") + source})
+    ran = folder.cli("check", "--json", *NEW)
+    assert (ran.status, kinds(ran), claim(ran, "terraform")["status"]) == (3, ["unreached"], "untested")
+    assert target(ran)["next_step"] == "Give --var or --var-file for name."
+    assert folder.cli("check", *NEW, "--require", "validate").status == 0
+
+
+def test_a_fault_that_only_a_plan_shows_is_found_without_inputs(module):
+    source = """
+        variable "name" { type = string }
+        variable "suffix" {
+          type    = string
+          default = null
+        }
+        output "ok" { value = var.suffix == null || length(var.suffix) > 3 }
+    """
+    ran = module({"main.tf": requires(">= 1.3") + source}).cli("check", "--json", *OLD_AND_NEW)
+    assert (ran.status, claim(ran, "terraform")["status"]) == (1, "false")
+
+
+@pytest.mark.parametrize("place", ["main.tf", "examples/one/main.tf"])
+def test_what_fails_on_every_version_is_broken(module, place):
+    source = 'variable "zones" { default = ["a", "b"] }\noutput "third" { value = var.zones[2] }\n'
+    folder = module({"versions.tf": requires(">= 1.15"), place: source})
+    ran = folder.cli("check", "--json", *NEW)
+    [finding] = found(ran)["findings"]
+    assert (ran.status, finding["kind"], finding["file"], finding["line"]) == (1, "broken", place, 2)
+
+
+def test_the_floor_itself_is_run_and_no_later_patch_stands_for_it(module):
+    source = 'output "a" {\n  value = nonsensitive(templatefile("t", sensitive({ a = 1 })))\n}\n'
+    folder = module({"main.tf": requires(">= 1.10.0") + source, "t": "${a}"})
+    assert claim(folder.cli("check", "--json", "--terraform", "1.10"), "terraform")["status"] == "untested"
+    ran = folder.cli("check", "--json", "--quick")
+    assert (ran.status, [failure["version"] for failure in claim(ran, "terraform")["failures"]]) == (
+        1,
+        ["1.10.0"],
+    )
+    assert len(ran.cells) == 3
+
+
+def test_a_provider_outside_the_declared_range_never_stands_in(module):
+    ran = module({"main.tf": needs("null", ">= 99") + 'resource "null_resource" "a" {}'}).cli("check", *NEW)
+    assert (ran.status, "no source has hashicorp/null >= 99" in words(ran)) == (3, True)
 
 
 def test_each_variable_file_is_a_set_of_inputs_and_repeat_runs_the_cell_without_showing_values(module):
@@ -155,7 +172,7 @@ def test_a_child_that_asks_more_than_its_parent_makes_the_parent_false(module):
 
 
 def test_an_example_is_blamed_for_its_own_files_and_the_module_for_the_modules(module):
-    folder = module({"main.tf": requires(">= 1.3"), "examples/one/main.tf": CALLS_ROOT + STRCONTAINS})
+    folder = module({"main.tf": requires(">= 1.3.9"), "examples/one/main.tf": CALLS_ROOT + STRCONTAINS})
     ran = folder.cli("check", "--json", *OLD_AND_NEW)
     statuses = [claim(ran, "terraform", name)["status"] for name in (".", "examples/one")]
     assert (ran.status, statuses) == (1, ["holding", "false"])
@@ -163,7 +180,7 @@ def test_an_example_is_blamed_for_its_own_files_and_the_module_for_the_modules(m
     assert folder.cli("check", *OLD_AND_NEW).status == 0
 
 
-def test_a_module_with_configuration_aliases_is_checked_through_its_examples(module):
+def test_a_module_with_configuration_aliases_gets_provider_blocks(module):
     aliased = """
         terraform {
           required_version = ">= 1.3"
@@ -176,10 +193,7 @@ def test_a_module_with_configuration_aliases_is_checked_through_its_examples(mod
     folder = module({"main.tf": aliased, "outputs.tf": STRCONTAINS})
     flags = (*OLD_AND_NEW, "--provider", "null=3.2.4")
     ran = folder.cli("check", *flags)
-    assert (ran.status, "needs an example that calls it" in words(ran)) == (3, True)
-    call = 'provider "null" {}\nmodule "it" {\n  source = "../.."\n  providers = { null.other = null }\n}\n'
-    ran = folder.write({"examples/one/main.tf": call}).cli("check", *flags)
-    assert (ran.status, "checked through its examples" in words(ran)) == (1, True)
+    assert (ran.status, "Planned: the module (1 change)" in ran.out) == (1, True)
     assert 'False: Terraform ">= 1.3" (main.tf:3)' in ran.out
 
 
@@ -212,7 +226,7 @@ def test_a_module_that_the_newest_provider_breaks_gets_an_older_baseline(module)
 
 def test_a_module_from_before_0_12_is_tried_where_it_says_it_works(module):
     source = 'resource "null_resource" "a" {\n  triggers {\n    a = "b"\n  }\n}\n'
-    ran = module({"main.tf": requires("~> 0.11.0") + source}).cli("check", "--json")
+    ran = module({"main.tf": requires("~> 0.11.14") + source}).cli("check", "--json")
     terraform = claim(ran, "terraform")
     assert (ran.status, terraform["status"], terraform["planned"]) == (0, "holding", ["0.11.14"])
 
@@ -241,7 +255,7 @@ def test_a_version_that_cannot_be_had_is_neither_false_nor_green(module):
 
 def test_children_stand_in_for_a_module_whose_provider_cannot_be_had(module):
     root = requires(">= 1.3") + 'resource "nowhere_thing" "a" {}\nmodule "c" {\n  source = "./c"\n}\n'
-    ran = module({"main.tf": root, "c/main.tf": STRCONTAINS}).cli("check", *OLD_AND_NEW)
+    ran = module({"main.tf": root, "c/main.tf": STRCONTAINS}).cli("check", "--alone", *OLD_AND_NEW)
     assert ran.status == 1
     assert "c/main.tf:2: Call to unknown function" in ran.out
     assert "has no hashicorp/nowhere" in words(ran)
@@ -264,7 +278,7 @@ def test_a_folder_of_tofu_files_does_not_pass_on_terraform_by_being_empty(module
     assert (ran.status, ran.cell["engine"]["name"], ran.cell["outputs"]) == (0, "opentofu", {"prod": True})
 
 
-def test_a_cloud_call_names_the_stub_that_it_needs(module):
+def test_a_cloud_call_gets_a_made_up_answer_unless_it_has_a_stub(module):
     source = """
         data "aws_caller_identity" "me" {}
         data "aws_sqs_queue" "jobs" { name = "jobs" }
@@ -273,7 +287,7 @@ def test_a_cloud_call_names_the_stub_that_it_needs(module):
     folder = module({"main.tf": source, "stubs.yaml": "aws_sqs_queue: {arn: given}\n"})
     flags = (*NEW, "--provider", "aws=5.100.0")
     ran = folder.cli("check", *flags)
-    assert (ran.status, "--stubs FILE, with a line like `aws_sqs_queue:" in words(ran)) == (0, True)
+    assert (ran.status, "Made-up answers stood in for aws_sqs_queue." in words(ran)) == (0, True)
     assert folder.cli("check", "--json", *flags, "--stubs", "stubs.yaml").cell["outputs"] == {"arn": "given"}
 
 
@@ -281,8 +295,8 @@ def test_a_cloud_call_names_the_stub_that_it_needs(module):
     ("arguments", "message"),
     [
         (["absent"], "absent does not exist"),
-        (["m/main.tf"], "is not a folder"),
-        (["."], "Name the folder of a module, like m."),
+        (["empty"], "holds no .tf file"),
+        (["m", "--require", "apply"], "Give validate, plan or test."),
         (["m", "--var", "secret-value"], "A --var has no name or no value"),
         (["m", "--var", "zome=1"], "Did you mean 'zone'?"),
         (["m", "--var-file", "absent.tfvars"], "absent.tfvars: No such file"),
@@ -293,6 +307,7 @@ def test_a_cloud_call_names_the_stub_that_it_needs(module):
     ],
 )
 def test_bad_input(module, arguments, message):
-    ran = module({"m/main.tf": 'variable "zone" {}', "stubs.yaml": "\naws_ami: 3"}).cli("check", *arguments)
+    files = {"m/main.tf": 'variable "zone" {}', "stubs.yaml": "\naws_ami: 3", "empty/README": ""}
+    ran = module(files).cli("check", *arguments)
     assert (ran.status, ran.out) == (2, "")
     assert message in ran.err

@@ -5,9 +5,9 @@ import pytest
 from tfmatrix.explore.check import search
 from tfmatrix.explore.check.evidence import read
 from tfmatrix.explore.check.folders import Folder
+from tfmatrix.explore.check.inputs.provider_blocks import PROVIDERS_FILE
 from tfmatrix.model.results import BuildInfo, Diagnostic, Result
 from tfmatrix.model.versions import Version
-from tfmatrix.workspace.offline import OVERRIDE_FILE
 
 RELEASES = [Version((major, minor, 0)) for major in (4, 5, 6) for minor in range(60)]
 
@@ -30,7 +30,7 @@ def result(outcome, step=None, file="main.tf", line=1):
         (result("blocked", "plan"), result("pass"), "validated"),
         (result("fail", "validate"), result("fail", "plan"), "untried"),
         (result("fail", "init", line=2), result("fail", "validate"), "untried"),
-        (result("fail", "validate", OVERRIDE_FILE), result("pass"), "untried"),
+        (result("fail", "validate", PROVIDERS_FILE), result("pass"), "untried"),
         (result("blocked", "init"), result("pass"), "untried"),
         (result("skipped", "validate"), result("pass"), "untried"),
         (result("error", "plan"), result("pass"), "untried"),

@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def module(project):
+    return lambda files: project(files, matrix=None)
