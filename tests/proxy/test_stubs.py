@@ -15,7 +15,8 @@ PAGES = """
       for_each = toset(["a", "b"])
       url      = "https://example.test/${each.key}"
     }
-    output "all" { value = [for page in [data.http.one, data.http.each.a, data.http.each.b] : page.response_body] }
+    locals { pages = [data.http.one, data.http.each.a, data.http.each.b] }
+    output "all" { value = local.pages[*].response_body }
 """
 HTTP = "providers: {http: 3.5.0}\n"
 

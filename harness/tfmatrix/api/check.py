@@ -60,7 +60,9 @@ class CheckMethods(HarnessBase):
                 show_values=show_values,
             )
             setting = f"{self.settings.runtime} {self.settings.direct}"
-            cache = ResultCache(self.history.path.with_name("checks"), run.observe, setting, fresh=fresh)
+            cache = ResultCache(
+                self.history.path.with_name("checks"), run.observe, setting, fresh=fresh, keep=not show_values
+            )
             report = check_modules(folders, inputs, flags, options, self.project.resolver, cache)
             if report.modules:
                 recording = run.begin([result.id for result in report.results])

@@ -66,7 +66,7 @@ def test_a_checkout_with_every_obstacle_plans_and_is_left_untouched(module):
     )
     (folder.root / "versions.tf").symlink_to("shared/versions.tf")
     before = contents(folder.root)
-    ran = folder.cli("check", "--json", *OLD_AND_NEW, "--provider", "null=3.2.4")
+    ran = folder.cli("check", "--json", "--no-tests", *OLD_AND_NEW, "--provider", "null=3.2.4")
     assert (ran.status, len(ran.cells), {cell["outcome"] for cell in ran.cells}) == (0, 6, {"pass"})
     assert {"name": "été 1"} in [cell["outputs"] for cell in ran.cells]
     assert claim(ran, "terraform")["status"] == "holding"

@@ -43,14 +43,19 @@ class Choices:
 
     def floors(self, folder: Folder, package: str) -> list[Version]:
         """The oldest release in the range that the folder declares, and in that of an example's module."""
-        found = set()
+        found: set[Version] = set()
         for one in (folder, folder.named):
             claimed = [version for version in self.releases(package) if one.claims(package, version)]
             bound = lowest_bound(one.claimed(package, claimed[0])) if claimed else None
             # A lower number was written for Terraform, and is no floor of OpenTofu's.
             if bound and (package != "opentofu" or bound >= FIRST_OPENTOFU):
-                found.update([v for v in claimed if package not in ENGINES or v >= OLDEST][:1])
+                runnable = [v for v in claimed if package not in ENGINES or v >= OLDEST]
+                found.update(runnable[:1], [v for v in runnable if self.is_spoken(package, v)][:1])
         return sorted(found)
+
+    def is_spoken(self, package: str, version: Version) -> bool:
+        """False for a provider's release that is known to be too old for today's engines."""
+        return may_speak(package, Release(version), Era.of(Build("terraform")).protocols)
 
     def listed(self, package: str) -> list[Build]:
         return selected(self.resolver, package, self.flags.of_provider(package))

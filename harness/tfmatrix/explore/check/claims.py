@@ -177,7 +177,14 @@ class Claim:
     @property
     def _floor_was_reached(self) -> bool:
         """A floor is mostly where a declaration is wrong, so no other release can stand for it."""
-        return self._declared_floor is None or self._declared_floor in self.measured
+        floor, package = self._declared_floor, self.package
+        if floor is None or floor not in self.measured:
+            return floor is None
+        # Where the engine cannot speak to the floor, the first release that it can speak to is the floor.
+        skipped = {version for version, trial in self.measured.items() if trial.result.outcome == "skipped"}
+        later = (v for v in self.choices.releases(package) if v > floor and v not in skipped)
+        spoken = (version for version in later if self.choices.is_spoken(package, version))
+        return floor not in skipped or next(spoken, None) in self.measured
 
     def _declared_series(self) -> Iterator[tuple[int, ...]]:
         """Every series of an engine in the declared range; of a provider, the one at its floor."""

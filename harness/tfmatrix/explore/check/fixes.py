@@ -68,7 +68,11 @@ def corrected(
         for text, term in terms.items():
             if term.operator in ("=", "~>"):
                 written[0] = _moved(term, floor, for_provider=for_provider)
-            elif term.operator in ("<", "<=", "!=") and term.allows(floor, for_provider=for_provider):
+            elif (
+                term.operator in ("<", "<=", "!=")
+                and term.bound >= floor
+                and term.allows(floor, for_provider=for_provider)
+            ):
                 written.append(text)
     if ceiling and constraint.allows(ceiling, for_provider=for_provider):
         written = [*(text for text in written if not text.startswith("<")), f"< {ceiling}"]

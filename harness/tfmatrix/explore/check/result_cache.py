@@ -22,13 +22,14 @@ _SETTLED = ("pass", "fail", "crash", "skipped", "blocked")
 class ResultCache:
     """A result is found by its cell's files, inputs and builds, and by tfmatrix's version."""
 
-    def __init__(self, folder: Path, run: Run, setting: str, *, fresh: bool) -> None:
+    def __init__(self, folder: Path, run: Run, setting: str, *, fresh: bool, keep: bool) -> None:
         """`setting` is all else that a result depends on. With `fresh`, nothing is read."""
         self.ran = 0
         self._folder = folder
         self._run = run
         self._setting = setting
         self._fresh = fresh
+        self._keep = keep
         self._seen: dict[str, Result] = {}
 
     def results(self, cells: Sequence[Cell], label: str = "") -> list[Result]:
@@ -40,7 +41,7 @@ class ResultCache:
         self.ran += len(new)
         for (key, cell), result in zip(new.items(), self._run(list(new.values())), strict=True):
             self._seen[key] = result
-            if _may_be_kept(cell, result):
+            if self._keep and _may_be_kept(cell, result):
                 self._write(key, result)
         return [self._seen[key] for key in keys]
 
@@ -69,6 +70,4 @@ class ResultCache:
 
 def _may_be_kept(cell: Cell, result: Result) -> bool:
     """Never machine trouble, and never a plan that was made from someone's real inputs."""
-    inputs = cell.inputs
-    real = inputs.private or inputs.var_flags or inputs.var_files or inputs.env or inputs.state
-    return result.outcome in _SETTLED and not (real or result.unhidden)
+    return result.outcome in _SETTLED and not (cell.inputs.private or result.unhidden)

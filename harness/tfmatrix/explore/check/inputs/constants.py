@@ -35,10 +35,11 @@ def constant(source: bytes, value: Value, look_up: Callable[[str], Any] = lambda
         return UNREAD if any(re.search(r"^\(|\$\{", key) for key in items) else items
     if empty := _EMPTY.fullmatch(text):
         return [] if empty[1] == "[" else {}
-    if text.startswith(('"', "<<")):
+    if text.startswith("<<"):
         return _filled(value.text, look_up)
     with suppress(ValueError):
-        return json.loads(text)
+        read = json.loads(text)
+        return _filled(read, look_up) if isinstance(read, str) else read
     return look_up(text) if re.fullmatch(r"[\w.-]+", text) else UNREAD
 
 

@@ -1,6 +1,8 @@
 """Values that a repository keeps for a folder's variables: in examples, variable files and tests."""
 
+import os
 import re
+import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +16,7 @@ from tfmatrix.explore.check.inputs.variables import variables_of
 from tfmatrix.matrix.input_flags import read_file
 from tfmatrix.workspace.hcl import read_hcl
 from tfmatrix.workspace.module import Module
+from tfmatrix.workspace.root import checkout_of
 
 LOADED_BY_ENGINE = re.compile(r"(terraform|.*\.auto)\.tfvars(\.json)?")
 _VARIABLE_FILE = re.compile(r".*\.tfvars(\.json)?")
@@ -29,9 +32,26 @@ class Found:
     values: dict[str, Any]
 
 
+def committed(folder: Path) -> set[str] | None:
+    """The names of the files that git tracks there; None if git cannot say."""
+    if not checkout_of(folder):
+        return None
+    try:
+        asked = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--", "*.tfvars*"]
+        listed = subprocess.run(asked, cwd=folder, capture_output=True, check=True).stdout
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    return set(os.fsdecode(listed).split("\0"))
+
+
 def own_files(path: Path, *, is_example: bool) -> list[Found]:
-    """An example's variable files. A module's may hold someone's real values, so only its samples count."""
-    files = [file for file in sorted(path.iterdir()) if file.is_file() and not file.is_symlink()]
+    """An example's variable files, and a module's samples. Any other may hold someone's real values."""
+    files = [file for file in sorted(path.glob("*.tfvars*")) if file.is_file() and not file.is_symlink()]
+    tracked = committed(path) if files else None
+    if tracked is None:
+        files = [file for file in files if not LOADED_BY_ENGINE.fullmatch(file.name)]
+    else:
+        files = [file for file in files if file.name in tracked]
     chosen = [file for file in files if is_example and _VARIABLE_FILE.fullmatch(file.name)]
     chosen += [file for file in files if _SAMPLE_FILE.fullmatch(file.name) and file not in chosen]
     return [Found(file, file_values(file.name, read_file(file))) for file in chosen]

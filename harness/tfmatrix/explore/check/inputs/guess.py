@@ -85,8 +85,10 @@ class Guesser:
             for file in sorted(folder.path.iterdir())
             if found.LOADED_BY_ENGINE.fullmatch(file.name) and file.is_file()
         ]
+        public = found.committed(folder.path) if loaded and self.is_example else None
+        has_real_file = any(name not in (public or ()) for name, _ in loaded)
         self.has_real_inputs = bool(
-            given.var_flags or given.var_files or given.env or given.files or (loaded and not self.is_example)
+            given.var_flags or given.var_files or given.env or given.files or has_real_file
         )
         from_user = {name for file in given.var_files for name in file_values(*file)}
         from_user |= {flag.partition("=")[0] for flag in given.var_flags}
