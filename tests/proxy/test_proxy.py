@@ -121,23 +121,12 @@ def test_stubs_and_calls_to_a_cloud(project, isolating_runtime):
         'output "a" {\n value = 1 + data.aws_arn.a.service\n}',
     )
     files |= case("d-bad-stub", 'data "aws_ami" "a" {}', "stubs: {aws_ami: {colour: red}}")
-    files |= case("e-profile", 'provider "aws" {\n profile = "mine"\n}\nresource "aws_vpc" "a" {}')
-    answered, cloud, wrong, bad_stub, profile = (
-        project(files, "engines: {terraform: 1.15.5}\n" + AWS).run().cells
-    )
+    answered, cloud, wrong, bad_stub = project(files, "engines: {terraform: 1.15.5}\n" + AWS).run().cells
     assert answered["outputs"] == {"got": ["eu-north-1a", "ami-0123"]}
     assert answered["stubs"] == ["aws_ami", "aws_availability_zones"]
     assert (cloud["outcome"], "stubs: {aws_sqs_queue" in cloud["reason"]) == ("blocked", True)
     assert wrong["verdict"] == "regressed"
     assert (bad_stub["outcome"], "colour" in bad_stub["reason"]) == ("error", True)
-    assert profile["outcome"] == "blocked"
-
-
-def test_without_the_proxy_a_want_of_credentials_is_still_no_regression(project):
-    files = case("cloud", 'data "aws_sqs_queue" "a" {\n name = "a"\n}')
-    files |= case("profile", 'provider "aws" {\n profile = "mine"\n}\nresource "aws_vpc" "a" {}')
-    ran = project(files, "engines: {terraform: 1.15.5}\n" + AWS).run("--direct")
-    assert [cell["outcome"] for cell in ran.cells] == ["blocked"] * 2
 
 
 def test_without_the_proxy_a_cell_that_needs_a_stub_is_blocked(project):

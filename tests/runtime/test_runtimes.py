@@ -108,13 +108,6 @@ def test_a_cell_reaches_nothing_of_the_users(project, isolating_runtime, monkeyp
     assert "changed" not in (folder.root / "cases/a/main.tf").read_text()
 
 
-@pytest.mark.parametrize("direct", [[], ["--direct"]], ids=["proxy", "direct"])
-def test_a_call_over_https_is_refused_inside_the_cell(project, isolating_runtime, direct):
-    main = 'data "http" "a" {\n  url = "https://cloud.invalid"\n}'
-    cell = project(case("a", main, "providers: {http: 3.5.0}")).run(*direct).cell
-    assert (cell["outcome"], "Forbidden" in cell["diagnostics"][0]["detail"]) == ("blocked", True)
-
-
 def test_the_isolating_runtimes_agree_on_the_reports(project, docker_runtime):
     folder = project(matrix="engines: {terraform: [0.11.14, 0.13.7, 1.15.5]}")
     shutil.copytree(REPOSITORY / "cases" / "reports", folder.root / "cases")

@@ -7,15 +7,18 @@ from contextlib import ExitStack
 from typing import Any
 
 from tfmatrix.cloud.authority import Authority
+from tfmatrix.cloud.blame import unanswered
 from tfmatrix.cloud.emulator import Account, Emulator
 from tfmatrix.cloud.listener import Listener
 from tfmatrix.cloud.messages import Broken, Request, Response
 from tfmatrix.cloud.refusals import Refusals
 from tfmatrix.cloud.replies import Replies, filled, matches, shipped
+from tfmatrix.cloud.retries import FailingConnections, is_hopeless, is_retrying
 from tfmatrix.cloud.sign_in import SignIn
 from tfmatrix.data import serves
 from tfmatrix.errors import MachineError
 from tfmatrix.model.cloud import Reply
+from tfmatrix.model.not_run import NeedsCloud
 from tfmatrix.model.results import Cloud
 from tfmatrix.model.steps import Step
 from tfmatrix.model.toolchain import short_name
@@ -52,6 +55,27 @@ class CellCloud(ExitStack):
         _write(self._box.shell, {certificate: self._certificate} | self._home_files())
         proxies = dict.fromkeys(("HTTPS_PROXY", "HTTP_PROXY", "http_proxy"), self._url)
         return proxies | {"SSL_CERT_FILE": certificate}
+
+    def begin_command(self) -> None:
+        self.refusals.begin_step()
+        self._connections = FailingConnections(self._box.failed_connections)
+
+    def is_hopeless(self) -> bool:
+        """Whether the command keeps trying what nothing will answer. It is asked a few times a second."""
+        self._connections.look()
+        return any(is_hopeless(call.tries) for call in self.refusals.latest) or is_hopeless(
+            self._connections.tries
+        )
+
+    def waited_for(self) -> NeedsCloud | None:
+        """What a command was still trying when it was stopped."""
+        if call := next((call for call in self.refusals.latest if is_retrying(call.tries)), None):
+            return NeedsCloud(f"it kept trying, and {unanswered(call)}")
+        if is_retrying(self._connections.tries):
+            return NeedsCloud(
+                "it kept trying to connect to a server that is not in the cell, such as one on localhost"
+            )
+        return None
 
     def configuring(self, shell: Shell, provider_type: str, settings: Any) -> None:
         """Provide the profile or the context that a provider is about to ask for."""

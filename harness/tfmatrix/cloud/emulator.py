@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
+from tfmatrix import limits
 from tfmatrix.cloud.messages import Request, Response
 from tfmatrix.cloud.moto_program import SOCKET, receive, send
 from tfmatrix.errors import Exhausted, MachineError
@@ -53,7 +54,7 @@ class Emulator(ExitStack):
             box.put({_PROGRAM: Entry(Path(__file__).with_name(_PROGRAM).read_bytes())})
             python = posixpath.join(box.program(build), "bin/python")
             env = {"HOME": box.root, "TMPDIR": box.tmp, "LD_LIBRARY_PATH": box.root}
-            start = command_line([python, "-I", "-B", _PROGRAM], box.root, env)
+            start = command_line([python, "-I", "-B", _PROGRAM, str(limits.CELL_MEMORY_BYTES)], box.root, env)
             done = box.shell.run(f"(cd {shlex.quote(box.root)}; {_LINK_LIBRARIES}); {start}")
             if done.status:
                 said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]

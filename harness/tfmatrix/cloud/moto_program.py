@@ -2,7 +2,8 @@
 
 A fork answers the calls of its one connection and ends with it, so no state passes from cell to cell.
 Each message is a length and that many bytes. The first names the backends to load before the fork;
-then each call is a head in JSON and a body, and so is its answer.
+then each call is a head in JSON and a body, and so is its answer. Its argument is the most memory
+that a fork may use.
 """
 
 import ctypes
@@ -10,9 +11,11 @@ import gc
 import json
 import os
 import re
+import resource
 import signal
 import socket
 import struct
+import sys
 from contextlib import suppress
 from importlib import import_module
 from typing import Any
@@ -70,6 +73,8 @@ class Moto:
             environ = self._environ(method, host, target, headers, body)
             app = self._dispatcher.get_application(environ)
             chunks, status_line, answered = self._testing.run_wsgi_app(app, environ, buffered=True)
+        except MemoryError:
+            raise
         except Exception:
             return [None, [], None], b""
         status, body = int(status_line[:3]), b"".join(chunks)
@@ -119,6 +124,7 @@ def main() -> None:
         AWS_EC2_METADATA_DISABLED="true",
     )
     ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)  # no fork can read another's memory or descriptors
+    resource.setrlimit(resource.RLIMIT_DATA, (int(sys.argv[1]),) * 2)
     gc.disable()
     moto = Moto()
     os.umask(0)  # a container's user is not the harness's

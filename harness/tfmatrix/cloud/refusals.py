@@ -13,8 +13,6 @@ from tfmatrix.model.cloud import Reply
 MARK = "tfmatrix-refused-"
 _MOST_CALLS = 1000
 _BROKEN_TRIES = 2
-_HOPELESS_TRIES = 5
-_HOPELESS_SECONDS = 15
 
 
 @dataclass
@@ -79,14 +77,3 @@ class Refusals:
             return Broken(mark)
         body = f'{{"error": "{mark}", "message": "{mark}", "errors": ["{mark}"]}}'
         return Response(400, (("content-type", "application/json"),), body.encode())
-
-    def retried_for_long(self) -> list[Refused]:
-        """The calls that a client is still trying, and has been for so long that it will not give up."""
-        now = time.monotonic()
-        return [
-            call
-            for call in self.latest
-            if len(call.tries) >= _HOPELESS_TRIES
-            and call.tries[-1] - call.tries[0] > _HOPELESS_SECONDS
-            and now - call.tries[-1] < 1
-        ]

@@ -60,10 +60,11 @@ class SignIn:
         profiles, contexts = sorted(self._profiles), sorted(self._contexts)
         files = {}
         if profiles:
+            # Both have the keys, since a provider's settings may name another file in place of one.
             keys = "[{}]\naws_access_key_id = {}\naws_secret_access_key = placeholder\n"
+            sections = {name: name if name == "default" else f"profile {name}" for name in profiles}
             files[".aws/credentials"] = "".join(keys.format(name, _key_of(name)) for name in profiles)
-            sections = (name if name == "default" else f"profile {name}" for name in profiles)
-            files[".aws/config"] = "".join(f"[{section}]\n" for section in sections)
+            files[".aws/config"] = "".join(keys.format(sections[name], _key_of(name)) for name in profiles)
         if contexts:
             named = [{"name": name, "context": {"cluster": "stub", "user": "stub"}} for name in contexts]
             files[".kube/config"] = json.dumps(cloud_facts("kubernetes")["kubeconfig"] | {"contexts": named})
@@ -106,7 +107,8 @@ class SignIn:
 
 def uses_profiles(step: Step) -> bool:
     """aws warns of a profile beside keys in the environment, so such a step gets its keys in a file."""
-    return "profile" in step.target.config.words or "AWS_PROFILE" in step.inputs.env
+    named = "profile" in step.target.config.words or "AWS_PROFILE" in step.inputs.env
+    return named and not any(place.startswith("~/.aws/") for place in step.inputs.files)
 
 
 def _key_of(profile: str) -> str:

@@ -149,11 +149,11 @@ class CellProviders(ExitStack):
 
     def begin_command(self) -> None:
         if self._cloud:
-            self._cloud.refusals.begin_step()
+            self._cloud.begin_command()
 
     def is_hopeless(self) -> bool:
         """Whether the command should be stopped, since it keeps trying a call that nothing will answer."""
-        return bool(self._cloud and self._cloud.refusals.retried_for_long()) or self.failure is not None
+        return bool(self._cloud and self._cloud.is_hopeless()) or self.failure is not None
 
     def crash(self) -> tuple[str | None, str] | None:
         return self._proxy.crash() if self._proxy else None
@@ -162,15 +162,14 @@ class CellProviders(ExitStack):
         """The want of a cloud that made the command fail, or kept it from ending."""
         cloud = self._cloud
         if output.status is None:
-            tried = cloud.refusals.retried_for_long() if cloud else []
-            return NeedsCloud(f"it kept trying, and {unanswered(tried[0])}") if tried else None
+            return cloud.waited_for() if cloud else None
         if cloud and (call := cloud.refusals.crashed_on):
             return NeedsCloud(f"a provider crashed because {unanswered(call)}")
         providers = () if command.name in _CONFIGURES_NOTHING else step.target.toolchain.providers
         seen = Witness(
             refused=cloud.refusals.latest if cloud else (),
             unreadable=cloud.refusals.unreadable.copy() if cloud else (),
-            failed_connections=lambda: self._box.failed_connections(self._box.shell),
+            failed_connections=self._box.failed_connections,
             providers=[short_name(build.name) for build in providers],
             unused_replies=cloud.replies.unused if cloud else (),
             all_proxied=self.all_proxied,

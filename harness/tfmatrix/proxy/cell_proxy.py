@@ -118,7 +118,7 @@ class CellProxy(ExitStack):
             self._cloud.configuring(self._shell, provider_type, settings)
 
     def _refused_calls(self) -> int:
-        return self._box.failed_connections(self._shell) + (self._cloud.refusals.count if self._cloud else 0)
+        return self._box.failed_connections() + (self._cloud.refusals.count if self._cloud else 0)
 
     def _start(self, build: Build, schema: ProviderSchema) -> ProviderProcess:
         process = ProviderProcess(self._box, self._shell, self._box.program(build), self._folder, self._env)

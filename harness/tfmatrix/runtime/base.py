@@ -60,10 +60,6 @@ class Box(ABC):
     def program(self, build: Build) -> str:
         return isolated_path(build)
 
-    def failed_connections(self, shell: Shell) -> int:
-        """How often its programs have found no route or no listener, by the kernel's count."""
-        return count_failures(shell.output("cat /proc/net/snmp").decode())
-
     def put(self, tree: Tree) -> None:
         """Write the cell's first files under `root`, before anything runs."""
         self.add(tree)
@@ -80,6 +76,10 @@ class Box(ABC):
     @abstractmethod
     def listen(self, serve: Serve) -> str:
         """Serve each connection to a port of its loopback, in a thread of its own. Returns the port's URL."""
+
+    @abstractmethod
+    def failed_connections(self) -> int:
+        """How often its programs have found no route or no listener, by the kernel's count."""
 
     @abstractmethod
     def processor_seconds(self) -> float:

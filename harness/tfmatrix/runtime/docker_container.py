@@ -136,6 +136,7 @@ class DockerBox(Box):
         super().__init__()
         self.container = container
         self.host_tmp = container.host_tmp
+        self._counting: Shell | None = None
         self._failures_before = self._starvations_before = 0
 
     def wipe(self) -> bool:
@@ -150,8 +151,9 @@ class DockerBox(Box):
         Relay(self, self._through_exec).start(serve)
         return f"http://127.0.0.1:{LISTENING_PORT}"
 
-    def failed_connections(self, shell: Shell) -> int:
-        return super().failed_connections(shell) - self._failures_before
+    def failed_connections(self) -> int:
+        self._counting = self._counting or self.new_shell()  # the first may be busy
+        return count_failures(self._counting.output("cat /proc/net/snmp").decode()) - self._failures_before
 
     def processor_seconds(self) -> float:
         with daemon_errors():

@@ -46,7 +46,7 @@ class HostBox(LocalBox):
     def listen(self, serve: Serve) -> str:
         return self._accept_on(socket.create_server(("127.0.0.1", 0)), serve)
 
-    def failed_connections(self, shell: Shell) -> int:
+    def failed_connections(self) -> int:
         return 0  # the kernel counts for the whole machine
 
     def _start_shell(self) -> Shell:

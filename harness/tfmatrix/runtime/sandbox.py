@@ -4,11 +4,20 @@ import os
 import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
 
 from tfmatrix import limits
-from tfmatrix.errors import MachineError
-from tfmatrix.runtime.base import LISTENING_PORT, NOBODY, Programs, Runtime, Serve, isolated_path
+from tfmatrix.errors import Exhausted, MachineError
+from tfmatrix.runtime.base import (
+    LISTENING_PORT,
+    NOBODY,
+    Programs,
+    Runtime,
+    Serve,
+    count_failures,
+    isolated_path,
+)
 from tfmatrix.runtime.local import LIMITED_SHELL, LocalBox, PipeChannel
 from tfmatrix.runtime.sandbox_ports import Ports
 from tfmatrix.runtime.shell import Shell
@@ -88,8 +97,16 @@ class SandboxBox(LocalBox):
 
     def listen(self, serve: Serve) -> str:
         self.shell.output(":")  # once it answers, its namespaces exist
-        inside = next(self._descendants()).pid
-        return self._accept_on(self._ports.open(inside, LISTENING_PORT), serve)
+        return self._accept_on(self._ports.open(self._first_process, LISTENING_PORT), serve)
+
+    def failed_connections(self) -> int:
+        return count_failures(Path(f"/proc/{self._first_process}/net/snmp").read_text())
+
+    @cached_property
+    def _first_process(self) -> int:
+        for process in self._descendants():
+            return process.pid
+        raise Exhausted("the cell's isolation ended early")
 
 
 def _system_mounts(store: Store) -> Iterator[str]:
