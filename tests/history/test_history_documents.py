@@ -98,6 +98,12 @@ def test_a_module_stays_until_it_is_checked_again_and_a_narrowed_check_does_not_
     assert modules(history)["a/vpc"] == ("holding", 1)
 
 
+def test_a_narrowed_check_that_runs_the_failures_again_clears_a_declaration(history):
+    check(history, "vpc", "false", ["1.0.0", "1.5.7"])
+    check(history, "vpc", "holding", ["1.0.0"], narrowed=True)
+    assert modules(history) == {"vpc": ("holding", 2)}
+
+
 def test_modules_travel_with_a_merge_and_survive_a_prune_of_other_runs(history, tmp_path):
     record(history, result())
     check(history, "vpc", "false", ["1.0.0"])

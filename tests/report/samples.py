@@ -102,6 +102,8 @@ def catalogue(history):
 
 def check(history, folder, verdict, versions, *, narrowed=False, constraint=">= 1.0"):
     results = [result(f"vpc/check/terraform-{version}", verdict=None) for version in versions]
+    if verdict == "false":
+        results[0] = result(results[0].id, verdict=None, **KNOWN)
     cells = tuple(one.id for one in results)
     run = history.start_run("check", cells, kind="modules")
     for one in results:

@@ -11,6 +11,7 @@ from tfmatrix.history.database import Database
 from tfmatrix.history.entries import Entry
 from tfmatrix.history.runs import Run, entries_of
 from tfmatrix.model.names import parse_cell
+from tfmatrix.model.status import INCOMPLETE
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class ModuleState:
     folder: str
     run: Run  # its last check
     summary: str
-    problems: list[str]
+    problems: list[str] = field(default_factory=list)
     declarations: list[DeclaredRange] = field(default_factory=list)
     cells: list[CellState] = field(default_factory=list)
 
@@ -70,16 +71,8 @@ def checked_modules(database: Database, runs: list[Run]) -> list[ModuleState]:
         found = entries_of(database, run)
         for folder, body in (stored or _by_case(found, modules)).items():
             if folder not in settled:
-                module = modules.setdefault(folder, ModuleState(folder, run, body["summary"], []))
-                module.problems += [
-                    _dated(problem, run, module)
-                    for problem in body["problems"]
-                    if problem not in module.problems
-                ]
-                _lay_under(module, [DeclaredRange(**declared) for declared in body["declarations"]], run)
-                shown = {cell.id for cell in module.cells}
-                wanted = (found[cell] for cell in dict.fromkeys(body["cells"]) if cell in found)
-                module.cells += [_state(database, e, module.run) for e in wanted if e.cell not in shown]
+                module = modules.setdefault(folder, ModuleState(folder, run, body["summary"]))
+                _lay_under(database, module, run, body, found)
             if not body["narrowed"]:
                 settled.add(folder)
     return sorted(modules.values(), key=lambda module: module.folder)
@@ -98,19 +91,35 @@ def _by_case(found: dict[str, Entry], later: dict[str, ModuleState]) -> dict[str
     }
 
 
-def _lay_under(module: ModuleState, earlier: list[DeclaredRange], run: Run) -> None:
-    """A narrowed check can show a declaration false. It cannot clear one that has not been edited."""
+def _lay_under(
+    database: Database, module: ModuleState, run: Run, body: dict[str, Any], found: dict[str, Entry]
+) -> None:
+    """Add what a check found to what the later ones did. Its trouble stands until those cells run again."""
+    shown = {cell.id for cell in module.cells}
+    own = [found[cell] for cell in dict.fromkeys(body["cells"]) if cell in found and cell not in shown]
+    if run is not module.run and body["narrowed"]:  # a version that was asked for once, and could not be had
+        own = [entry for entry in own if entry.behaviour]
+    module.cells += [_state(database, entry, module.run) for entry in own]
+    stands = run is module.run or any(entry.status in ("fails", *INCOMPLETE) for entry in own)
+    problems = [problem for problem in body["problems"] if stands and problem not in module.problems]
+    module.problems += [_dated(problem, run, module) for problem in problems]
     later = {(declared.folder, declared.package): declared for declared in module.declarations}
-    merged = {}
-    for old in earlier:
+    for old in (DeclaredRange(**declared) for declared in body["declarations"]):
         new = later.get((old.folder, old.package))
-        if new and (new.constraint != old.constraint or new.verdict == "false"):
-            continue
-        if new and old.verdict not in ("false", "holding"):
-            continue
-        said = _dated(old.evidence, run, module)
-        merged[old.folder, old.package] = replace(old, place=(new or old).place, evidence=said)
-    module.declarations = list((later | merged).values())
+        if new is None or _outweighs(old, new, stands):
+            evidence = _dated(old.evidence, run, module)
+            later[old.folder, old.package] = replace(old, place=(new or old).place, evidence=evidence)
+    module.declarations = list(later.values())
+
+
+def _outweighs(old: DeclaredRange, narrowed: DeclaredRange, failures_stand: bool) -> bool:
+    if narrowed.constraint != old.constraint or narrowed.verdict == "false":
+        return False
+    return (
+        failures_stand
+        if old.verdict == "false"
+        else (old.verdict, narrowed.verdict) == ("holding", "untested")
+    )
 
 
 def _dated(text: str, run: Run, module: ModuleState) -> str:
