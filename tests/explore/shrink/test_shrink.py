@@ -158,3 +158,11 @@ def test_what_cannot_be_shrunk_is_refused_and_nothing_is_written(project, config
     ran = folder.cli("shrink", "in", "--out", "out", *flags)
     assert ran.status == status and words in ran.err, ran.text
     assert [path.name for path in folder.root.iterdir()] == ["in"]
+
+
+def test_a_prior_folder_beside_it_stays_apart(project):
+    before = 'resource "terraform_data" "old" {\n  input = "acme"\n}\n'
+    target = 'import {\n  to = terraform_data.old\n  id = "another"\n}\n'
+    folder = project({"in/main.tf": target, "before/main.tf": before}, None)
+    _, files = shrunk(folder, "--prior", "dir=before", "--terraform", "1.7.5")
+    assert "import {" in files["main.tf"] and "resource" not in files["main.tf"]

@@ -78,7 +78,7 @@ SHOP = candidate({"main.tf": ROOT, "web/main.tf": CHILD})
 
 
 def test_a_slice_follows_references_through_a_module():
-    made = whole(Graph(SHOP).slice(Clue(path="web/main.tf", line=4)))
+    made = whole(Graph(SHOP).slice(Clue(path="web/main.tf", line=4), ""))
     text = b"".join(made.files.values()).decode()
     assert [word for word in ("var.zones", "local.hosts", 'module "web"') if word not in text] == []
     assert [word for word in ("note", "spare", "aws_instance", "module.web.first") if word in text] == []

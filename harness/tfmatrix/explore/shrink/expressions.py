@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from tfmatrix.explore.shrink.candidate import Candidate, is_config
+from tfmatrix.explore.shrink.candidate import Candidate, folder_of, is_config
 from tfmatrix.explore.shrink.choices import Choice, Offer, by_key, edits, one_by_one
 from tfmatrix.explore.shrink.syntax import (
-    REFERENCE,
     HclFile,
     Region,
     ancestors,
@@ -24,7 +23,12 @@ _BY_ARGUMENT = {
     "count": (b"1",),
     "condition": (b"true", b"false"),
 }
-_BY_PLACE = {"for_cond": (b"true",), "for_intro": (b"[1]", b"[]", b"{}"), "new_index": (b"0", b'"a"')}
+_BY_PLACE = {
+    "template_interpolation": _CONSTANTS[:1],
+    "for_cond": (b"true",),
+    "for_intro": (b"[1]", b"[]", b"{}"),
+    "new_index": (b"0", b'"a"'),
+}
 _NO_VALUES = ("source", "version", "depends_on", "provider", "providers", "to", "from", "ignore_changes")
 _LITERALS = ("string_lit", "numeric_lit", "bool_lit", "null_lit")
 _PLAIN_BLOCKS = ("output", "locals", "variable", "terraform")
@@ -53,11 +57,19 @@ def simpler(region: Region, *, only_referring: bool) -> Offer:
             # Constants cost many tries. They gain little on one line that refers to nothing, and a call
             # that is an argument itself can give way to its own arguments first.
             is_nested_call = node.parent and node.parent.type == "function_arguments" and b"(" in old
-            if b"\n" in old or (refers and not is_nested_call):
+            if (b"\n" in old or (refers and not is_nested_call)) and not _is_the_point(region, file, node):
                 others += _guesses(file, node)
             key = str(file.enclosing(node)[-1:]), old
             found += [((*key, new), "", file.replacing(node, new)) for new in others]
     return one_by_one(region.base, sorted(by_key(found), key=lambda c: c.change[0].start - c.change[0].end))
+
+
+def _is_the_point(region: Region, file: HclFile, node: Node) -> bool:
+    """The value of an output, or of the argument that fails: if it could go, so could what holds it."""
+    if not (node.parent and node.parent.type == "attribute"):
+        return False
+    is_output = file.header(node.parent) == ["value"] and folder_of(file.path) in region.base.roots
+    return is_output or region.holds_error(file, node.parent)
 
 
 def _holds_value(file: HclFile, node: Node) -> bool:
@@ -73,11 +85,8 @@ def _holds_value(file: HclFile, node: Node) -> bool:
 
 
 def _refers(file: HclFile, node: Node) -> bool:
-    return any(
-        part.type == "variable_expr"
-        and REFERENCE.match(file.source[part.start_byte :][:200].decode(errors="replace"))
-        for part in descendants(node)
-    )
+    starts = (part for part in descendants(node) if part.type == "variable_expr" and part.next_sibling)
+    return any(file.text(part) != "path" and file.source[part.end_byte] == ord(".") for part in starts)
 
 
 def _guesses(file: HclFile, node: Node) -> tuple[bytes, ...]:
@@ -91,6 +100,8 @@ def _guesses(file: HclFile, node: Node) -> tuple[bytes, ...]:
             return _BY_ARGUMENT[name]
     if node.parent.type == "conditional" and node == node.parent.children[0]:
         return b"true", b"false"
+    if file.bytes_of(node).startswith((b'"', b"<<")) and not file.bytes_of(node).startswith(b'"${'):
+        return _CONSTANTS[:1]
     return _BY_PLACE.get(node.parent.type, _CONSTANTS)
 
 

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from tfmatrix.compare.behaviour import Run, ended_alike, repeat
+from tfmatrix.compare.behaviour import Run, repeat
 from tfmatrix.compare.facts import varying_facts
 from tfmatrix.compare.messages import telling_diagnostics
+from tfmatrix.compare.races import may_race
 from tfmatrix.errors import Fatal
 from tfmatrix.explore.shrink.candidate import Candidate
 from tfmatrix.explore.shrink.goal import Failure, Goal, Silent, Vocabulary, differences
@@ -13,7 +14,6 @@ from tfmatrix.explore.shrink.words import own_words
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.model.results import Diagnostic, Result
 from tfmatrix.model.words import observed
-from tfmatrix.text import listed
 
 _FAILS = ("fail", "crash", "timeout")
 
@@ -31,45 +31,47 @@ class Refusal(Exception):
 
 
 def first_look(
-    original: Candidate, cells: Sequence[Cell], in_place: Sequence[Cell], run: Run, keep: str
+    original: Candidate, in_place: Sequence[Cell], copies: Sequence[Cell], run: Run, keep: str
 ) -> tuple[Goal, list[int], list[Result]]:
-    """Returns the goal, and the sides and their results with the bug's first.
+    """Returns the goal, and the sides and the copy's results with the bug's first.
 
-    `cells` has --to before --from. `in_place` has the same from the user's folder, which must agree.
+    The goal comes from the user's own folder, and the copy must meet it. Each has --to before --from.
     """
-    results = run(cells)
-    order = sorted(range(len(cells)), key=lambda side: _badness(results[side], results, keep))
-    results, in_place = [results[side] for side in order], [in_place[side] for side in order]
+    results = run(in_place)
+    order = sorted(range(len(results)), key=lambda side: _badness(results[side], results, keep))
+    results, copies = [results[side] for side in order], [copies[side] for side in order]
     bad, *others = results
-    vocabulary = Vocabulary(
-        frozenset(part for word in own_words(original) for part in re.findall(r"\w+", word))
-    )
-    got_as_far = all(other.ran or len(other.steps) > len(bad.steps) for other in others)
-    if not (bad.ran and got_as_far) or (bad.outcome == "pass" and not all(other.ran for other in others)):
-        raise _did_not_run()
+    # Where one side fails, the other need only get past that step.
+    if not all(r.ran or (r is not bad and bad.step and len(r.steps) > len(bad.steps)) for r in results):
+        raise Refusal(
+            "There is nothing to shrink yet, since a toolchain did not run it.",
+            "Give it what it needs, such as --var, --stubs or --cloud, or name fewer steps with --step.",
+        )
+    if bad.outcome == "pass" and not others:
+        raise Refusal("It does not fail.", "Add --step, or keep a difference with --from and --to.", 1)
+    words = frozenset(part for word in own_words(original) for part in re.findall(r"\w+", word))
+    goal: Goal
     if bad.outcome == "pass":
-        if not others:
-            raise Refusal("It does not fail.", "Add --step, or keep a difference with --from and --to.", 1)
-        again = repeat(run, in_place)
+        again = repeat(run, copies)
         found = differences(results, varying_facts(zip(results, again, strict=True)))
+        if any(result.outcome != "pass" for result in again):
+            raise _unsteady()
         if not (like := next((difference for difference in found if keep in difference.text), None)):
             raise _no_difference(keep)
-        goal: Goal = Silent(like, vocabulary)
+        goal = Silent(like, Vocabulary(words))
     else:
-        other = others[0] if others and len(others[0].steps) <= len(bad.steps) else None
-        errors = [d for d in _own_errors(bad, [other] if other else []) if keep in d.as_text()]
-        if not errors and (keep or bad.outcome == "fail" or (other and other.outcome == bad.outcome)):
+        rivals = [other for other in others if len(other.steps) <= len(bad.steps)]
+        errors = [d for d in _own_errors(bad, rivals) if keep in d.as_text()]
+        if not errors and (keep or bad.outcome in ("fail", *(other.outcome for other in rivals))):
             raise _no_difference(keep)
-        goal = Failure(bad, errors[0] if errors else None, others[0] if others else None, vocabulary)
-        # The session has already seen a hang twice.
-        again = [bad] if bad.outcome == "timeout" else run([in_place[0], in_place[0]])
-    if not all(result.ran for result in again):
-        raise _did_not_run()
-    if isinstance(goal, Silent) and not goal.shown_by(again):
-        raise _unsteady(again)
-    if isinstance(goal, Failure) and not all(goal.fits(0, result) for result in again):
-        raise _unsteady([bad, *again])
-    return goal, order, results
+        goal = Failure(bad, next(iter(errors), None), next(iter(others), None), Vocabulary(words))
+        # Errors may race, so the failure is seen a third time. A hang has been seen twice already.
+        again = run([*copies, *(copies[:1] if may_race(bad) else ())])
+        if not all(goal.fits(0, result) for result in again[len(copies) :]):
+            raise _unsteady()
+    if not goal.shown_by(again := again[: len(copies)]):
+        raise _unsteady()
+    return goal, order, again
 
 
 def _badness(result: Result, results: Sequence[Result], keep: str) -> tuple[object, ...]:
@@ -88,13 +90,6 @@ def _own_errors(result: Result, others: Sequence[Result]) -> list[Diagnostic]:
     )
 
 
-def _did_not_run() -> Refusal:
-    return Refusal(
-        "There is nothing to shrink yet, since a toolchain did not run it.",
-        "Give it what it needs, such as --var, --stubs or --cloud, or name fewer steps with --step.",
-    )
-
-
 def _no_difference(keep: str) -> Refusal:
     if keep:
         return Refusal(f"No error or difference has the text '{keep}'.", "Quote part of one for --keep.", 1)
@@ -103,11 +98,8 @@ def _no_difference(keep: str) -> Refusal:
     )
 
 
-def _unsteady(results: Sequence[Result]) -> Refusal:
-    endings = (
-        "other errors or values" if ended_alike(results) else listed(sorted({r.outcome for r in results}))
-    )
+def _unsteady() -> Refusal:
     return Refusal(
-        f"It behaves differently each time ({endings}), so a try could not be judged.",
-        "Make it repeatable: remove one of two faults, or add -parallelism=1 to the step.",
+        "It behaves differently each time, or in a copy of its folder, so a try could not be judged.",
+        "Make it repeatable: remove one of two faults, or what depends on the time or on its place.",
     )

@@ -19,7 +19,9 @@ NEUTRAL = re.compile(r"[a-zA-Z][0-9]?|[0-9]|[xX1_-]+")
 _NOISE = re.compile(
     r"Did you mean [^?]*\?|\bgoroutine [0-9].*|\b(?:[0-9]\w*|\w+_2|(?=[a-f]*[0-9])[0-9a-f]{7,})\b"
 )
-_MAY_GO = frozenset(("module", "var", "local", "main", "tf", "json", "tfvars"))
+_MAY_GO = frozenset(
+    ("module", "var", "local", "main", "tf", "json", "tfvars", "tfmatrix", "modules", "remote")
+)
 _FRAME = re.compile(r"(?m)^(?!runtime|panic|testing|created by|.*[pP]anic)([\w./@*()-]+\.[\w.]+)\(")
 _Words = tuple[str, ...]
 

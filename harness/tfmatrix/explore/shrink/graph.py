@@ -49,10 +49,10 @@ class Graph:
         for unit in self._units:
             self._link(unit)
 
-    def slice(self, clue: Clue) -> Offer:
+    def slice(self, clue: Clue, key: str) -> Offer:
         """Drop all that the place of the bug does not need."""
         seeds = self._seeds(clue)
-        choice = Choice(("slice", frozenset(unit.address for unit in seeds)), None)
+        choice = Choice((key, frozenset(unit.address for unit in seeds)), None)
         return Offer([[choice]] if seeds else [], lambda _: self._keeping(seeds | self._named_by_steps()))
 
     def unused(self, clue: Clue) -> Offer:

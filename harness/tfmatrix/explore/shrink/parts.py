@@ -27,19 +27,15 @@ _FIXED_SETTINGS = ("dir", "run", "timeout", "schemas")
 _Place = tuple[str | int, ...]
 
 
-def files(base: Candidate) -> Offer:
-    """Drop the files that are not configuration: first those that nothing names."""
-    read = {path for paths in base.modules.values() for path in paths}
-    text = b"\0".join(base.files[path] for path in (*read, SETTINGS)).decode(errors="replace")
-    others = [Choice(("file", path), path) for path in sorted(base.files.keys() - read - {SETTINGS})]
-    named = [choice for choice in others if posixpath.basename(choice.change) in text]
-    empty = [Choice(("file", path), path) for path in sorted(read) if not base.files[path].strip()]
+def files(base: Candidate, *, named: bool) -> Offer:
+    """Drop the files that are not configuration: those that it names, or else those that it does not."""
+    read = {path for paths in base.modules.values() for path in paths} | {SETTINGS}
+    text = b"\0".join(base.files[path] for path in read).decode(errors="replace")
+    others = [
+        path for path in sorted(base.files.keys() - read) if (posixpath.basename(path) in text) == named
+    ]
     return Offer(
-        [
-            [choice for choice in others if choice not in named],
-            named,
-            empty if len(read) > len(empty) else [],
-        ],
+        [[Choice(("file", path), path) for path in others]],
         lambda chosen: base.with_files({choice.change: None for choice in chosen}),
     )
 

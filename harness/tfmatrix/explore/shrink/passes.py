@@ -22,12 +22,17 @@ PUBLISHING: tuple[Callable[[Candidate], Offer], ...] = (
 
 
 def cutting(best: Candidate, clue: Clue) -> Iterator[Offer]:
-    yield parts.files(best)
+    # While the configuration is large each try is slow, so the first two passes are tried as one.
+    unnamed = parts.files(best, named=False)
+    if any(unnamed.groups):
+        yield Graph(unnamed.build(unnamed.groups[0])).slice(clue, "with files")
+    yield unnamed
     graph = Graph(best)
-    yield graph.slice(clue)
+    yield graph.slice(clue, "alone")
     yield plain_form(best)
     yield graph.unused(clue)
     yield from parts.json_elements(best)
+    yield parts.files(best, named=True)
     # Each cut at the place of the bug may free all that lies behind it, so that comes before the rest.
     focus = Region(best, graph.focus(clue), clue)
     yield from parts.elements(focus)

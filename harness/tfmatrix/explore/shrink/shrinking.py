@@ -25,7 +25,7 @@ from tfmatrix.matrix.project import Project
 from tfmatrix.matrix.toolchains import VersionLists, engine_builds, one_build
 from tfmatrix.model.results import Result
 from tfmatrix.model.selectors import Selector
-from tfmatrix.model.toolchain import check_used
+from tfmatrix.model.toolchain import ENGINES, check_used
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def shrink(
             project.installer.install_all(session.needed_builds(cells))
             in_place = cells if lifted else [_in_place(request.variant, cell) for cell in cells]
             try:
-                goal, order, results = first_look(original, cells, in_place, run, request.keep)
+                goal, order, results = first_look(original, in_place, cells, run, request.keep)
             except Refusal as refusal:
                 raise refusal.with_results(list(pool.map(session.run_cell, in_place))) from None
             tries = Tries(goal, expander, [sides[side] for side in order], results, run_cell)
@@ -103,12 +103,9 @@ def _prepared(
         for package, selectors in side.engines.items():
             one_build(project.resolver, package, selectors)
     listed = request.variant.lists
-    # Of a case's own list, Terraform's newest.
-    engines = {"terraform": listed.engines.get("terraform") or [Selector.parse("latest")]}
-    first = replace(
-        listed,
-        engines=engines if "opentofu" not in listed.engines or len(listed.engines) > 1 else listed.engines,
-    ).under(request.sides[0])
+    name = next((name for name in ENGINES if listed.engines.get(name)), "terraform")
+    engine = {name: listed.engines.get(name) or [Selector.parse("latest")]}
+    first = replace(listed, engines=engine).under(request.sides[0])
     builds = [engine_builds(project.resolver, first.under(side))[-1] for side in request.sides]
     original = first_candidate(request.variant, builds)
     [cell] = expander.cells(original, [first])

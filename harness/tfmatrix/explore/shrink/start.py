@@ -1,5 +1,6 @@
 """The first candidate: a case or a plain folder, with all that it reads, as one folder of its own."""
 
+import posixpath
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,9 @@ from tfmatrix.model.toolchain import ENGINES, Build
 from tfmatrix.model.tree import Tree, joined
 from tfmatrix.spec.models import OtherTarget
 from tfmatrix.workspace.configuration import REMOTE_FOLDER
-from tfmatrix.workspace.offline import OVERRIDE_FILE
 
 _MOST_LINK_HOPS = 8
+_REMOTE = "remote"
 
 
 def first_candidate(variant: Variant, engines: list[Build]) -> Candidate:
@@ -86,16 +87,18 @@ class _Copy:
         self.files: dict[str, bytes] = {}
         self._case = variant.owner
         self._engines = engines
+        self._tops: dict[Path, str] = {}  # folders that share no root keep apart
 
     def folder(self, path: str) -> str:
+        folder = (self._case.folder / path).resolve()
         # What an OpenTofu reads may hold more than what a Terraform does.
-        for config in (self._case.config((self._case.folder / path).resolve(), e) for e in self._engines):
+        for config in (self._case.config(folder, engine) for engine in self._engines):
+            top = Path(joined(str(folder), posixpath.relpath("/", f"/{config.root}")))
+            under = self._tops.setdefault(top, f"other{len(self._tops)}" if self._tops else ".")
             for place, data in _without_links({**(config.rest.tree if config.rest else {}), **config.tree}):
-                if not place.endswith(OVERRIDE_FILE):
-                    self.files[place.replace(REMOTE_FOLDER, "remote")] = data.replace(
-                        REMOTE_FOLDER.encode(), b"remote"
-                    )
-        return config.root
+                place = joined(under, place.replace(REMOTE_FOLDER, _REMOTE))
+                self.files[place] = data.replace(REMOTE_FOLDER.encode(), _REMOTE.encode())
+        return joined(under, config.root)
 
     def file(self, path: str) -> str:
         return self.added(Path(path).name, (self._case.folder / path).read_bytes())
