@@ -1,7 +1,7 @@
 """Measuring, checking and emptying the store. What a run is using always stays."""
 
-import glob
 import math
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # Proving these ours means hashing them, so it waits until one is to be removed.
 _COSTLY_TO_PROVE = ("modules", "schemas")
-_RESERVED = ".tfmatrix-reserves-"
+_RESERVED = "-reserves-"
 
 
 @dataclass(frozen=True)
@@ -52,15 +52,14 @@ def budget(store: Store) -> int:
 @contextmanager
 def reserving(store: Store, size: int) -> Iterator[None]:
     """Make room for something that is about to arrive, and keep other runs from counting on that room."""
-    with store.temporary_folder() as folder:
-        (folder / f"{_RESERVED}{size}").touch()
+    with tempfile.TemporaryDirectory(f"{_RESERVED}{size}", dir=store.scratch.path):
         trim(store)
         yield
 
 
 def claimed_bytes(store: Store) -> int:
     """What any run is using, and what other runs have reserved. Trimming cannot free it."""
-    others = [size for note, size in _reservations(store).items() if store.scratch.path not in note.parents]
+    others = [size for note, size in _reservations(store).items() if note.parent != store.scratch.path]
     return sum(others) + size_of(item for item in items(store) if _is_in_use(store, item))
 
 
@@ -95,14 +94,13 @@ def remove_damaged(store: Store) -> list[Entry]:
 
 
 def _reservations(store: Store) -> dict[Path, int]:
-    notes = (
-        Path(note)
-        for scratch in store.root.glob("tmp/*")
-        if is_marked(scratch)
-        for note in glob.glob(f"{glob.escape(str(scratch))}/*/{_RESERVED}*")  # it minds no vanishing folder
-    )
-    sizes = {note: note.name.removeprefix(_RESERVED) for note in notes}
-    return {note: int(size) for note, size in sizes.items() if size.isdecimal()}
+    """Each is an empty folder in a process's own, with the size in its name."""
+    found: dict[Path, int] = {}
+    for scratch in filter(is_marked, store.root.glob("tmp/*")):
+        with suppress(OSError, ValueError):  # its process has just ended
+            notes = scratch.glob(f"*{_RESERVED}*")
+            found |= {note: int(note.name.rpartition(_RESERVED)[2]) for note in notes}
+    return found
 
 
 def _is_in_use(store: Store, item: Item) -> bool:
