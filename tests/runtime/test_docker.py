@@ -51,6 +51,8 @@ def test_a_container_is_locked_down_and_goes_with_the_run(project, client, monke
         True,
     )
     assert (settings["Memory"], settings["PidsLimit"]) == (limits.CELL_MEMORY_BYTES, limits.CELL_TASKS)
+    assert details["Config"]["StopSignal"] in ("SIGKILL", "9")  # Podman would wait 10 s on another
+    assert "uid=" not in settings["Tmpfs"]["/cell"]  # Podman rejects it
     assert [mount["RW"] for mount in details["Mounts"] if "provider" in mount["Destination"]] == [False]
     wait_until(lambda: not containers_of(client, tmp_path) and not processes_with(marker))
 
