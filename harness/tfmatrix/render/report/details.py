@@ -50,7 +50,7 @@ def details_of(cell: CellState) -> tuple[dict[str, Any], dict[str, Any]]:
             "commands": [vars(c) for c in result.commands if result.surprise or result.incomplete],
         }
         toolchain["builds"] = [vars(build) for build in (result.engine, *result.providers)]
-    return safe({key: value for key, value in story.items() if value}), safe(toolchain)
+    return {key: value for key, value in story.items() if value}, toolchain
 
 
 def safe(value: Any) -> Any:

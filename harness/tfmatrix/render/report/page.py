@@ -123,13 +123,13 @@ class Page:
                 "unrun": cell.status in INCOMPLETE,
             }
             seconds = cell.result.seconds if cell.result else 0
-            cells.append([pooled(story | safe(flags)), pooled(toolchain), seconds])
+            cells.append([pooled(story | flags), pooled(toolchain), seconds])
         return {
             "statuses": {letter: vars(MARKS[status]) for status, letter in LETTERS.items()},
             "runs": [f"Run {bar.run.number}, {bar.run.when}" for bar in self.trend.bars],
             "providers": safe(self.choices["providers"]),
             "cases": [safe(self._case(case)) for case in self.cases],
-            "pool": [json.loads(value) for value in pool],
+            "pool": [safe(json.loads(value)) for value in pool],
             "cells": cells,
         }
 
