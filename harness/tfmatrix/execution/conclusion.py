@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from tfmatrix import limits
 from tfmatrix.compare.verdict import Judgement
@@ -11,6 +12,7 @@ from tfmatrix.matrix.cells import Cell
 from tfmatrix.model.hidden import Hidden
 from tfmatrix.model.not_run import NoBuild
 from tfmatrix.model.results import BuildInfo, Diagnostic, Observation, Result, StepResult
+from tfmatrix.model.words import shortened
 
 _MOST_DIAGNOSTICS = 100
 
@@ -86,9 +88,9 @@ def _start_of(text: str | None) -> str | None:
 
 
 def _shortened(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
-    most = limits.KEPT_OUTPUT_CHARS
+    cut = partial(shortened, most=limits.KEPT_OUTPUT_CHARS)
     return tuple(
-        replace(d, summary=d.summary[:most], detail=d.detail[:most], code=d.code and d.code[:most])
+        replace(d, summary=cut(d.summary), detail=cut(d.detail), code=d.code and cut(d.code))
         for d in sorted(diagnostics, key=_in_file_order)[:_MOST_DIAGNOSTICS]
     )
 
@@ -102,4 +104,4 @@ def _transcript(diagnostics: Iterable[Diagnostic], seen: Observation) -> str:
     """What the failed command said, written from its diagnostics: raw output may quote anything."""
     errors = [d.as_text() for d in diagnostics if d.severity == "error"]
     trace = seen.steps[-1].trace if seen.steps else ""
-    return "\n\n".join(filter(None, [*errors, trace]))[: limits.KEPT_OUTPUT_CHARS]
+    return shortened("\n\n".join(filter(None, [*errors, trace])), limits.KEPT_OUTPUT_CHARS)

@@ -18,7 +18,6 @@ _CLASSES = (string.digits, "abcdef", "ABCDEF", string.ascii_uppercase[6:], strin
 _NUMBER = re.compile(r"(-?)([0-9]+)(\.[0-9]+)?")
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})+[A-Za-z0-9+/=]{4}")
 _YAML_MAPPING = re.compile(r"(?m)^[\w-]+:(?: .*)?\n")
-_SHORT, _LONG = 8, 24
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,9 @@ class Decoy:
         if self.kind == "unlike":
             unused = sorted(set(string.ascii_lowercase) - set(text.lower()))
             letters = unused if len(unused) > 3 else sorted(set(string.ascii_lowercase) - {text[0].lower()})
-            return "".join(dice.choices(letters, k=_SHORT if len(text) > _SHORT else _LONG))
+            # Only a length in fours is base64, and the decoy must fail to decode where the text does.
+            short, long = (8, 24) if _BASE64.fullmatch(text) else (9, 23)
+            return "".join(dice.choices(letters, k=short if len(text) > short else long))
         return "".join(
             _another(char, dice) if char.isalnum() or not char.isascii() else char for char in text
         )

@@ -16,6 +16,7 @@ from tfmatrix.model.hidden import SENSITIVE, Hidden
 from tfmatrix.model.not_run import MachineFailure, NeedsCloud, NotRun, SetUpFailed
 from tfmatrix.model.results import UNKNOWN, Diagnostic, Observation, StepResult
 from tfmatrix.model.steps import Step
+from tfmatrix.model.words import shortened
 
 _INSTANCE_KEY = re.compile(r'\["(?:[^"\\]|\\.)*"\]')
 _WRAPPING = re.compile(r"(?<=\S)\n(?=\S)")
@@ -140,11 +141,11 @@ def _likeness(decoy: str, real: str) -> float:
 
 
 def _summary(diagnostic: Diagnostic) -> str:
-    return diagnostic.summary[: limits.KEPT_OUTPUT_CHARS]
+    return shortened(diagnostic.summary, limits.KEPT_OUTPUT_CHARS)
 
 
 def _detail(diagnostic: Diagnostic) -> str:
-    return diagnostic.detail[: limits.KEPT_OUTPUT_CHARS]
+    return shortened(diagnostic.detail, limits.KEPT_OUTPUT_CHARS)
 
 
 def _unwrapped(text: str, step: Step) -> str:
