@@ -1,7 +1,7 @@
-title: A misspelt attribute passes validate behind a dynamic index
+title: A misspelt attribute passes validate when it is written as an index
 issue: https://github.com/hashicorp/terraform/pull/37298
-tags: [silent]
-only: {terraform: ">= 1.4", opentofu: any}
+tags: [silent, expressions]
+only: {terraform: ">= 0.12", opentofu: any} # the syntax
 steps: [validate]
 expect:
   - when: {terraform: "< 1.13", opentofu: any}

@@ -2,7 +2,7 @@ title: A plan saved before there was any state can be applied a second time
 issue: https://github.com/hashicorp/terraform/issues/27721
 tags: [silent, apply, state]
 # The second apply makes everything again, and the state forgets the first objects.
-only: {terraform: ">= 0.12", opentofu: any}
+only: {terraform: ">= 0.12", opentofu: any} # the provider's protocol
 providers: {"null": 3.2.4}
 steps: [plan -out=saved, apply saved, apply saved]
 expect:

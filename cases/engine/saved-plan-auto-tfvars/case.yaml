@@ -2,7 +2,7 @@ title: A saved plan cannot be applied if -var overrode a value in terraform.tfva
 issue: https://github.com/hashicorp/terraform/pull/36180
 tags: [regression, variables, apply]
 # The apply loads the file again, and took its value for an attempt to change the plan's.
-only: {terraform: ">= 0.12", opentofu: any}
+only: {terraform: ">= 0.12", opentofu: any} # the syntax
 steps: [plan -var=colour=blue -out=saved, apply saved]
 expect:
   - when: {terraform: ">= 1.10, < 1.10.2"}

@@ -2,7 +2,7 @@ title: A saved plan cannot be applied while a TF_VAR_ variable has another value
 issue: https://github.com/hashicorp/terraform/pull/36435
 tags: [regression, variables, apply]
 # The plan was made with -var, which rightly won. Terraform 1.11 only warns.
-only: {terraform: ">= 0.12", opentofu: any}
+only: {terraform: ">= 0.12", opentofu: any} # the syntax
 env: {TF_VAR_colour: red}
 steps: [plan -var=colour=blue -out=saved, apply saved]
 expect:

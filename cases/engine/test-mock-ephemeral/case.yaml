@@ -12,7 +12,7 @@ expect:
     step: test
     error: implement me
   - when: {terraform: any}
-    bug: false
+    unsupported: true
     outcome: fail
     step: test
     error: No ephemeral resource types in mock providers

@@ -1,0 +1,5 @@
+resource "aws_ssm_parameter" "colour" {
+  name  = "/app/colour"
+  type  = "String"
+  value = "old"
+}

@@ -1,0 +1,10 @@
+provider "aws" {
+  default_tags {
+    tags = { team = "storage" }
+  }
+}
+
+resource "aws_iam_user" "backup" {
+  name = "backup"
+  tags = { team = "storage" }
+}
