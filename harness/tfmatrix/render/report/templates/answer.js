@@ -48,8 +48,8 @@ function ofCase(entry, pick) {
 // Each group's heading, and whether it starts open.
 const GROUPS = {
   brought: ["The upgrade brings", true],
-  ahead: ["Hit you after the upgrade, and not known before it", true],
   mended: ["The upgrade mends", true],
+  ahead: ["Hit you after the upgrade, and not known before it", true],
   unproven: ["Hit you now, and not known after the upgrade", true],
   stays: ["Hit you before and after", false],
   hit: ["Known bugs that hit you", true],
