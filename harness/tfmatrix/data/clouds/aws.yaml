@@ -65,6 +65,10 @@ refusals:
     status: 400
     headers: &refused {x-amzn-requestid: "${mark}", x-amz-request-id: "${mark}", x-amzn-errortype: Refused}
     text: <Response><Errors><Error><Code>Refused</Code><Message>${mark}</Message></Error></Errors></Response>
+  - request: POST *.amazonaws.com*/service/*/operation/* # it wants CBOR, and quotes what it gets instead
+    status: 400
+    headers: {smithy-protocol: "${mark}"}
+    text: ${mark}
   - request: POST *.amazonaws.com*
     containing: Action=
     <<: &refused_in_xml
