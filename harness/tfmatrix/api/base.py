@@ -75,9 +75,9 @@ class HarnessBase:
 
     @cached_property
     def session(self) -> "Session":
-        from tfmatrix.execution.session import Session
+        from tfmatrix.execution.spreading import SpreadingSession
 
-        return self._open.enter_context(Session(self.project.installer, self.settings, self.project.resolver))
+        return self._open.enter_context(SpreadingSession(self.project, self.settings))
 
     @contextmanager
     def recorded(self, command: str, kind: RunKind = "probe") -> Iterator["RecordedRun"]:
