@@ -15,7 +15,7 @@ PAGES = """
       for_each = toset(["a", "b"])
       url      = "https://example.test/${each.key}"
     }
-    locals { pages = [data.http.one, data.http.each.a, data.http.each.b] }
+    locals { pages = [data.http.one, data.http.each["a"], data.http.each["b"]] }
     output "all" { value = local.pages[*].response_body }
 """
 HTTP = "providers: {http: 3.5.0}\n"

@@ -154,7 +154,7 @@ def _answer(
     conformed(own, kind, type_name, strict=True)  # other answers span versions; the user's must fit
     fitting = {name: value for name, value in other.items() if _fits({name: value}, kind)}
     values = conformed({"id": "stub", **fitting, **own}, kind, type_name, strict=False)
-    unset = {name for name in values if asked.get(name) in (None, [])}
+    unset = {name for name in values if asked.get(name) in (None, [], "")}
     return asked | {name: values[name] for name in unset if name in own or _computed(block, name)}
 
 

@@ -61,15 +61,17 @@ def test_a_checkout_with_every_obstacle_plans_and_is_left_untouched(module):
             "examples/été 1/terraform.tfstate": "not a state",
             "examples/été 1/.terraform.lock.hcl": "not a lock",
             "examples/été 1/a.tftest.hcl": "unknown_argument = 1",
-            "examples/cloud/main.tf.json": '{"terraform": {"cloud": {"organization": "none"}}}',
+            "examples/cloud/main.tf.json": """
+                {"terraform": {"cloud": {"organization": "o", "workspaces": {"name": "w"}}}}
+            """,
         }
     )
     (folder.root / "versions.tf").symlink_to("shared/versions.tf")
     before = contents(folder.root)
     ran = folder.cli("check", "--json", "--no-tests", *OLD_AND_NEW, "--provider", "null=3.2.4")
-    assert (ran.status, len(ran.cells), {cell["outcome"] for cell in ran.cells}) == (0, 6, {"pass"})
+    assert (ran.status, len(ran.cells), {cell["outcome"] for cell in ran.cells}) == (0, 8, {"pass"})
     assert {"name": "été 1"} in [cell["outputs"] for cell in ran.cells]
-    assert claim(ran, "terraform")["status"] == "holding"
+    assert ran.json["modules"][0]["claims"][0]["status"] == "holding"
     assert contents(folder.root) == before
     shown = folder.cli("show", ran.cells[0]["id"])
     assert (shown.status, ran.cells[0]["id"] in shown.out) == (0, True)

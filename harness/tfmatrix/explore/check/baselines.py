@@ -11,6 +11,7 @@ from tfmatrix.explore.check.subject import Subject
 from tfmatrix.model.results import Result
 
 _MOST_ATTEMPTS = 12
+_MOST_ATTEMPTS_TO_SWITCH_ON = 5
 
 
 def find_baselines(targets: Sequence[Subject], choices: Choices, cells: Cells) -> None:
@@ -20,19 +21,23 @@ def find_baselines(targets: Sequence[Subject], choices: Choices, cells: Cells) -
     _mend(_try_older(targets, choices, cells), cells)
     idle = [t for t in targets if t.changes == 0 and not t.guesser.is_example and t.folder.role == "named"]
     switched = {t: guess for t in idle if (guess := Mender(t.guesser).switched_on(t.guess))}
-    _try_guesses(switched, {target: Mender(target.guesser) for target in switched}, cells)
+    _try_guesses(
+        switched, {target: Mender(target.guesser) for target in switched}, cells, _MOST_ATTEMPTS_TO_SWITCH_ON
+    )
 
 
 def _mend(targets: Sequence[Subject], cells: Cells) -> None:
     menders = {target: Mender(target.guesser) for target in targets}
     first = {t: guess for t in targets if (guess := menders[t].mended(t.guess, t.reference))}
-    _try_guesses(first, menders, cells)
+    _try_guesses(first, menders, cells, _MOST_ATTEMPTS)
 
 
-def _try_guesses(guesses: dict[Subject, Guess], menders: dict[Subject, Mender], cells: Cells) -> None:
+def _try_guesses(
+    guesses: dict[Subject, Guess], menders: dict[Subject, Mender], cells: Cells, most: int
+) -> None:
     """Each failure gives the next guess. The best one stays."""
     targets = list(guesses)
-    for _ in range(_MOST_ATTEMPTS):
+    for _ in range(most):
         results = cells.run(cells.plan(target, guess=guess) for target, guess in guesses.items())
         tried, guesses = guesses, {}
         for (target, guess), result in zip(tried.items(), results, strict=True):

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from tfmatrix.explore.check import evidence
@@ -20,10 +20,14 @@ from tfmatrix.proxy.made_up_texts import PLAIN, PUBLIC_KEY
 
 _MOST_HINTS = 3
 _MOST_CANDIDATES = 4
+_MOST_SUSPECTS = 3
+_LONGEST_LIST = 6
 _WRONG_SHAPE = re.compile(
     r"Invalid value for (input variable|module arg)|Unsupported attribute|Invalid index|Iteration over"
     r"|Invalid (function argument|template|for_each|dynamic)|Incorrect attribute value|Inconsistent cond"
 )
+
+_Change = tuple[Leaf, Any, Guess]  # the part that changes, what it becomes, and the guess with that
 
 
 class Mender:
@@ -62,8 +66,11 @@ class Mender:
         return guess if guess != before else None
 
     def _may_make(self, guess: Guess, path: str) -> bool:
-        """A file in the user's home, or one that a made-up value names. The module's own must be there."""
-        is_named = any(leaf == path for name in guess.values for _, leaf in leaves(guess.values[name]))
+        """A file in the user's home, or one that a variable names. The module's own must be there."""
+        values = {name: variable.default for name, variable in self._guesser.variables.items()} | dict(
+            guess.values
+        )
+        is_named = any(leaf == path for _, leaf in leaves(values))
         is_inside = not escapes(joined(path.removeprefix("~/"))) and joined(path) not in (".", "~")
         return path not in guess.files and is_inside and (path.startswith("~/") or is_named)
 
@@ -76,55 +83,70 @@ class Mender:
             for name in self._guesser.suspects(guess, error)
             for path, leaf in leaves(guess.values.get(name))
         ]
-        for place, leaf in sorted(
-            suspects, key=lambda s: -_likelihood(guess, s[0], s[1], error.message, origins)
-        ):
-            name = place[0]
-            if touched & {place, (name, ())}:
-                break
-            for key, attempt, mended in self._changes(guess, place, leaf, error, origins):
-                if attempt not in self._tried[key]:
-                    self._tried[key].append(attempt)
-                    touched.add(key)
-                    if name not in guess.values and origins.variables[name]:
-                        self._filled[error] = name
-                    return mended
+        suspects.sort(key=lambda suspect: -_likelihood(guess, suspect[0], suspect[1], error.message, origins))
+        if suspects and touched & {suspects[0][0], (suspects[0][0][0], ())}:
+            return guess
+        changes = chain(
+            *(
+                self._other_values(guess, place, leaf, error, origins)
+                for place, leaf in suspects[:_MOST_SUSPECTS]
+            ),
+            *(_unknown(guess, place, origins) for place, _ in suspects),
+            *(self._last_resorts(guess, place[0]) for place, _ in suspects),
+        )
+        for place, attempt, mended in changes:
+            if attempt not in self._tried[place] and place not in touched:
+                self._tried[place].append(attempt)
+                touched.add(place)
+                if place[0] not in guess.values and origins.variables[place[0]]:
+                    self._filled[error] = place[0]
+                return mended
         return guess
 
-    def _changes(
+    def _other_values(
         self, guess: Guess, place: Leaf, leaf: Any, error: Diagnostic, origins: Origins
-    ) -> Iterator[tuple[Leaf, Any, Guess]]:
-        """Each with the part that it changes, and what it puts there."""
-        (name, path), guesser = place, self._guesser
-        variable, value, whole = guesser.variables[name], guess.values.get(name), (name, ())
-        others = [
-            (whole, other, guess.with_value(name, other, file))
-            for other, file in islice(guesser.candidates(variable), _MOST_CANDIDATES)
-            if other != value
-        ]
+    ) -> Iterator[_Change]:
+        (name, path), clouds = place, self._guesser.clouds
         if name not in guess.values:
-            yield from others[:1]
-            return
-        if value not in self._tried[whole]:
-            self._tried[whole].append(value)
-        if place not in guess.unknown:
-            if isinstance(value, list) and value and error.summary == "Invalid index" and len(value) < 6:
-                more = [
-                    Inventor(variable, guesser.clouds).member(n) for n in range(len(value), len(value) * 3)
-                ]
-                yield whole, [*value, *more], guess.with_value(name, [*value, *more])
-            hints = (hint for hint in hinted(leaf, error.message, origins, guesser.clouds) if hint != leaf)
+            yield from islice(self._candidates(guess, name), 1)
+        elif place not in guess.unknown:
+            value = guess.values[name]
+            if (
+                isinstance(value, list)
+                and 0 < len(value) < _LONGEST_LIST
+                and error.summary == "Invalid index"
+            ):
+                inventor = Inventor(self._guesser.variables[name], clouds)
+                longer = [*value, *map(inventor.member, range(len(value), len(value) * 3))]
+                yield (name, ()), longer, guess.with_value(name, longer)
+            hints = (hint for hint in hinted(leaf, error.message, origins, clouds) if hint != leaf)
             for hint in islice(hints, _MOST_HINTS):
                 changed = guess.with_value(name, with_leaf(value, path, hint))
                 yield place, hint, replace(changed, unknown=guess.unknown)
-            yield from others if _WRONG_SHAPE.match(error.summary) or name in guess.found_in else ()
-            # The variable's own validation sees the value before any part of it can be made unknown.
-            unknown = whole if origins.near.startswith(f"var.{name} ") else place
-            hidden = replace(guess.with_value(name, value), unknown=guess.unknown | {unknown})
-            yield unknown, ..., hidden
-        yield from others
-        if isinstance(value, dict | list) and variable.kind[0] != "object":
-            yield whole, type(value)(), guess.with_value(name, type(value)())
+            if _WRONG_SHAPE.match(error.summary) or name in guess.found_in:
+                yield from self._candidates(guess, name)
+
+    def _candidates(self, guess: Guess, name: str) -> Iterator[_Change]:
+        if name in guess.values and guess.values[name] not in self._tried[name, ()]:
+            self._tried[name, ()].append(guess.values[name])
+        for value, file in islice(self._guesser.candidates(self._guesser.variables[name]), _MOST_CANDIDATES):
+            yield (name, ()), value, guess.with_value(name, value, file)
+
+    def _last_resorts(self, guess: Guess, name: str) -> Iterator[_Change]:
+        """An empty collection plans the least, so it comes last."""
+        yield from self._candidates(guess, name)
+        value = guess.values.get(name)
+        if isinstance(value, dict | list) and self._guesser.variables[name].kind[0] != "object":
+            yield (name, ()), type(value)(), guess.with_value(name, type(value)())
+
+
+def _unknown(guess: Guess, place: Leaf, origins: Origins) -> Iterator[_Change]:
+    """The variable's own validation sees the value before any part of it can be made unknown."""
+    name = place[0]
+    if name in guess.values:
+        part = (name, ()) if origins.near.startswith(f"var.{name} ") else place
+        made_up = guess.with_value(name, guess.values[name])
+        yield part, ..., replace(made_up, unknown=guess.unknown | {part})
 
 
 def _likelihood(guess: Guess, place: Leaf, leaf: Any, message: str, origins: Origins) -> float:
