@@ -165,3 +165,10 @@ _VALUES = st.recursive(
 def test_a_variable_file_is_read_as_it_was_written(value):
     assert file_values("a.tfvars", f"v = {as_json(value)}\n".encode()) == {"v": value}
     assert file_values("a.tfvars.json", as_json({"v": value}).encode()) == {"v": value}
+
+
+def test_a_plan_that_creates_none_of_the_resources_does_not_earn_holding(module):
+    ran = module({"main.tf": requires(">= 1.15.5") + 'resource "terraform_data" "a" { count = 0 }'}).cli(
+        "check", "--json", *NEW
+    )
+    assert (ran.status, claim(ran, "terraform")["status"]) == (0, "untested")

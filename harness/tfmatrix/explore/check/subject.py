@@ -51,6 +51,8 @@ class Trial:
         reading = read(self.plan, target.reference)
         if reading.state == "fails" and target.guesser.excuses(target.guess, self.plan):
             return Reading("validated", PLACEHOLDER)
+        if reading.state == "planned" and target.plans_nothing:
+            return Reading("validated", "its plan creates none of its resources; give inputs that do")
         return reading
 
     @property
@@ -117,6 +119,12 @@ class Subject:
     def changes(self) -> int | None:
         actions = self.reference.actions
         return None if actions is None else sum(action not in NO_CHANGE for action in actions.values())
+
+    @property
+    def plans_nothing(self) -> bool:
+        """It has resources, and all are switched off. Such a plan shows no more than validation does."""
+        modules = self.folder.calls.values()
+        return self.changes == 0 and any(any(module.blocks("resource")) for module in modules)
 
     @property
     def depth_word(self) -> str:
