@@ -110,11 +110,12 @@ def isolation(request):
         yield runtime, programs, store
 
 
+def signed(service):
+    return (("authorization", f"AWS4-HMAC-SHA256 Credential=a/20260101/us-east-1/{service}/aws4_request"),)
+
+
 def sns(account, action, **form):
-    headers = (
-        ("authorization", "AWS4-HMAC-SHA256 Credential=a/20260101/us-east-1/sns/aws4_request, Signature=a"),
-        ("content-type", "application/x-www-form-urlencoded"),
-    )
+    headers = (*signed("sns"), ("content-type", "application/x-www-form-urlencoded"))
     body = urlencode({"Action": action, **form}).encode()
     return account.answer(Request("POST", "sns.us-east-1.amazonaws.com", "/", headers, body), None)
 
@@ -159,6 +160,20 @@ def test_neither_a_cell_nor_the_emulator_reaches_the_host_or_another_cell(isolat
         assert reached == []
         assert connects(other.side_shell(), LISTENING_PORT)
         wait_until(lambda: reached)
+
+
+@pytest.mark.parametrize("isolation", ["sandbox"], indirect=True)
+def test_a_new_bucket_keeps_the_tags_that_came_with_it(isolation):
+    runtime, programs, store = isolation
+    build = resolve_emulator(store, Lock(), Lock(), upgrade=False)
+    host, tag = "example.s3.us-east-1.amazonaws.com", b"<Tag><Key>team</Key><Value>blue</Value></Tag>"
+    creation = b"<CreateBucketConfiguration><Tags>%s</Tags></CreateBucketConfiguration>" % tag
+    with (
+        Emulator(runtime, programs | {build: install_emulator(store, build)}, build) as emulator,
+        Account(emulator) as account,
+    ):
+        assert account.answer(Request("PUT", host, "/", signed("s3"), creation), None).status == 200
+        assert b"blue" in account.answer(Request("GET", host, "/?tagging", signed("s3")), None).body
 
 
 def test_the_host_runtime_has_no_emulator(project):

@@ -66,11 +66,11 @@ class Moto:
                 self._dispatcher.app_instances[service] = self._new_app(service)
             import_module("moto.backends").get_backend(service)[_ACCOUNT][region]
 
-    def answer(self, head: bytes, body: bytes) -> tuple[list[Any], bytes]:
+    def answer(self, head: bytes, sent: bytes) -> tuple[list[Any], bytes]:
         """The status is None for a call that moto does not implement, or fails on."""
         method, host, target, headers = json.loads(head)
         try:
-            environ = self._environ(method, host, target, headers, body)
+            environ = self._environ(method, host, target, headers, sent)
             app = self._dispatcher.get_application(environ)
             chunks, status_line, answered = self._testing.run_wsgi_app(app, environ, buffered=True)
         except MemoryError:
@@ -80,9 +80,18 @@ class Moto:
         status, body = int(status_line[:3]), b"".join(chunks)
         if status >= 500 or (status >= 400 and _NOT_IMPLEMENTED.search(body)):
             return [None, [], None], b""
+        if status == 200 and app.service == "s3" and method == "PUT" and "?" not in target:
+            self._keep_bucket_tags(host, target, headers, sent)
         region = re.search(r"Credential=[^/]*/[^/]*/([\w-]+)/", environ.get("HTTP_AUTHORIZATION", ""))
         kept = [(name.lower(), str(value)) for name, value in answered]
         return [status, kept, region and (app.service, region[1])], body
+
+    def _keep_bucket_tags(self, host: str, target: str, headers: list[list[str]], sent: bytes) -> None:
+        """aws 6 sends a new bucket's tags with it, and moto 5.1 drops them: a false regression."""
+        is_bucket = target == "/" or (host.startswith("s3.") and "/" not in target.strip("/"))
+        if is_bucket and (tags := re.search(rb"(?s)<Tags>(.+)</Tags>", sent)):
+            head = json.dumps(["PUT", host, f"{target}?tagging", headers]).encode()
+            self.answer(head, b"<Tagging><TagSet>%s</TagSet></Tagging>" % tags[1])
 
     def _environ(self, method: str, host: str, target: str, headers: list[list[str]], body: bytes) -> Any:
         path, _, query = target.partition("?")
