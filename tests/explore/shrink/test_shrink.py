@@ -2,6 +2,7 @@
 
 import json
 import signal
+import subprocess
 import time
 
 import pytest
@@ -166,3 +167,13 @@ def test_a_prior_folder_beside_it_stays_apart(project):
     folder = project({"in/main.tf": target, "before/main.tf": before}, None)
     _, files = shrunk(folder, "--prior", "dir=before", "--terraform", "1.7.5")
     assert "import {" in files["main.tf"] and "resource" not in files["main.tf"]
+
+
+def test_a_remote_module_is_copied_in_and_inlined(project):
+    folder = project({"net/main.tf": LAST, "net/README.md": "Acme"}, None)
+    git = ["git", "-C", "net", "-c", "user.name=a", "-c", "user.email=a@example.test"]
+    for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "a"]):
+        subprocess.run([*git, *words], check=True)
+    folder.write({"in/main.tf": f'module "net" {{\n  source = "git::file://{folder.root}/net"\n}}\n'})
+    found, files = shrunk(folder, "--terraform", "1.9.8")
+    assert list(files) == ["main.tf"] and found["lines"] == 3 and "element(" in files["main.tf"]
