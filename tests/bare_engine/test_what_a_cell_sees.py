@@ -125,3 +125,8 @@ def test_bisect_shows_nothing_from_the_parent_folder(project, home):
     (home / "repro/main.tf").write_text(READ('"${file("../.ssh/id_rsa")}${yamldecode("25_000")}"'))
     ran = project().cli("bisect", home / "repro", "--terraform", ">= 1.9.8, < 1.10.1")
     assert ran.status == 3 and "FAKEKEY" not in ran.text
+
+
+def test_a_program_that_lists_the_whole_cell_is_not_taken_for_a_look_outside(project):
+    listing = 'resource "terraform_data" "a" {\n provisioner "local-exec" {\n command = "du -s /cell"\n }\n}'
+    assert project({**cases(a=listing), "cases/a/case.yaml": "steps: apply"}).run().status == 0

@@ -39,6 +39,8 @@ class Tripwires:
                     os.fsencode(posixpath.relpath(wire, posixpath.dirname(place))), "link"
                 )
                 self._watched[wire] = said
+        self._decoy = f"{layout.tripwires}/decoy"
+        self.tree[f"{self._decoy}/file"] = Entry()
 
     def arm(self) -> None:
         if self._watched:
@@ -49,17 +51,21 @@ class Tripwires:
         if not self._watched:
             return None
         times = self._run('stat -c %X "$@" 2>/dev/null || stat -f %a "$@"').split()
-        for said, time in zip(self._watched.values(), times, strict=False):
-            if time.isdigit() and int(time) > _SINCE:
-                self.arm()
-                return said
+        paths = zip([self._decoy, *self._watched], times, strict=False)
+        read = [path for path, time in paths if time.isdigit() and int(time) > _SINCE]
+        if read:
+            self.arm()
+        if self._decoy in read:  # a program on the host, such as du, has listed every folder
+            read = [path for path in read[1:] if path in self.tree]
+        if read:
+            return self._watched[read[0]]
         # A file system that keeps no access times leaves only the error.
-        if self.tree and any("too many levels of symbolic links" in e.message.lower() for e in errors):
+        if any("too many levels of symbolic links" in e.message.lower() for e in errors):
             return "a file that it reads was withheld from the cell"
         return None
 
     def _run(self, script: str) -> bytes:
-        paths = shlex.join(self._watched)
+        paths = shlex.join([self._decoy, *self._watched])
         return self._box.shell.run(
             f"(cd {shlex.quote(self._box.root)} && set -- {paths} && {{ {script}; }})"
         ).stdout

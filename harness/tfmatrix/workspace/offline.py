@@ -1,1 +1,0 @@
-OVERRIDE_FILE = "zz_tfmatrix_override.tf"
