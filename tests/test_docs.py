@@ -78,8 +78,7 @@ def test_the_examples_print_what_the_page_shows(project, page):
 
 
 def test_the_readme_on_your_own_code(project):
-    folder = project(matrix=None).write({f"../{name}": text for name, text in GIVEN.items()})
-    folder.write({"../my-module/main.tf": GIVEN["limit/main.tf"]})
+    folder = project(matrix=None).write({"../repro/main.tf": GIVEN["limit/main.tf"]})
     [commands] = [
         body for *_, body in BLOCK.findall(PAGES[0].read_text()) if body.startswith("tfmatrix init")
     ]
@@ -87,7 +86,16 @@ def test_the_readme_on_your_own_code(project):
         ran = folder.cli(*shlex.split(command, comments=True)[1:])
         assert ran.status == 0, ran.text
     page = (folder.root / "report/index.html").read_text()
-    assert all(name in page for name in ("example", "my-bug", "my-module"))
+    assert all(name in page for name in ("example", "my-bug"))
+
+
+def test_the_readme_opens_with_a_case_of_the_catalogue(project):
+    *files, (_, _, _, session) = BLOCK.findall(PAGES[0].read_text())[:3]
+    assert all((REPOSITORY / title).exists() for *_, title, _ in files)
+    _install, command, *shown = session.splitlines()
+    ran = project({title: body for *_, title, body in files}).cli(*shlex.split(command)[2:])
+    assert ran.status == 0, ran.text
+    assert [line for line in shown if line not in ran.out.splitlines()] == [], ran.out
 
 
 def test_the_matrix_of_the_reference(project):
