@@ -127,6 +127,15 @@ def test_what_fails_on_every_version_is_broken(module, place):
     assert (ran.status, finding["kind"], finding["file"], finding["line"]) == (1, "broken", place, 2)
 
 
+def test_an_example_is_broken_though_a_version_that_it_refuses_gets_further(module):
+    source = requires(">= 1.15") + 'variable "a" { default = [1] }\noutput "a" { value = var.a[1] }\n'
+    source += 'output "b" { value = list("removed") }\n'
+    ran = module({"main.tf": "", "examples/one/main.tf": source}).cli(
+        "check", "--json", *NEW, "--terraform", "0.13.7"
+    )
+    assert (ran.status, "broken" in kinds(ran)) == (1, True)
+
+
 def test_the_floor_itself_is_run_and_no_later_patch_stands_for_it(module):
     source = 'output "a" {\n  value = nonsensitive(templatefile("t", sensitive({ a = 1 })))\n}\n'
     folder = module({"main.tf": requires(">= 1.10.0") + source, "t": "${a}"})

@@ -65,6 +65,7 @@ def _try_older(targets: Sequence[Subject], choices: Choices, cells: Cells) -> li
         results = cells.run(cells.plan(t, cells.toolchain(t, engine, held)) for t, engine, held in round_)
         for (target, engine, providers), result in zip(round_, results, strict=True):
             if depth(result) > depth(target.reference):
+                target.refusals.append((cells.toolchain(target), target.reference))
                 target.reference, target.engine, target.providers = result, engine, providers
                 moved.append(target)
             stopped = failed(result) and not target.guesser.explains(target.guess, result)

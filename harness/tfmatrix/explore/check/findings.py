@@ -81,10 +81,9 @@ def false_declaration(claim: Claim) -> Finding:
     return Finding("false", folder, " ".join(words), *_first_place(places), claim=claim, fixes=fixes)
 
 
-def broken(target: Subject) -> Finding:
-    return _failure(
-        "broken", target, target.reference, f"Every version tried fails at {target.reference.step}"
-    )
+def broken(target: Subject) -> Iterator[Finding]:
+    if result := target.breakage:
+        yield _failure("broken", target, result, f"Every version tried fails at {result.step}")
 
 
 def broken_tests(target: Subject, newest_engines: Sequence[str]) -> Iterator[Finding]:

@@ -161,7 +161,7 @@ def _findings(
     found = [findings.false_declaration(c) for c in false if c.folder.role != "child" or c.package not in own]
     newest = [title(name, v) for name in ENGINES for v in survey.choices.releases(name)[-1:]]
     for target in (target for target in targets if target.folder.role != "child"):
-        found += [findings.broken(target)] if target.is_broken else []
+        found += findings.broken(target)
         found += findings.broken_tests(target, newest)
     order, required = get_args(Reached), survey.options.settings.require
     is_broken = any(finding.kind in ("broken", "tests") and finding.folder is folder for finding in found)

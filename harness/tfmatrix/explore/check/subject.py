@@ -92,6 +92,7 @@ class Subject:
     providers: Providers
     reference: Result = field(init=False)  # the result that got furthest
     varying: Varying = ()
+    refusals: list[tuple[Toolchain, Result]] = field(default_factory=list)  # baselines that it has left
     trials: dict[str, dict[Build, Trial]] = field(default_factory=lambda: defaultdict(dict))
 
     @property
@@ -152,10 +153,23 @@ class Subject:
         return [b for b in held if b.version and not self.folder.accepts(b.name, b.version)]
 
     @property
+    def breakage(self) -> Result | None:
+        """How it fails, if every version tried does, and not for want of inputs or of an accepted version.
+
+        A version that it does not accept may meet the same fault a step later, so it is no witness.
+        """
+        tried = [*self.refusals, *((trial.toolchain, trial.plan) for trial in self.all_trials)]
+        accepted = [result for toolchain, result in tried if self._accepts(toolchain)]
+        best = max(accepted, key=depth, default=None) if self.outside else self.reference
+        is_broken = best and failed(best) and failed(self.reference)
+        return best if best and is_broken and not self.guesser.explains(self.guess, best) else None
+
+    @property
     def is_broken(self) -> bool:
-        """Every version tried fails, and not for want of inputs or of a version that the folder accepts."""
-        result = self.reference
-        return failed(result) and not self.outside and not self.guesser.explains(self.guess, result)
+        return self.breakage is not None
+
+    def _accepts(self, toolchain: Toolchain) -> bool:
+        return all(self.folder.accepts(b.name, b.version) for b in toolchain.builds if b.version)
 
     def line(self, package: str) -> list[Trial]:
         """Its trials of a package, oldest first."""
