@@ -145,8 +145,6 @@ class Choices:
         accepted = self.accepted(folder, package)
         last_of_majors = list({major(version): version for version in accepted}.values())[::-1]
         floor = accepted[:1] if lowest_bound(folder.in_force(package)) else []
-        if self.quick:
-            return floor
         return list(
             dict.fromkeys([*last_of_majors[: _MOST_OLDER_MAJORS + 1], *floor, *self.releases(package)[-1:]])
         )
