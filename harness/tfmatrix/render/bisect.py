@@ -11,7 +11,7 @@ from tfmatrix.explore.bisection import Bisection
 from tfmatrix.model.results import SENSITIVE, UNKNOWN
 from tfmatrix.model.toolchain import ENGINE_TITLES
 from tfmatrix.model.versions import Version
-from tfmatrix.model.words import SCHEMA_ONLY, steps_in_words
+from tfmatrix.model.words import qualified, steps_in_words
 from tfmatrix.render.markdown import code_block, code_span, one_line
 from tfmatrix.text import as_json, counted, listed, stretch
 
@@ -85,8 +85,12 @@ class BisectText:
             details = [" or ".join(titles) + ("" if len(titles) == 1 else ", at random")]
         headline = [fact for fact in telling if fact.kind != "value"] or telling
         details += [f"{fact} = {_value(behaviour, fact, others)}" for fact in headline[:2]]
-        schema_only = any(self.search.runs[version][0].schema_only for version in phase)
-        ending = behaviour.ending + (SCHEMA_ONLY if schema_only else "")
+        runs = [self.search.runs[version][0] for version in phase]
+        ending = qualified(
+            behaviour.ending,
+            schema_only=any(run.schema_only for run in runs),
+            emulated=any(run.cloud == "emulated" for run in runs),
+        )
         return ending + (f": {'; '.join(quote(one_line(detail)) for detail in details)}" if details else "")
 
     def _change(self, boundary: Boundary) -> Iterator[str]:

@@ -9,7 +9,7 @@ from tfmatrix.explore.shrink.private import PLACEHOLDER
 from tfmatrix.explore.shrink.publishing import Shrunk, Stop
 from tfmatrix.model.results import Result
 from tfmatrix.model.toolchain import ENGINE_TITLES
-from tfmatrix.model.words import SCHEMA_ONLY, steps_in_words
+from tfmatrix.model.words import qualified, stand_ins, steps_in_words
 from tfmatrix.render.markdown import code_block, code_span
 from tfmatrix.text import clipped, counted, ending, listed, some
 
@@ -81,9 +81,8 @@ def bug_report(found: Shrunk) -> Iterator[str]:
         yield from ("", f"From the first to the second: {code_span(found.difference)}")
     elif said := "\n\n".join([*(d.as_text() for d in bad.errors), bad.steps[-1].trace]).strip():
         yield from ("", *code_block(clipped(said, _MOST_CHARS)))
-    if bad.cloud != "none" or bad.stubs:
-        stand_in = "An emulator" if bad.cloud == "emulated" else "Fixed replies"
-        yield from ("", f"{stand_in} stood in for the cloud.")
+    for sentence in stand_ins(found.results):
+        yield from ("", sentence)
 
 
 def _headline(found: Shrunk) -> str:
@@ -97,4 +96,4 @@ def _headline(found: Shrunk) -> str:
 def _toolchain(result: Result) -> str:
     builds = (build for build in (result.engine, *result.providers) if build.version)
     names = (f"{ENGINE_TITLES.get(b.name, b.name.removeprefix('hashicorp/'))} {b.version}" for b in builds)
-    return ", ".join(names) + (SCHEMA_ONLY if result.schema_only else "")
+    return qualified(", ".join(names), schema_only=result.schema_only, emulated=result.cloud == "emulated")

@@ -9,18 +9,20 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from tfmatrix.explore.shrink.candidate import SETTINGS, Candidate, Edit, is_hcl, is_json, is_values
+from tfmatrix.explore.shrink.candidate import SETTINGS, Candidate, Edit, is_hcl, is_values
 from tfmatrix.explore.shrink.choices import Choice, Offer, by_key, edits
 from tfmatrix.explore.shrink.goal import NEUTRAL
 from tfmatrix.explore.shrink.syntax import MODULE_SETTINGS, HclFile, descendants
 
 _WORD = re.compile(rb"\\(?:u[0-9a-fA-F]{4}|.)|%[-+#0-9.]*[a-z]|TF_VAR_|([\w\x80-\xff]+(?:-[\w\x80-\xff]+)*)")
-# Words of the language, of file names and of steps.
+# Words of the language, of file names, of steps and of a state's format.
 KEYWORDS = frozenset(
     """var local module data ephemeral each count self path terraform run output resource variable locals
     provider true false null string number bool any list map set object tuple optional for in if else
     endif endfor main tf tofu tfvars auto json hcl yaml tftest tofutest tftpl tpl txt tests override inputs
-    state tfstate init validate plan apply destroy test console import show fmt dir""".split()  # noqa: SIM905
+    state tfstate init validate plan apply destroy test console import show fmt dir
+    version resources instances attributes mode managed type name schema_version
+    registry io hashicorp""".split()  # noqa: SIM905
 )
 _INPUT_SETTINGS = ("vars", "var_flags", "env", "stubs", "replies", "files", "stdin")
 _NAMING_BLOCKS = ("locals", "module", "variables")
@@ -47,7 +49,13 @@ def own_words(candidate: Candidate) -> dict[str, list[Word]]:
     found: dict[str, list[Word]] = {}
     for path, data in sorted(candidate.files.items()):
         if path != SETTINGS:
-            for word in _of_hcl(HclFile(path, data)) if is_hcl(path) else _of_text(path, data):
+            for word in (
+                _of_hcl(HclFile(path, data))
+                if is_hcl(path)
+                else ()
+                if b"\0" in data
+                else words_in(data, path)
+            ):
                 found.setdefault(word.text, []).append(word)
             found |= {word.text: [] for word in words_in(_encoded(path)) if word.text not in found}
     settings = candidate.settings()
@@ -62,13 +70,6 @@ def own_words(candidate: Candidate) -> dict[str, list[Word]]:
 
 def _encoded(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
-
-
-def _of_text(path: str, data: bytes) -> Iterator[Word]:
-    if b"\0" not in data:
-        # The keys of a state, or of a configuration's first level, belong to its format.
-        is_format = is_json(path) and (b'"lineage"' in data or b'"terraform_version"' in data)
-        yield from (w for w in words_in(data, path) if not (is_format and data[w.end : w.end + 2] == b'":'))
 
 
 def _of_hcl(file: HclFile) -> Iterator[Word]:
