@@ -18,6 +18,7 @@ from tfmatrix.runtime.docker_container import OWNER_LABEL, Container, DockerBox
 from tfmatrix.runtime.docker_errors import daemon_errors
 from tfmatrix.runtime.docker_images import Images
 from tfmatrix.store.cache import Store
+from tfmatrix.store.contents import MARKER
 from tfmatrix.store.platforms import platform_for
 
 _MOST_IDLE = 16
@@ -100,7 +101,7 @@ class Docker(Runtime):
         return Container(self._api, image, mounts, host_tmp, self._owner)
 
     def _daemon_sees_files(self) -> bool:
-        """A daemon refuses to create a container that mounts a path that it does not have."""
+        """Docker refuses to mount a path that it does not have. Podman makes it, empty."""
         mount = Mount("/probe", str(self._store.scratch.path), type="bind", read_only=True)
         try:
             probe = self._api.create_container(
@@ -111,8 +112,12 @@ class Docker(Runtime):
             )
         except APIError:
             return False
-        self._api.remove_container(probe["Id"], v=True)
-        return True
+        try:
+            return bool(b"".join(self._api.get_archive(probe["Id"], f"/probe/{MARKER}")[0]))
+        except APIError:
+            return False
+        finally:
+            self._api.remove_container(probe["Id"], v=True)
 
     def _remove_abandoned(self) -> None:
         """A container that never started cannot notice that its harness was killed."""
