@@ -29,7 +29,7 @@ for name in dl.so.2 rt.so.1 util.so.1; do [ -e ${libc%/*}/lib$name ] || ln -s $l
 
 
 class Emulator(ExitStack):
-    """A process that has loaded moto and never answers a call. Its box has no network and no cell's files."""
+    """A process that has loaded moto and only forks. Its box has no network and no cell's files."""
 
     def __init__(self, runtime: Runtime, programs: Programs, build: Build) -> None:
         """`programs` are an engine, whose image a container needs, and the emulator's folder."""

@@ -25,6 +25,8 @@ _LENGTH = struct.Struct(">Q")
 _MOST_BYTES = 1 << 30
 _PR_SET_DUMPABLE = 4
 _ACCOUNT = "123456789012"
+# A first call takes a hundred times as long as the next. This one changes nothing.
+_WARMING = ["POST", "sts.amazonaws.com", "/", [["content-type", "application/x-www-form-urlencoded"]]]
 # moto's own ways of saying so, where it raises nothing.
 _NOT_IMPLEMENTED = re.compile(
     rb"(?i)not yet implemented|not (yet )?been implemented|not implemented (in|by|yet)"
@@ -136,6 +138,7 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (int(sys.argv[1]),) * 2)
     gc.disable()
     moto = Moto()
+    moto.answer(json.dumps(_WARMING).encode(), b"Action=GetCallerIdentity")
     os.umask(0)  # a container's user is not the harness's
     listener = socket.socket(socket.AF_UNIX)
     listener.bind(os.path.join(os.environ["TMPDIR"], SOCKET))
