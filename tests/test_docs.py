@@ -58,7 +58,18 @@ GIVEN = {
 
 
 @pytest.mark.parametrize(
-    "page", ["cases.md", "bisect.md", "check.md", "steps.md", "python.md", "shrink.md", "cloud.md", "diff.md"]
+    "page",
+    [
+        "cases.md",
+        "bisect.md",
+        "check.md",
+        "steps.md",
+        "python.md",
+        "shrink.md",
+        "cloud.md",
+        "diff.md",
+        "secrets.md",
+    ],
 )
 def test_the_examples_print_what_the_page_shows(project, page):
     """A block with a title is a file. In a console block, `$` starts a command and the rest is its output."""
