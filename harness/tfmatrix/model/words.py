@@ -7,7 +7,6 @@ from tfmatrix.model.results import Result
 from tfmatrix.model.status import EXCUSED, EXPECTED, INCOMPLETE, SURPRISES, WORDS, Status
 from tfmatrix.text import counted, ending, listed, some
 
-SCHEMA_ONLY = " (schema-only)"
 _MOST_SENTENCES = 3
 _MOST_NAMES = 8
 
