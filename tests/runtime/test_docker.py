@@ -46,7 +46,7 @@ def test_a_container_is_locked_down_and_goes_with_the_run(project, client, monke
     settings = details["HostConfig"]
     assert "tfmatrix/terraform:1.15.5-" in details["Config"]["Image"]
     assert (settings["NetworkMode"], settings["ReadonlyRootfs"]) == ("none", True)
-    assert {"ALL", "CAP_CHOWN"} & set(settings["CapDrop"])  # Podman lists what ALL stands for
+    assert {"ALL", "CHOWN"} & set(settings["CapDrop"])  # Podman lists what ALL stands for
     assert (settings["Memory"], settings["PidsLimit"]) == (limits.CELL_MEMORY_BYTES, limits.CELL_TASKS)
     assert details["Config"]["StopSignal"] in ("SIGKILL", "9", 9)  # Podman would wait 10 s on another
     assert "uid=" not in settings["Tmpfs"]["/cell"]  # Podman rejects it

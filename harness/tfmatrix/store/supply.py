@@ -7,11 +7,13 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Generic, TypeVar
 
 from tfmatrix.errors import MachineError
 from tfmatrix.model.toolchain import ENGINES, Build
 from tfmatrix.store import upkeep
+from tfmatrix.store.budget import limit_bytes
 from tfmatrix.store.installer import DOWNLOADS_AT_ONCE, Installer
 
 T = TypeVar("T")
@@ -46,7 +48,7 @@ class Supply(Generic[T]):
         self._turn = turn
         self._downloads = ThreadPoolExecutor(DOWNLOADS_AT_ONCE)
         self._began = time.time() - 1  # a file's clock runs behind
-        self._budget = upkeep.budget(installer.store)
+        limit_bytes()  # a mistake in it is told before any job runs
         self._changing = threading.Lock()
         self._stock: dict[str, _Stock] = {}
         self._needed: Counter[str] = Counter()
@@ -116,6 +118,10 @@ class Supply(Generic[T]):
                 self._stock[sha256] = _Stock(build, expected=size)
                 self._fetching += 1
                 self._downloads.submit(self._fetch, sha256, self._stock[sha256])
+
+    @cached_property
+    def _budget(self) -> int:
+        return upkeep.budget(self._installer.store)
 
     def _has_room_for(self, size: int) -> bool:
         arriving = sum(stock.expected for stock in self._stock.values() if not stock.arrived)
