@@ -107,8 +107,27 @@ def test_every_shipped_reply_can_be_filled(cloud):
         (Diagnostic("error", "Unsupported argument", "token", line=2, context='provider "a"'), ["a"], False),
         (Diagnostic("error", "bad token", line=1, context='provider "aws"'), ["aws", "datadog"], False),
         (Diagnostic("error", "provider.aws: : invalid or unknown key: version"), ["aws"], False),
+        (Diagnostic("error", "Provider produced inconsistent result", ".token: was null"), ["a"], False),
         (Diagnostic("error", "dial tcp 10.0.0.1:5432: said by the configuration", line=3), [], False),
     ],
 )
 def test_a_want_of_credentials_blocks_only_a_provider_without_sign_in(error, providers, blocked):
     assert bool(blame([error], Witness((), (), lambda: 0, providers))) == blocked
+
+
+def test_a_conditions_own_words_are_no_failed_connection():
+    said = Diagnostic("error", "Resource precondition failed", "connection refused", line=3)
+    assert blame([said], Witness((), (), lambda: 1, ["http"])) is None
+
+
+def test_a_required_token_that_no_block_sets_is_a_want_of_credentials():
+    errors = [
+        Diagnostic(
+            "error", "Invalid provider configuration", 'Provider "a" requires explicit configuration.'
+        ),
+        Diagnostic(
+            "error", "Missing required argument", 'The argument "token" is required, but was not set.'
+        ),
+    ]
+    seen = Witness((), (), lambda: 0, ["a"], all_proxied=True, all_configured=True)
+    assert (blame(errors, seen).signs_in, blame(errors[:1], seen)) == (True, None)

@@ -26,9 +26,16 @@ _WANTS_CREDENTIALS = re.compile(
 )
 _WRONG_SETTING = re.compile(
     r"(?i)Unsupported |Reference to |Invalid (reference|value)|Incorrect |unknown key"
+    r"|Provider produced|Cycle:|undeclared variable"
 )
-# What an engine adds of its own after a provider's call has failed.
-_AFTERMATH = re.compile(r"Provider returned invalid result object after apply|Provider produced null object")
+_OWN_WORDS = re.compile(
+    r"Invalid value for (input )?variable|[\w ]+ (pre|post)condition failed|[\w ]+ assertion failed"
+)
+# What an engine adds of its own after a provider has failed.
+_AFTERMATH = re.compile(
+    r"Provider returned invalid result object after apply|Provider produced null object"
+    r"|Invalid provider configuration Provider .* requires explicit configuration"
+)
 _DATA_SOURCE = re.compile(r'^data "([\w-]+)"|\bdata\.([\w-]+)\.[\w-]+(?:[.\[][0-9]+\]?)?: ')
 
 
@@ -42,6 +49,7 @@ class Witness:
     providers: Sequence[str]  # their types; none for a command that configures no provider
     unused_replies: Sequence[str] = ()
     all_proxied: bool = False
+    all_configured: bool = False  # the proxy saw every provider take its settings
 
 
 def blame(diagnostics: Sequence[Diagnostic], seen: Witness) -> NeedsCloud | None:
@@ -54,9 +62,10 @@ def blame(diagnostics: Sequence[Diagnostic], seen: Witness) -> NeedsCloud | None
         causes |= {
             error: NeedsCloud(unanswered(call)) for error, call in zip(silent, unclaimed, strict=False)
         }
-    # One failed call may give several errors, all at one place.
-    places = {(error.file, error.line) for error in causes if error.line}
-    others = (e for e in errors if e not in causes and not _AFTERMATH.match(e.summary))
+    # One failed call may give several errors, all at one place. The proxy marks each of them itself.
+    marked = {e for e in causes if seen.all_proxied and any(call.mark in e.message for call in seen.refused)}
+    places = {(error.file, error.line) for error in causes.keys() - marked if error.line}
+    others = (e for e in errors if e not in causes and not _AFTERMATH.match(e.message))
     if not causes or any((error.file, error.line) not in places for error in others):
         return None
     needs = sorted(causes.values(), key=lambda need: need.reason)
@@ -74,7 +83,11 @@ def unanswered(call: "Refused") -> str:
 
 
 def _cause(error: Diagnostic, seen: Witness) -> NeedsCloud | None:
-    message, in_provider = error.message, _is_in_provider_block(error)
+    # An engine finds a missing setting before it configures the provider.
+    rejected = not seen.all_configured or error.summary == "Missing required argument"
+    message, in_provider = error.message, rejected and _is_in_provider_block(error)
+    if _OWN_WORDS.match(error.summary):
+        return None
     if reason := _failed_call(message, seen):
         names = tuple(filter(None, [_data_source(error)]))
         if names and seen.all_proxied:

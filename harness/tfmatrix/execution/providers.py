@@ -148,6 +148,7 @@ class CellProviders(ExitStack):
         return added | proxy.serve(step, self._schemas, self._given_state)
 
     def begin_command(self) -> None:
+        self.notes.unconfigured = False
         if self._cloud:
             self._cloud.begin_command()
 
@@ -173,6 +174,7 @@ class CellProviders(ExitStack):
             providers=[short_name(build.name) for build in providers],
             unused_replies=cloud.replies.unused if cloud else (),
             all_proxied=self.all_proxied,
+            all_configured=self.all_proxied and not self.notes.unconfigured,
         )
         return blame(output.diagnostics, seen)
 

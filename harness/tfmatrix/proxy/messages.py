@@ -98,8 +98,9 @@ def has_error(call: str, answer: bytes) -> bool:
 
 
 def with_remark(call: str, answer: bytes, remark: str) -> bytes:
-    """The answer, with a remark at the end of each of its errors."""
+    """The answer, with a remark at the end of each error that lacks it."""
     decoded = decode(f"Problems{CLOUD_CALLS[call]}", answer)
     for problem in (problem for problem in decoded.problems if problem.severity == ERROR):
-        problem.detail = f"{problem.detail} {remark}".strip()
+        if remark not in problem.summary + problem.detail:
+            problem.detail = f"{problem.detail} ({remark})".strip()
     return bytes(decoded.SerializeToString())

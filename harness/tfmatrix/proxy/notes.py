@@ -12,4 +12,5 @@ class ProxyNotes:
     stubs: set[str] = field(default_factory=set)
     made_up: set[str] = field(default_factory=set)
     guessed: set[str] = field(default_factory=set)
+    unconfigured: bool = False  # a provider rejected its settings, in the latest command
     failure: MachineError | None = None

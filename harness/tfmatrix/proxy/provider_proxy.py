@@ -133,6 +133,8 @@ class Instance:
             return refreshed
         ask, ask_anew = partial(self._own.call, name, request), partial(self._ask_anew, name, request)
         answer = proxy.tracer.call(name, ask, ask_anew) if proxy.tracer else ask()
+        if name in messages.CONFIGURE_CALLS and messages.has_error(name, answer):
+            proxy.notes.unconfigured = True
         if state and name == "PlanResourceChange":
             state.learn(request, answer)
         return answer

@@ -1,5 +1,6 @@
 """Finds the refused call behind a provider's failure, where the provider itself does not quote it."""
 
+import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -32,14 +33,12 @@ class RefusalTracer:
                     name, before, was_alone(), lambda: _crashes(ask_anew)
                 )
             raise
-        if (
-            name not in messages.CLOUD_CALLS
-            or not messages.has_error(name, answer)
-            or MARK.encode() in answer
-        ):
+        if name not in messages.CLOUD_CALLS or not messages.has_error(name, answer):
             return answer
+        if quoted := re.search(f"{MARK}[0-9a-f]{{8}}".encode(), answer):
+            return messages.with_remark(name, answer, quoted[0].decode())
         cause = self._cause(name, before, was_alone(), lambda: messages.has_error(name, ask()))
-        return messages.with_remark(name, answer, f"({cause.mark})") if cause else answer
+        return messages.with_remark(name, answer, cause.mark) if cause else answer
 
     def _cause(self, name: str, before: int, alone: bool, fails_again: Callable[[], bool]) -> Refused | None:
         """The refusal that was the last thing a failed call heard from its cloud."""
