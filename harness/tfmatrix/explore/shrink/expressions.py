@@ -102,6 +102,8 @@ def _guesses(file: HclFile, node: Node) -> tuple[bytes, ...]:
         return b"true", b"false"
     if file.bytes_of(node).startswith((b'"', b"<<")) and not file.bytes_of(node).startswith(b'"${'):
         return _CONSTANTS[:1]
+    if empty := {"object": b"{}", "tuple": b"[]"}.get(unwrapped(node).type):
+        return (empty,)
     return _BY_PLACE.get(node.parent.type, _CONSTANTS)
 
 
