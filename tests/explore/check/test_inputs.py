@@ -172,3 +172,9 @@ def test_a_plan_that_creates_none_of_the_resources_does_not_earn_holding(module)
         "check", "--json", *NEW
     )
     assert (ran.status, claim(ran, "terraform")["status"]) == (0, "untested")
+
+
+def test_a_variable_without_a_type_gets_the_attributes_that_errors_name(module):
+    source = 'variable "rules" {}\noutput "a" { value = [for r in var.rules : r.port + r.size] }'
+    ran = module({"main.tf": source}).cli("check", "--json", *NEW)
+    assert ran.cell["outputs"] == {"a": [444]}

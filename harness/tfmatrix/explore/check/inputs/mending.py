@@ -4,7 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
 from itertools import chain, islice
+from operator import getitem
 from typing import Any
 
 from tfmatrix.explore.check import evidence
@@ -16,12 +18,13 @@ from tfmatrix.explore.check.inputs.references import Origins
 from tfmatrix.explore.check.inputs.unknowns import Leaf
 from tfmatrix.model.results import Diagnostic, Result
 from tfmatrix.model.tree import escapes, joined
-from tfmatrix.proxy.made_up_texts import PLAIN, PUBLIC_KEY
+from tfmatrix.proxy.made_up_texts import PLAIN, PUBLIC_KEY, text_for
 
 _MOST_HINTS = 3
 _MOST_CANDIDATES = 4
 _MOST_SUSPECTS = 3
 _LONGEST_LIST = 6
+_LACKING = re.compile(r'does not have an (?:attribute named|element with the key) "([\w-]+)"')
 _WRONG_SHAPE = re.compile(
     r"Invalid value for (input variable|module arg)|Unsupported attribute|Invalid index|Iteration over"
     r"|Invalid (function argument|template|for_each|dynamic)|Incorrect attribute value|Inconsistent cond"
@@ -119,6 +122,11 @@ class Mender:
                 inventor = Inventor(self._guesser.variables[name], clouds)
                 longer = [*value, *map(inventor.member, range(len(value), len(value) * 3))]
                 yield (name, ()), longer, guess.with_value(name, longer)
+            for key in _LACKING.findall(error.message):  # an object of no declared type lacks an attribute
+                holder, inner = (path, {}) if leaf == {} else (path[:-1], reduce(getitem, path[:-1], value))
+                if isinstance(inner, dict):
+                    wider = with_leaf(value, holder, {**inner, key: text_for(key, clouds)})
+                    yield (name, ()), wider, guess.with_value(name, wider)
             hints = (hint for hint in hinted(leaf, error.message, origins, clouds) if hint != leaf)
             for hint in islice(hints, _MOST_HINTS):
                 changed = guess.with_value(name, with_leaf(value, path, hint))
