@@ -57,3 +57,9 @@ def test_every_era_reports_the_place_and_no_warning_of_the_harness(project):
         [error] = [d for d in cell["diagnostics"] if "Interpolation-only" not in d["summary"]]
         assert (cell["step"], error["file"], error["line"]) == ("validate", "main.tf", 3)
         assert error["summary"] == "Reference to undeclared input variable"
+
+
+def test_the_warning_that_the_proxy_causes_on_terraform_1_16_is_not_the_configurations():
+    printed = "\nWarning: Unmanaged providers are in effect\n\nOne.\n\n\nWarning: Old argument\n\nTwo.\n"
+    found = parse_diagnostics(Era("terraform", (1, 16, 0)), printed, "")
+    assert [d.summary for d in found] == ["Old argument"]
