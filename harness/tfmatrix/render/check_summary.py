@@ -48,7 +48,8 @@ def _show_remarks(report: CheckReport) -> None:
         paragraph(
             f"Nothing matched the accepted finding `{accepted.finding}` of {accepted.folder}.", style="yellow"
         )
-    if any(result.unhidden for result in report.results) and not report.options.show_values:
+    real = any(target.guesser.has_real_inputs for module in report.modules for target in module.targets)
+    if real and any(result.unhidden for result in report.results) and not report.options.show_values:
         paragraph("Values that depend on your variables are hidden; --show-values shows them.", style="dim")
     if report.fixed:
         files = dict.fromkeys(as_argument(fix.file) for fix in report.fixes)
