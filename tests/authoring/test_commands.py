@@ -160,7 +160,8 @@ def test_a_secret_enters_no_rule(project):
           sensitive = true
         }
     """
-    folder = project({"a/main.tf": configuration + NUMBER, "a/case.yaml": ""}, TWO_ENGINES)
+    output = 'output "limit" { value = yamldecode("limit: ${nonsensitive(var.key)}").limit }'
+    folder = project({"a/main.tf": configuration + output, "a/case.yaml": ""}, TWO_ENGINES)
     assert folder.cli("record", "a").status == 0
     assert "25_000" not in (folder.root / "a/case.yaml").read_text()
     assert folder.run().status == 0

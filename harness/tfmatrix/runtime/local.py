@@ -121,11 +121,9 @@ class LocalBox(Box):
         return f"http://127.0.0.1:{listener.getsockname()[1]}"
 
     def _descendants(self) -> "Iterator[psutil.Process]":
-        import psutil
+        from tfmatrix.runtime.process_tree import descendants
 
-        for pid in list(self._processes.values()):
-            with suppress(psutil.Error):
-                yield from psutil.Process(pid).children(recursive=True)
+        return descendants(self._processes.values())
 
     def _enforce_limits(self) -> None:
         """There is no control group here, so the limits are kept by looking."""

@@ -3,7 +3,7 @@
 import os
 import subprocess
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -104,8 +104,11 @@ class SandboxBox(LocalBox):
 
     @cached_property
     def _first_process(self) -> int:
-        for process in self._descendants():
-            return process.pid
+        import psutil
+
+        with suppress(psutil.Error):
+            for process in psutil.Process(self._processes[self.shell]).children():
+                return process.pid
         raise Exhausted("the cell's isolation ended early")
 
 
