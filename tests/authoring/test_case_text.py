@@ -96,6 +96,12 @@ def test_a_comment_stays_with_its_rule():
     )
 
 
+def test_a_comment_stays_with_a_rule_that_is_updated():
+    text = "expect:\n  - {when: {terraform: 1.5}, warning: a}\n  # why\n  - {warning: b, outputs: {o: 1}}\n"
+    rules = "expect: [{when: {terraform: 1.5}, warning: a}, {warning: b, outputs: {o: 2}}]"
+    assert "warning: a\n  # why\n  - outcome: pass\n" in rewritten(text, "main", rules=rules)
+
+
 @pytest.mark.parametrize(
     "path", sorted(REPOSITORY.glob("cases/reports/*/case.yaml")), ids=lambda p: p.parent.name
 )

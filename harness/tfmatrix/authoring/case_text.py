@@ -61,10 +61,11 @@ def lists_data(lists: VersionLists, folder: Path) -> dict[str, Any]:
 def rule_lines(
     rules: list[Rule], old: list[Rule] | None = None, comments: Comments | None = None
 ) -> list[str]:
-    """A comment stays with its rule. Those of rules that are gone come first."""
+    """A comment stays with its rule, even an updated one. Those of rules that are gone come first."""
     waiting, lines = dict(comments or {}), []
+    successors = [_successor(before, rules) for before in old or []]
     for rule in rules:
-        for index in (i for i, before in enumerate(old or []) if claim(before) == claim(rule)):
+        for index in (i for i, successor in enumerate(successors) if successor is rule):
             lines += waiting.pop(index, [])
         lines += list_item(rule_data(rule))
     orphans = [comment for group in waiting.values() for comment in group]
@@ -92,6 +93,17 @@ def _with_expect(file: YamlFile, place: list[str], current: list[Rule], rules: l
     data = [rule_data(rule) for rule in rules]
     text = with_value(file.text, place, "expect", data, lambda found: rule_lines(rules, current, found))
     return YamlFile.parse(file.path, text)
+
+
+def _successor(old: Rule, rules: list[Rule]) -> Rule | None:
+    """The rule that says the same, or else the one that has most of its parts."""
+
+    def likeness(rule: Rule) -> tuple[bool, int]:
+        data = rule_data(rule)
+        shared = (key for key, value in rule_data(old).items() if data.get(key) == value)
+        return claim(rule) == claim(old), sum(key not in ("outcome", "step") for key in shared)
+
+    return max((rule for rule in rules if any(likeness(rule))), key=likeness, default=None)
 
 
 def _place(spec: CaseSpec, variant: str) -> list[str]:
