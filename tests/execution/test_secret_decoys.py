@@ -69,6 +69,12 @@ def test_no_file_is_too_broken_for_a_decoy(kind, name, junk):
     assert b"hunter2" not in in_state(data, Decoy(kind))
 
 
+def test_a_modules_key_in_a_state_gets_the_decoy_of_that_key():
+    decoy, state = Decoy("unlike"), {"resources": [{"module": 'module.a["hunter2"].module.b[0]'}]}
+    [resource] = json.loads(in_state(json.dumps(state).encode(), decoy))["resources"]
+    assert resource["module"] == f'module.a["{decoy.key("hunter2")}"].module.b[0]'
+
+
 def test_a_letter_that_matches_by_chance_is_not_shown():
     real, decoy = "no key k q z 7 was found", "no key x k w z 1 2 was found"
     assert shared_with(real, [decoy], same_shape=False) == "no key (sensitive) was found"

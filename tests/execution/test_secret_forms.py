@@ -112,6 +112,46 @@ FORMS = {
         "state: s.json",
         {"s.json": state(id="LEAKid")},
     ),
+    "cli-args-file": (
+        MARKED + fails_with("var.s"),
+        "env: {TF_CLI_ARGS_plan: -var-file=x.tfvars}",
+        {"x.tfvars": 's = "LEAKargs"'},
+    ),
+    "remote-state": (
+        'data "terraform_remote_state" "a" {\n backend = "local"\n config = { path = "a.tfstate" }\n}\n'
+        + fails_with("sensitive(data.terraform_remote_state.a.outputs.o)"),
+        "",
+        {"a.tfstate": state(id="a")},
+    ),
+    "own-state": (
+        'resource "terraform_data" "a" {}\n' + fails_with("sensitive(terraform_data.a.id)"),
+        "",
+        {"terraform.tfstate": state(id="LEAKid")},
+    ),
+    "data-file": passed(
+        "data.local_file.a.content", 'data "local_file" "a" { filename = "pw" }\n', pw="LEAKdata"
+    ),
+    "sensitive-file": (
+        'data "local_sensitive_file" "a" { filename = "${path.module}/pw" }\n'
+        + fails_with("data.local_sensitive_file.a.content"),
+        "",
+        {"pw": "LEAKdata"},
+    ),
+    "reply": passed(
+        "jsondecode(data.http.a.response_body).pw",
+        'data "http" "a" { url = "https://api.example.test/a" }\n',
+        "replies: [{request: GET api.example.test/a, json: {pw: LEAKreply}}]",
+    ),
+    "test-json": (
+        MARKED + fails_with("var.s"),
+        "steps: [test]",
+        {"a.tftest.json": '{"run": {"a": {"variables": {"s": "LEAKtest"}}}}'},
+    ),
+    "test-directory": (
+        MARKED + fails_with("var.s"),
+        "steps: [test -test-directory=spec]",
+        {"spec/a.tftest.hcl": 'variables { s = "LEAKtest" }\nrun "a" {}'},
+    ),
     "test-file": (
         MARKED + fails_with("var.s"),
         "steps: [test]",
@@ -169,6 +209,19 @@ def test_where_no_decoy_fails_alike_only_summary_and_place_are_shown(project):
     assert (said["summary"], said["detail"], said["line"]) == ("Resource precondition failed", "", 5)
     assert ran.cell["verdict"] == "expected"
     assert not leaks(everything(folder, ran))
+
+
+def test_an_error_message_that_is_written_out_stays(project):
+    message = 'Choose a "long" one, of 12 letters.'
+    check = f'validation {{\n condition = var.s != file("x")\n error_message = {json.dumps(message)}\n}}'
+    main = f'variable "s" {{\n sensitive = true\n {check}\n}}'
+    ran = project(case("a", main, "vars: {s: LEAKonly}") | {"cases/a/x": "LEAKonly"}).run()
+    assert (message in ran.cell["diagnostics"][0]["detail"], leaks(ran.text)) == (True, [])
+
+
+def test_a_quoted_line_lacks_a_literal_that_is_named_as_a_secret(project):
+    ran = project(case("a", 'resource "terraform_data" "a" { password = "LEAK$line" }')).run()
+    assert ('password = "(sensitive)"' in ran.cell["diagnostics"][0]["code"], leaks(ran.text)) == (True, [])
 
 
 def test_a_secret_in_a_summary(project):
@@ -261,6 +314,7 @@ def test_record_keeps_a_rule_that_quotes_a_secret(project):
 def test_new_writes_no_secret_into_case_yaml(project):
     folder = project({"r/main.tf": MARKED + 'variable "p" {}\n' + fails_with("var.s")})
     given = ("--var", "s=LEAK1", "--var", "p=plain", "--env", "MY_TOKEN=LEAK2")
+    given += ("--env", "TF_CLI_ARGS_plan=-var=s=LEAK4")
     made = folder.cli("new", "a", "--from", "r", *given, "--step", "plan -var s=LEAK3")
     text = (folder.root / "cases/a/case.yaml").read_text()
     assert (made.status, "plain" in text, folder.cli("run").status) == (0, True, 0)

@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from tfmatrix.execution.secrets.finding import CellSecrets, is_secret_environment
+from tfmatrix.execution.secrets.finding import VAR_FLAG, CellSecrets, is_secret_environment
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.spec.yaml_text import block
 
@@ -82,6 +82,8 @@ class _StandIns:
         return f"{found[1]}{found[2]}={self._value(found[2], found[3], 'vars')}" if found else word
 
     def _value(self, name: str, value: Any, key: str) -> Any:
+        if key == "env" and name.startswith("TF_CLI_ARGS"):
+            return VAR_FLAG.sub(lambda f: f"{f[1]}{f[2]}={self._value(f[2], f[3], 'vars')}", str(value))
         is_variable = name.removeprefix("TF_VAR_") in self._variables
         if not (is_variable or (key == "env" and is_secret_environment(name))):
             return value

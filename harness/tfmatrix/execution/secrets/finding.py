@@ -2,8 +2,10 @@
 
 import posixpath
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -28,8 +30,8 @@ from tfmatrix.model.stub_names import type_of
 from tfmatrix.model.tree import Entry, joined
 
 _AUTO_LOADED = re.compile(r"(terraform|.*\.auto)\.tfvars(\.json)?")
-_TEST_FILE = re.compile(r".*\.(tf|tofu)test\.hcl")
-_VAR_FLAG = re.compile(r"""(--?var[= ]+["']?)([\w-]+)=((?<=["'])[^"']*|[^\s"']*)""")
+_TEST_FILE = re.compile(r".*\.(tf|tofu)test\.(hcl|json)")
+VAR_FLAG = re.compile(r"""(--?var[= ]+["']?)([\w-]+)=((?<=["'])[^"']*|[^\s"']*)""")
 
 
 class CellSecrets:
@@ -164,9 +166,12 @@ class CellSecrets:
         for path in self._variable_files(config):
             data = config.tree[path].data
             if _TEST_FILE.fullmatch(path):
-                changed[path] = rewriting.in_test_file(data, lambda name: self._keys.get(name, ()), decoy)
+                changed[path] = rewriting.in_test_file(path, data, lambda n: self._keys.get(n, ()), decoy)
             else:
                 changed[path] = rewriting.in_variable_file(path, data, self._assigned_keys, decoy)
+        for path in _states(config):
+            if rewriting.marks_a_secret(data := config.tree[path].data, self._computed):
+                changed[path] = rewriting.in_state(data, decoy)
         entries = {
             p: Entry(data, config.tree[p].kind) for p, data in changed.items() if data != config.tree[p].data
         }
@@ -174,17 +179,22 @@ class CellSecrets:
 
     def _variable_files(self, config: Configuration) -> set[str]:
         """Those in the configuration's own folders that the engine reads."""
-        commands = (step.command for step in self._cell.steps)
-        named = [
-            file for words in commands for file in re.findall(r"-var-file[=\0]([^\0]+)", "\0".join(words))
-        ]
-        paths = [joined(config.root, file) for file in named]
-        folders = (config.root, joined(config.root, "tests"))
-        for path in (path for path in config.tree if ".tfvars" in path or path.endswith(".hcl")):
+        paths = [joined(config.root, file) for file in self._values_of("-var-file")]
+        folders = [joined(config.root, name) for name in (".", "tests", *self._values_of("-test-directory"))]
+        for path in (path for path in config.tree if ".tfvars" in path or "test." in path):
             folder, name = posixpath.split(path)
             if (folder or ".") in folders and (_AUTO_LOADED.fullmatch(name) or _TEST_FILE.fullmatch(name)):
                 paths.append(path)
         return set(filter(None, map(partial(behind_links, config), paths)))
+
+    def _values_of(self, flag: str) -> Iterator[str]:
+        """What any step gives for a flag, on its command line or in TF_CLI_ARGS."""
+        for step in self._cell.steps:
+            words = list(step.command)
+            for text in (text for name, text in step.inputs.env.items() if name.startswith("TF_CLI_ARGS")):
+                with suppress(ValueError):  # the engine cannot split it either
+                    words += shlex.split(text)
+            yield from re.findall(rf"{flag}[=\0]([^\0]+)", "\0".join(words))
 
     def _inputs(self, inputs: Inputs, decoy: Decoy) -> Inputs:
         def in_file(name: str, data: bytes) -> bytes:
@@ -217,6 +227,9 @@ class CellSecrets:
                 for name, answer in inputs.stubs.items()
             },
         )
+        if self._computed:  # nothing tells which reply a secret attribute comes from
+            replies = tuple(replace(r, body=rewriting.in_reply(r.body, decoy)) for r in inputs.cloud.replies)
+            other = replace(other, cloud=replace(inputs.cloud, replies=replies))
         return inputs if other == inputs else other
 
     def _flag(self, flag: str, decoy: Decoy) -> str:
@@ -227,7 +240,7 @@ class CellSecrets:
         if name.startswith("TF_VAR_"):
             return rewriting.in_flag(text, self._assigned_keys(name.removeprefix("TF_VAR_")), decoy)
         if name.startswith("TF_CLI_ARGS"):
-            return _VAR_FLAG.sub(lambda flag: flag[1] + self._flag(f"{flag[2]}={flag[3]}", decoy), text)
+            return VAR_FLAG.sub(lambda flag: flag[1] + self._flag(f"{flag[2]}={flag[3]}", decoy), text)
         is_private = self._private and not name.startswith("TF_")
         return decoy.text(text) if is_private or is_secret_environment(name) else text
 
@@ -260,12 +273,20 @@ def is_secret_environment(name: str) -> bool:
     return name.startswith("TF_TOKEN_") or (not name.startswith("TF_VAR_") and bool(SECRET_NAME.search(name)))
 
 
+def _states(config: Configuration) -> list[str]:
+    """The root module's own state, and any that `terraform_remote_state` could read."""
+    reads_others = "terraform_remote_state" in config.words
+    paths = [p for p in config.tree if p.endswith(".tfstate")] if reads_others else []
+    paths.append(joined(config.root, "terraform.tfstate"))
+    return list(filter(None, map(partial(behind_links, config), paths)))
+
+
 def _files_named(written: Written, config: Configuration, paths: Iterable[str]) -> list[str]:
     """In `file("${path.module}/key.pem")` the secret is not the name, but what the file holds."""
     source = config.tree[written.file].data
     name = source[written.leaf.start : written.leaf.end].decode(errors="replace").strip('"')
     name = re.sub(r"^(\.{0,2}/)+", "", name)
-    if written.leaf.kind not in ("string", "piece") or not re.search(rb"file\w*\(", source):
+    if written.leaf.kind not in ("string", "piece") or not re.search(rb"file\w*\(|local_\w*file", source):
         return []
     found = (path for path in paths if f"/{path}".endswith(f"/{name}"))
     return [

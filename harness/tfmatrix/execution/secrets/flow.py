@@ -15,6 +15,7 @@ from tfmatrix.workspace.hcl import Block, Value, read_json_values
 from tfmatrix.workspace.module import Module, Placed, config_names
 
 _MARKS = frozenset({"sensitive", "ephemeral"})
+_FILE_READERS = ("local_file", "local_sensitive_file")
 _MOST_REMEMBERED = 256
 _Arguments = Mapping[str, Placed]
 
@@ -87,6 +88,8 @@ class Flow:
                     starts += self._variable(folder, labels[0], None)
             elif kind == "output" and folder != self._root and _is_marked(arguments):
                 starts += _places(folder, arguments, "value")
+            elif kind == "data" and labels[:1] == ["local_sensitive_file"]:
+                starts += _places(folder, arguments, "filename")
             elif kind == "module" and "source" in arguments and not arguments["source"].value.is_literal:
                 marked = _marked_anywhere(self._config)
                 starts += (place for name in marked for place in _places(folder, arguments, name))
@@ -176,6 +179,8 @@ class Flow:
         if (arguments := self._blocks.get((folder, *address))) is not None:
             # terraform_data hands its input on.
             names = {"input" if name == "output" else name for name in path[:2]} & arguments.keys()
+            if address[0] == "data" and address[1] in _FILE_READERS:
+                names = {"filename"}
             yield from (place for name in names for place in _places(folder, arguments, name))
             yield from () if names else [Computed(address[1])]
 
@@ -199,7 +204,8 @@ def flow_of(config: Configuration) -> Flow:
 
 def secrets_of(config: Configuration) -> frozenset[Source]:
     """`Flow.secrets`, at no cost for a configuration that marks nothing."""
-    may_have = _MARKS & config.words or any(map(SECRET_NAME.search, config.variables))
+    marks = config.words & {*_MARKS, "local_sensitive_file"}
+    may_have = marks or any(map(SECRET_NAME.search, config.variables))
     return flow_of(config).secrets if may_have or config.has_unknown_modules else frozenset()
 
 

@@ -11,6 +11,7 @@ from tfmatrix import limits
 from tfmatrix.compare.values import same_value
 from tfmatrix.engine.eras import Era
 from tfmatrix.execution.secrets.finding import CellSecrets
+from tfmatrix.execution.secrets.rewriting import INSTANCE_KEY
 from tfmatrix.execution.secrets.words import shared_with
 from tfmatrix.model.hidden import SENSITIVE, Hidden
 from tfmatrix.model.not_run import MachineFailure, NeedsCloud, NotRun, SetUpFailed
@@ -18,7 +19,7 @@ from tfmatrix.model.results import UNKNOWN, Diagnostic, Observation, StepResult
 from tfmatrix.model.steps import Step
 from tfmatrix.model.words import shortened
 
-_INSTANCE_KEY = re.compile(r'\["(?:[^"\\]|\\.)*"\]')
+_CHECKED_BY = re.compile(r"\s+This was checked by the validation rule at \S+$")
 _WRAPPING = re.compile(r"(?<=\S)\n(?=\S)")
 # Arguments may hold a secret's bytes, and addresses differ in every run.
 _TRACE_NUMBERS = re.compile(r"(?<!\+)0x[0-9a-f]+|(?<=goroutine )[0-9]+")
@@ -108,16 +109,17 @@ class Masking:
         return max(candidates, key=lambda d: _likeness(d.message, real.message), default=None)
 
     def _diagnostic(self, real: Diagnostic, step: Step, others: Witnesses) -> Diagnostic:
+        written = real.detail if _is_written_out(real.detail, step) else ""
         if not others.found:
             return Diagnostic(
-                real.severity, self.fixed(real.summary), "", real.file, real.line, context=real.context
+                real.severity, self.fixed(real.summary), written, real.file, real.line, context=real.context
             )
         summary, detail = (
             _unwrapped(others.map(part).text(part(real)) or "", step) for part in (_summary, _detail)
         )
         # A quoted line differs only where a secret is written, so its numbers are safe.
         code = real.code and shared_with(real.code, [d.code or "" for d in others.found], same_shape=False)
-        return Diagnostic(real.severity, summary, detail, real.file, real.line, real.context, code)
+        return Diagnostic(real.severity, summary, written or detail, real.file, real.line, real.context, code)
 
     def _outputs(self, real: Mapping[str, Any], step: Step, others: Witnesses) -> dict[str, Any]:
         return {
@@ -132,7 +134,17 @@ class Masking:
 
 
 def without_keys(address: str) -> str:
-    return _INSTANCE_KEY.sub(f'["{SENSITIVE}"]', address)
+    return INSTANCE_KEY.sub(f'["{SENSITIVE}"]', address)
+
+
+def _is_written_out(detail: str, step: Step) -> bool:
+    """Whether it is an `error_message` that the configuration holds word for word."""
+    config = step.target.config
+    if "error_message" not in config.words or not (words := _CHECKED_BY.sub("", detail).split()):
+        return False
+    quoted = (re.escape(word.replace('"', r"\"")) for word in words)
+    pattern = re.compile(r'error_message\s*=\s*"{}"'.format(r"\s+".join(quoted)).encode(errors="replace"))
+    return any(pattern.search(e.data) for path, e in config.tree.items() if path.endswith((".tf", ".tofu")))
 
 
 def _likeness(decoy: str, real: str) -> float:

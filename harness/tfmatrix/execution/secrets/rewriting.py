@@ -15,6 +15,7 @@ from tfmatrix.workspace.hcl import Block, Value, read_hcl
 Keys = Collection[str | None]
 SecretKeys = Callable[[str], Keys]  # by a variable's name
 
+INSTANCE_KEY = re.compile(r'\["(?:[^"\\]|\\.)*"\]')
 _SECRET_TYPE = re.compile("password|secret|private_key|access_key|token")
 _FORMAT_VERB = re.compile(r"(%[-+#0-9.\[\]]*[a-zA-Z%])")
 
@@ -62,11 +63,28 @@ def in_variable_file(name: str, data: bytes, secret_keys: SecretKeys, decoy: Dec
     return data if other == values else json.dumps(other, indent=1).encode()
 
 
-def in_test_file(data: bytes, secret_keys: SecretKeys, decoy: Decoy) -> bytes:
+def in_test_file(name: str, data: bytes, secret_keys: SecretKeys, decoy: Decoy) -> bytes:
+    def with_decoys(members: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(given := members.get("variables"), dict):
+            return members | {"variables": {n: in_value(v, secret_keys(n), decoy) for n, v in given.items()}}
+        return members
+
+    if name.endswith(".json"):
+        try:
+            other = json.loads(data, object_hook=with_decoys)
+        except (ValueError, RecursionError):
+            return _in_broken_file(data, secret_keys, decoy)
+        return data if other == json.loads(data) else json.dumps(other).encode()
     top = read_hcl(data).blocks
     blocks = [block for block in (*top, *(b for run in top for b in run.blocks)) if block.kind == "variables"]
     leaves = (leaf for block in blocks for leaf in _assigned(data, block, secret_keys))
     return in_source(data, (leaf for leaf in leaves if leaf.kind != "word"), decoy)
+
+
+def in_reply(body: bytes, decoy: Decoy) -> bytes:
+    """The keys of JSON stay, since the provider reads them."""
+    text = body.decode(errors="replace")
+    return Decoy(decoy.kind, frozenset(re.findall(r'"([\w-]+)"\s*:', text))).text(text).encode()
 
 
 def in_state(data: bytes, decoy: Decoy) -> bytes:
@@ -98,6 +116,8 @@ def in_state(data: bytes, decoy: Decoy) -> bytes:
             return [part("", item) for item in node]
         if isinstance(node, str) and name in ("id", "index_key"):
             return decoy.text(node) if name == "id" else decoy.key(node)
+        if isinstance(node, str) and name == "module":
+            return INSTANCE_KEY.sub(lambda key: f"[{json.dumps(decoy.key(_decoded(key[0][1:-1])))}]", node)
         if not isinstance(node, dict):
             return None if name == "private" else node
         if name in ("attributes", "attributes_flat", "identity"):

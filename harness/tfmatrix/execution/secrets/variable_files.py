@@ -3,13 +3,16 @@
 import re
 from dataclasses import replace
 
+from tfmatrix.engine.plans import SECRET_NAME
 from tfmatrix.execution.secrets.expressions import is_valid_hcl
 from tfmatrix.matrix.cells import Cell
+from tfmatrix.model.hidden import SENSITIVE
 from tfmatrix.model.results import Diagnostic, Observation
 from tfmatrix.model.tree import joined
 
 _QUOTED_LINE = "(a line of a variable file)"
 _CONFIGURATION = re.compile(r"\.(tf|tofu)(\.json)?$|\.(tftpl|tpl|(tf|tofu)test\.hcl)$")
+_LITERAL_ARGUMENT = re.compile(r'\b((\w+)"?\s*[=:]\s*)"(?:[^"\\$]|\\.|\$(?!\{))+"')
 _ASSIGNS_TEXT = re.compile(r'[{\s]*"?[\w-]+"?\s*[=:]\s*".{4}')
 
 
@@ -26,11 +29,16 @@ def without_quoted_lines(cell: Cell, seen: Observation) -> Observation:
 
     def diagnostic(d: Diagnostic) -> Diagnostic:
         may_quote = d.code and _CONFIGURATION.search(d.file or "") and not _is_unread(cell, d.file or "")
-        return replace(d, summary=text(d.summary), detail=text(d.detail), code=d.code if may_quote else None)
+        code = _LITERAL_ARGUMENT.sub(_without_secret, d.code) if d.code and may_quote else None
+        return replace(d, summary=text(d.summary), detail=text(d.detail), code=code)
 
     steps = tuple(replace(s, diagnostics=tuple(map(diagnostic, s.diagnostics))) for s in seen.all_steps)
     not_run = seen.not_run and replace(seen.not_run, reason=text(seen.not_run.reason))
     return replace(seen, all_steps=steps, not_run=not_run)
+
+
+def _without_secret(argument: re.Match[str]) -> str:
+    return f'{argument[1]}"{SENSITIVE}"' if SECRET_NAME.search(argument[2]) else argument[0]
 
 
 def _is_unread(cell: Cell, file: str) -> bool:
