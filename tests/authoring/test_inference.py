@@ -228,3 +228,11 @@ def test_plan_values_are_never_asked_of_an_old_engine():
 def test_a_prerelease_that_differs_from_its_release_is_refused():
     with pytest.raises(Fatal, match="pre-release"):
         recorded([(at("1.10.0"), passing()), (at("1.10.0"), failure("Broken"))])
+
+
+@pytest.mark.parametrize("when", ["opentofu: any", 'terraform: "< 1.9", opentofu: "< 1.10"'])
+def test_what_a_rule_says_of_an_engine_that_did_not_run_is_kept(when):
+    text = f"expect: [{{when: {{{when}}}, outputs: {{a: 7}}}}, {{outputs: {{a: 1}}}}]"
+    rules = recorded([(at("1.5.7"), passing({"a": 7})), (at("1.9.8"), passing({"a": 2}))], text)
+    assert rule_for(rules, at("1.9.1", "opentofu")).outputs == {"a": 7}
+    assert rule_for(rules, at("1.11.5", "opentofu")).outputs == {"a": 7 if "any" in when else 1}

@@ -99,15 +99,23 @@ def _kept(evidence: Evidence, old: list[Rule]) -> Iterator[tuple[Versions, Rule]
     listed = [versions for versions in evidence.not_run if versions not in ran]
     yield from ((versions, rule_for(old, versions)) for versions in listed)
     reached = [rule_for(old, versions) for versions in ran + listed]
+    engines = set(map(_engine, ran + listed))
     for rule in old:
-        if not any(rule is other for other in reached):
-            places = [v for v in (*evidence.excused, *_near(ran + listed, old)) if rule_for(old, v) is rule]
-            yield from ((v, rule) for v in {_engine(v): v for v in reversed(places)}.values())
+        places = [v for v in (*evidence.excused, *_near(ran + listed, old)) if rule_for(old, v) is rule]
+        if any(rule is other for other in reached):
+            places = [v for v in places if _engine(v) not in engines]
+        yield from ((v, rule) for v in {_engine(v): v for v in reversed(places)}.values())
+    # Where no rule applied on such an engine, the rules just kept must not begin to.
+    others = (v for v in _near(ran + listed, old) if _engine(v) not in engines)
+    yield from ((v, PASSES) for v in others if rule_for(old, v) is PASSES)
 
 
 def _near(toolchains: list[Versions], rules: list[Rule]) -> Iterator[Versions]:
     """Each toolchain, with one of its versions moved to where a rule may begin."""
-    for written, bound in sorted(_bounds(rules)):
+    named = {name for rule in rules for condition in rule.when for name in condition if name in ENGINES}
+    bounds = _bounds(rules)
+    unbounded = {(name, Version((1, 6, 0))) for name in named - {name for name, _ in bounds}}
+    for written, bound in sorted(bounds | unbounded):
         for version in (bound, Version((*bound.series, bound.numbers[2] + 1)), Version((0, 0, 0))):
             for versions in toolchains:
                 if written in ENGINES:
