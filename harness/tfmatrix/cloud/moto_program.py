@@ -17,6 +17,7 @@ import socket
 import struct
 import sys
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -25,8 +26,11 @@ _LENGTH = struct.Struct(">Q")
 _MOST_BYTES = 1 << 30
 _PR_SET_DUMPABLE = 4
 _ACCOUNT = "123456789012"
-# A first call takes a hundred times as long as the next. This one changes nothing.
-_WARMING = ["POST", "sts.amazonaws.com", "/", [["content-type", "application/x-www-form-urlencoded"]]]
+# The first signed call loads AWS's managed policies for every partition. This one changes nothing else.
+_WARMING = [
+    ["authorization", "AWS4-HMAC-SHA256 Credential=placeholder/20260101/us-east-1/sts/aws4_request"],
+    ["content-type", "application/x-www-form-urlencoded"],
+]
 # moto's own ways of saying so, where it raises nothing.
 _NOT_IMPLEMENTED = re.compile(
     rb"(?i)not yet implemented|not (yet )?been implemented|not implemented (in|by|yet)"
@@ -59,14 +63,18 @@ class Moto:
     def __init__(self) -> None:
         self._server = import_module("moto.moto_server.werkzeug_app")
         self._dispatcher = self._server.DomainDispatcherApplication(self._new_app)
+        self._dispatcher.get_backend_for_host = cache(
+            self._dispatcher.get_backend_for_host
+        )  # it lists a folder
         self._testing = import_module("werkzeug.test")
 
     def load(self, service: str, region: str) -> None:
-        """Import a service and build its empty backend, which for EC2 takes seconds."""
+        """Import a service and build its empty backend, so that no fork has to."""
         with suppress(Exception):
             if service not in self._dispatcher.app_instances:
                 self._dispatcher.app_instances[service] = self._new_app(service)
             import_module("moto.backends").get_backend(service)[_ACCOUNT][region]
+            import_module("moto.core.utils").get_service_model(service)
 
     def answer(self, head: bytes, sent: bytes) -> tuple[list[Any], bytes]:
         """The status is None for a call that moto does not implement, or fails on."""
@@ -138,7 +146,9 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (int(sys.argv[1]),) * 2)
     gc.disable()
     moto = Moto()
-    moto.answer(json.dumps(_WARMING).encode(), b"Action=GetCallerIdentity")
+    moto.answer(
+        json.dumps(["POST", "sts.amazonaws.com", "/", _WARMING]).encode(), b"Action=GetCallerIdentity"
+    )
     os.umask(0)  # a container's user is not the harness's
     listener = socket.socket(socket.AF_UNIX)
     listener.bind(os.path.join(os.environ["TMPDIR"], SOCKET))
