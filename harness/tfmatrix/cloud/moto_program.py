@@ -146,6 +146,7 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (int(sys.argv[1]),) * 2)
     gc.disable()
     moto = Moto()
+    moto.load("iam", "us-east-1")
     moto.answer(
         json.dumps(["POST", "sts.amazonaws.com", "/", _WARMING]).encode(), b"Action=GetCallerIdentity"
     )
