@@ -10,7 +10,8 @@ from tfmatrix.errors import Fatal, MachineError
 from tfmatrix.model.selectors import Range, Selector
 from tfmatrix.model.toolchain import Build, refers_to
 from tfmatrix.model.versions import Constraint, Version
-from tfmatrix.store.cache import Entry, file_sha256
+from tfmatrix.store.cache import Entry
+from tfmatrix.store.digests import file_sha256
 from tfmatrix.store.emulator import resolve_emulator
 from tfmatrix.store.installer import Installer
 from tfmatrix.store.listings import FRESH_SECONDS, OPTIONAL_FRESH_SECONDS, Listings
