@@ -164,6 +164,51 @@ def test_an_upgrade_says_what_it_mends_and_brings_and_can_be_shared(open_report)
     expect(page.locator(".gist")).to_be_in_viewport()
 
 
+def test_a_providers_upgrade_on_another_engine_is_answered_as_probable(open_report):
+    page = open_report(catalogue, "#engine=terraform-1.3.0&from.random=3.4.1&to.random=3.4.2")
+    address = page.url.partition("#")[0]
+    found = answers(page)
+    assert found["likelyMended"] == ["Ids change"]
+    assert "mended" not in found
+    expect(page.locator("[data-group=likelyMended]")).to_contain_text("on Terraform 1.9.2 + random 3.4.2")
+    expect(page.locator(".gist")).to_contain_text("probably mends 1 more and brings 0 more")
+    page.goto(address + "#engine=terraform-1.3.0&from.random=3.4.0&to.random=3.4.1")
+    expect(page.locator("[data-group=likelyBrought] .link")).to_have_text("Ids change")
+
+
+def test_a_pass_on_an_engine_that_never_had_the_bug_makes_no_fix_probable(open_report):
+    def fill(history):
+        record(
+            history,
+            result("ids/main/terraform-1.9.2+random-3.4.1", **KNOWN),
+            result("ids/main/terraform-1.3.0+random-3.4.2"),
+            whole=True,
+        )
+
+    page = open_report(fill, "#engine=terraform-1.9.2&from.random=3.4.1&to.random=3.4.2")
+    assert answers(page) == {"unproven": ["ids"]}
+
+
+def test_a_release_without_the_feature_is_neither_free_nor_mended(open_report):
+    def fill(history):
+        absent = {**KNOWN, "bug": False, "unsupported": True}
+        record(
+            history,
+            *(result(f"{case}/main/terraform-1.9.2", **absent) for case in ("nested", "mock")),
+            result("nested/main/opentofu-1.9.1"),
+            result("mock/main/opentofu-1.9.1", **KNOWN),
+            whole=True,
+        )
+
+    page = open_report(fill, "#engine=opentofu-1.9.1&to=terraform-1.9.2")
+    assert answers(page) == {"lost": ["nested"], "lacks": ["mock"]}
+    page.locator("[name=to]").select_option("")
+    page.locator("[name=engine]").select_option("terraform-1.9.2")
+    assert answers(page) == {"lacks": ["mock", "nested"]}
+    page.locator("[name=to]").select_option("opentofu-1.9.1")
+    assert answers(page) == {"brought": ["mock"], "free": ["nested"]}
+
+
 def test_rows_that_differ_include_those_of_two_provider_versions(open_report):
     page = open_report(catalogue, "#differ=on&q=ids")
     expect(rows(page)).to_have_text([f"random 3.4.{patch}" for patch in range(3)])

@@ -8,7 +8,13 @@ const fits = (cell, pick, only) =>
   releasesOf(cell).every(([name, own]) => (only && !only.includes(name)) || (pick.get(name) ?? own) === own);
 const withEvidence = (found, ...kinds) => found.findLast((cell) => kinds.includes(cell.evidence));
 
-// "hit", "depends", "unknown" or "free" for one variant, with the cell that shows it.
+// A cell without the bug speaks for other toolchains only if its own has the bug with other deciding releases.
+function clears(cell, all, deciding) {
+  const rest = new Map(releasesOf(cell).filter(([name]) => !deciding.includes(name)));
+  return cell.evidence === "free" && all.some((other) => other.evidence === "bug" && fits(other, rest));
+}
+
+// "hit", "depends", "unknown", "lacks" or "free" for one variant, with the cell that shows it.
 function ofVariant(all, deciding, pick) {
   const here = all.filter((cell) => fits(cell, pick) && cell.evidence !== "skipped");
   const open = deciding.filter((name) => !pick.has(name));
@@ -23,7 +29,8 @@ function ofVariant(all, deciding, pick) {
     const tried = (cell) => here.some((own) => fits(own, new Map(releasesOf(cell)), open));
     const untried = open.length > 0 && all.find((cell) => cell.evidence === "bug" && !tried(cell));
     const cell = withEvidence(here, "free") ?? here.at(-1);
-    return untried && fits(untried, pick, deciding) ? { ...depends, cell: untried } : { state: "free", cell };
+    if (untried && fits(untried, pick, deciding)) return { ...depends, cell: untried };
+    return cell.evidence === "free" ? { state: "free", cell } : { state: "lacks", cell, remark: `${cell.toolchain} lacks the feature.` };
   }
   const near = open.length ? [] : all.filter((cell) => fits(cell, pick, deciding));
   const nearBug = withEvidence(near, "bug");
@@ -31,6 +38,8 @@ function ofVariant(all, deciding, pick) {
     return { state: "hit", cell: nearBug, remark: `Not run on exactly your versions; seen on ${nearBug.toolchain}.` };
   }
   const skipped = all.find((cell) => fits(cell, pick));
+  const freeOn = !nearBug && !skipped && near.findLast((cell) => clears(cell, all, deciding));
+  if (freeOn) return { state: "unknown", freeOn, remark: `Not run on exactly your versions; it does not show on ${freeOn.toolchain}.` };
   const remark = skipped ? `Not run: ${skipped.observed}` : "Not run on your versions.";
   return open.length && seen && !skipped ? { ...depends, cell: seen } : { state: "unknown", cell: skipped, remark };
 }
@@ -42,28 +51,37 @@ function ofCase(entry, pick) {
     telling: Boolean(withEvidence(all, "bug", "unclear", "unrun")),
   }));
   const telling = variants.some((variant) => variant.telling) ? variants.filter((v) => v.telling) : variants;
-  return ["hit", "depends", "unknown", "free"].map((state) => telling.find((v) => v.state === state)).find(Boolean);
+  // A variant with no sign either way comes before one that was free of the bug on another toolchain.
+  telling.sort((a, b) => Boolean(a.freeOn) - Boolean(b.freeOn));
+  return ["hit", "depends", "unknown", "lacks", "free"].map((state) => telling.find((v) => v.state === state)).find(Boolean);
 }
 
 // Each group's heading, and whether it starts open.
 const GROUPS = {
   brought: ["The upgrade brings", true],
+  likelyBrought: ["The upgrade probably brings", true],
+  lost: ["The upgrade loses a feature", true],
   mended: ["The upgrade mends", true],
+  likelyMended: ["The upgrade probably mends", true],
   ahead: ["Hit you after the upgrade, and not known before it", true],
   unproven: ["Hit you now, and not known after the upgrade", true],
   stays: ["Hit you before and after", false],
   hit: ["Known bugs that hit you", true],
   depends: ["Depend on a release that you have not picked", false],
   unknown: ["Not known: not run on your versions, or not clear", false],
+  lacks: ["Need a feature that the release does not have", false],
   free: ["Do not hit you", false],
 };
 
 function ofUpgrade(before, after) {
   if (after.state === "hit") {
-    return { ...after, state: { hit: "stays", free: "brought" }[before.state] ?? "ahead" };
+    if (before.freeOn) return { ...after, state: "likelyBrought", remark: after.remark ?? before.remark };
+    return { ...after, state: { hit: "stays", free: "brought", lacks: "brought" }[before.state] ?? "ahead" };
   }
+  if (after.state === "lacks") return before.state === "free" ? { ...after, state: "lost" } : after;
   if (before.state === "depends" && after.state === "free") return { ...before, remark: "If it hits you now, the upgrade mends it." };
   if (before.state !== "hit") return after;
+  if (after.freeOn) return { ...after, cell: after.freeOn, state: "likelyMended" };
   return after.state === "free" ? { ...after, state: "mended" } : { ...after, state: "unproven" };
 }
 
@@ -102,7 +120,14 @@ function gist(count, upgrading) {
   if (!upgrading) return [element("b", `${counted(size("hit"), "known bug")} ${size("hit") === 1 ? "hits" : "hit"} you.`), rest];
   const others = size("stays", "ahead");
   const first = `The upgrade mends ${counted(size("mended"), "known bug")} and brings ${size("brought")}.`;
-  return [element("b", first), others > 0 && ` After it, ${others} more ${others === 1 ? "hits" : "hit"} you.`, rest];
+  return [
+    element("b", first),
+    size("likelyMended", "likelyBrought") > 0 &&
+      ` Going by runs on other versions, it probably mends ${size("likelyMended")} more and brings ${size("likelyBrought")} more.`,
+    size("lost") > 0 && ` It loses ${counted(size("lost"), "feature")}.`,
+    others > 0 && ` After it, ${others} more ${others === 1 ? "hits" : "hit"} you.`,
+    rest,
+  ];
 }
 
 function answer() {
