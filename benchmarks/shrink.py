@@ -73,7 +73,7 @@ def code_lines(text):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--services", type=int, default=35, help="each is 30 lines")
+    parser.add_argument("--services", type=int, default=25, help="each is 30 lines")
     parser.add_argument("--workers", type=int, default=2)
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, Project(Path(scratch)) as project:

@@ -11,8 +11,8 @@ from tfmatrix.explore.bisection import Bisection
 from tfmatrix.model.results import SENSITIVE, UNKNOWN
 from tfmatrix.model.toolchain import ENGINE_TITLES
 from tfmatrix.model.versions import Version
-from tfmatrix.model.words import qualified, steps_in_words
-from tfmatrix.render.markdown import code_block, code_span, one_line
+from tfmatrix.model.words import qualified
+from tfmatrix.render.markdown import code_block, code_span, one_line, steps_sentence
 from tfmatrix.text import as_json, counted, listed, stretch
 
 _MOST_DETAILS = 4
@@ -60,7 +60,7 @@ class BisectText:
 
     def _steps(self, quote: _Quote) -> Iterator[str]:
         if ran := [result for result in self.search.results if result.ran]:
-            yield f"Steps: {quote(steps_in_words(max(ran, key=lambda result: len(result.steps))))}."
+            yield steps_sentence(max(ran, key=lambda result: len(result.steps)), quote)
 
     def _emulated(self) -> Iterator[str]:
         if any(result.cloud == "emulated" for result in self.search.results):

@@ -9,8 +9,8 @@ from tfmatrix.explore.shrink.private import PLACEHOLDER
 from tfmatrix.explore.shrink.publishing import Shrunk, Stop
 from tfmatrix.model.results import Result
 from tfmatrix.model.toolchain import ENGINE_TITLES
-from tfmatrix.model.words import qualified, stand_ins, steps_in_words
-from tfmatrix.render.markdown import code_block, code_span
+from tfmatrix.model.words import qualified, stand_ins
+from tfmatrix.render.markdown import code_block, code_span, steps_sentence
 from tfmatrix.text import clipped, counted, ending, listed, some
 
 _MOST_WORDS = 40
@@ -40,7 +40,8 @@ def summary(found: Shrunk) -> Iterator[str]:
     if found.stop in (Stop.TIME, Stop.INTERRUPT):
         return
     if found.kept:
-        yield f"Kept, since the bug needs them: {some(found.kept, _MOST_WORDS)}. Read them first."
+        kept = some([f"'{word}'" for word in found.kept], _MOST_WORDS)
+        yield f"Kept, since the bug needs them: {kept}. Read them before you publish."
     elif not found.left_out:
         yield "None of your names, strings or comments is left."
     if found.unparsed:
@@ -70,7 +71,7 @@ def bug_report(found: Shrunk) -> Iterator[str]:
         yield from ("", f"{what}{code_span(path)}:", "", *code_block(data.decode(errors="replace"), language))
     yield from (
         "",
-        f"Steps: {code_span(steps_in_words(bad))}.",
+        steps_sentence(bad),
         "",
         "| Toolchain | What happens |",
         "|---|---|",

@@ -1,6 +1,5 @@
 """Runs the original, and settles what is to be kept. What cannot be shrunk is refused here."""
 
-import re
 from collections.abc import Sequence
 
 from tfmatrix.compare.behaviour import Run, repeat
@@ -10,7 +9,7 @@ from tfmatrix.compare.races import may_race
 from tfmatrix.errors import Fatal
 from tfmatrix.explore.shrink.candidate import Candidate
 from tfmatrix.explore.shrink.goal import Failure, Goal, Silent, Vocabulary, differences
-from tfmatrix.explore.shrink.words import own_words
+from tfmatrix.explore.shrink.words import quotable_words
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.model.results import Diagnostic, Result
 from tfmatrix.model.words import observed
@@ -49,7 +48,7 @@ def first_look(
         )
     if bad.outcome == "pass" and not others:
         raise Refusal("It does not fail.", "Add --step, or keep a difference with --from and --to.", 1)
-    words = frozenset(part for word in own_words(original) for part in re.findall(r"\w+", word))
+    words = quotable_words(original)
     goal: Goal
     if bad.outcome == "pass":
         again = repeat(run, copies)

@@ -22,7 +22,7 @@ KEYWORDS = frozenset(
     endif endfor main tf tofu tfvars auto json hcl yaml tftest tofutest tftpl tpl txt tests override inputs
     state tfstate init validate plan apply destroy test console import show fmt dir
     version resources instances attributes mode managed type name schema_version
-    registry io hashicorp""".split()  # noqa: SIM905
+    registry io hashicorp builtin""".split()  # noqa: SIM905
 )
 _INPUT_SETTINGS = ("vars", "var_flags", "env", "stubs", "replies", "files", "stdin")
 _NAMING_BLOCKS = ("locals", "module", "variables")
@@ -65,7 +65,20 @@ def own_words(candidate: Candidate) -> dict[str, list[Word]]:
     for word in words_in(candidate.files[SETTINGS], SETTINGS):
         if word.text in found and word.text not in (key for part in parts for key in part):
             found[word.text].append(word)
-    return {text: own for text, own in found.items() if text not in KEYWORDS and not NEUTRAL.fullmatch(text)}
+    # A state or a stub names types and providers too.
+    types = [
+        file.header(b)[1:2] for file in HclFile.all_of(candidate) for b in file.blocks("resource", "data")
+    ]
+    fixed = KEYWORDS | {word for own in types for name in own for word in (name, name.partition("_")[0])}
+    return {text: own for text, own in found.items() if text not in fixed and not NEUTRAL.fullmatch(text)}
+
+
+def quotable_words(candidate: Candidate) -> frozenset[str]:
+    """What a message may quote of the author's: a string's words are theirs even if they are keywords."""
+    files = HclFile.all_of(candidate)
+    texts = [f.text(node) for f in files for node in descendants(f.root) if node.type == "template_literal"]
+    in_strings = KEYWORDS.intersection(re.findall(r"\w+", " ".join(texts)))
+    return in_strings.union(re.findall(r"\w+", " ".join(own_words(candidate))))
 
 
 def _encoded(text: str) -> bytes:
