@@ -36,6 +36,11 @@ def test_init_replaces_nothing_and_adds_ci_to_a_project(project, monkeypatch):
     assert (workflow.read_text(), (folder.root / ".gitignore").read_text()) == ("mine", "/.tfmatrix\n")
 
 
+def test_new_says_when_its_case_shows_no_bug(project):
+    ran = project({"bug/main.tf": NUMBER}).cli("new", "limit", "--from", "bug", "--terraform", "1.9.8")
+    assert ran.status == 0 and "The case shows no bug." in ran.out
+
+
 def test_new_copies_records_and_runs(project):
     folder = project(
         {
@@ -50,6 +55,7 @@ def test_new_copies_records_and_runs(project):
     )
     ran = folder.cli("new", "limit", "--from", "bug/root", "--title", "a: b", "--timeout", 30, *BOTH)
     assert ran.status == 0 and "terraform.tfstate" in ran.out and "vary from run to run: now" in ran.out
+    assert "shows no bug" not in ran.out
     case = folder.root / "cases/limit"
     assert files(case) == ["case.yaml", "root/main.tf", "shared/main.tf"]
     assert (case / "case.yaml").read_text().splitlines() == [
