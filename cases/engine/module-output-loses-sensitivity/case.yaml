@@ -8,6 +8,7 @@ expect:
   - when: {terraform: ">= 1.8.5, < 1.13"}
     bug: true
     outputs: {token: placeholder}
+    note: The engine prints this output in the clear. It is tfmatrix that hides it here.
   - bug: false
     outcome: fail
     step: plan

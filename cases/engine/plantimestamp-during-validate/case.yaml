@@ -5,7 +5,7 @@ tags: [functions]
 # failed on it. Terraform 1.10 and OpenTofu 1.9.1 return an unknown value.
 only: {terraform: ">= 1.5", opentofu: any} # plantimestamp
 expect:
-  - when: {terraform: "< 1.10"}
+  - when: {terraform: "< 1.10", opentofu: "< 1.9.1"}
     outcome: fail
     step: validate
     error: end must be greater than start

@@ -7,7 +7,7 @@ engines:
   terraform: [1.15.5]
   opentofu: [1.11.5]
 providers:
-  archive: [2.4.1, 2.4.2]
+  archive: [2.4.1, 2.4.2, 2.7.1]
 expect:
   - when: {archive: ">= 2.4.2"}
     outcome: fail

@@ -4,7 +4,7 @@ tags: [http, replies, regression, silent]
 # The retrying client that came with 3.3 could not send the body a second time.
 engines: {terraform: [1.15.5], opentofu: [1.11.5]}
 providers:
-  http: [3.2.1, 3.3.0, 3.4.0, 3.4.1]
+  http: [3.2.1, 3.3.0, 3.4.0, 3.4.1, 3.6.0]
 replies:
   - request: POST api.example.test/v1/search
     status: 307

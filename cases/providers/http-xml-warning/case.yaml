@@ -4,7 +4,7 @@ tags: [http, replies, warning]
 # The provider went by a short list of content types. 3.4 looks at the body.
 engines: {terraform: [1.15.5], opentofu: [1.11.5]}
 providers:
-  http: [2.0.0, 3.3.0, 3.4.0]
+  http: [2.0.0, 3.3.0, 3.4.0, 3.6.0]
 replies:
   - request: GET login.example.test/metadata
     headers: {content-type: application/xml}

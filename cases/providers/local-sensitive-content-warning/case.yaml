@@ -7,7 +7,7 @@ engines:
   terraform: [1.15.5]
   opentofu: [1.11.5]
 providers:
-  local: [2.1.0, 2.2.0, 2.2.3, 2.3.0]
+  local: [2.1.0, 2.2.0, 2.2.3, 2.3.0, 2.9.0]
 expect:
   - when: {local: "< 2.2"}
     bug: false

@@ -7,7 +7,7 @@ engines:
   terraform: [0.11.14, 0.12.31, 1.15.5]
   opentofu: [1.11.5]
 providers:
-  random: [2.3.0, 3.0.0]
+  random: [2.3.0, 3.0.0, 3.9.0]
 expect:
   - when: {random: ">= 3.0"}
     outcome: fail

@@ -7,7 +7,7 @@ engines:
   terraform: [1.15.5]
   opentofu: [1.11.5]
 providers:
-  random: [3.6.0, 3.6.1]
+  random: [3.6.0, 3.6.1, 3.9.0]
 expect:
   - when: {random: "< 3.6.1"}
     bug: true

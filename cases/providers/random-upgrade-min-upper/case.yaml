@@ -9,7 +9,7 @@ engines:
   terraform: [1.15.5]
   opentofu: [1.11.5]
 providers:
-  random: [3.1.0, 3.4.1, 3.4.2, 3.4.3]
+  random: [3.1.0, 3.4.1, 3.4.2, 3.4.3, 3.9.0]
 expect:
   - when: {random: ">= 3.4.0, < 3.4.2"}
     bug: true

@@ -7,7 +7,7 @@ engines:
   terraform: [1.15.5]
   opentofu: [1.11.5]
 providers:
-  time: [0.10.0, 0.13.1]
+  time: [0.10.0, 0.13.1, 0.14.0]
 expect:
   - when: {time: "< 0.12"}
     bug: true

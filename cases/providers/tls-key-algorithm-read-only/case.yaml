@@ -7,7 +7,7 @@ engines:
   terraform: [1.15.5]
   opentofu: [1.11.5]
 providers:
-  tls: [3.1.0, 4.0.4]
+  tls: [3.1.0, 4.0.4, 4.3.0]
 expect:
   - when: {tls: ">= 4.0"}
     outcome: fail

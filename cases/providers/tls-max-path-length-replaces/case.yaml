@@ -9,7 +9,7 @@ engines:
   terraform: [1.15.5]
   opentofu: [1.11.5]
 providers:
-  tls: [4.1.0, 4.2.0, 4.2.1]
+  tls: [4.1.0, 4.2.0, 4.2.1, 4.3.0]
 expect:
   - when: {tls: "= 4.2.0"}
     bug: true

@@ -7,7 +7,7 @@ engines:
   terraform: [1.15.5]
   opentofu: [1.11.5]
 providers:
-  tls: [2.0.1, 2.1.0]
+  tls: [2.0.1, 2.1.0, 4.3.0]
 expect:
   - when: {tls: "< 2.1"}
     outcome: crash
