@@ -47,6 +47,11 @@ def test_every_module_is_found_or_named_and_files_choose_theirs(project):
     assert folder.cli("check", "docs/snippet/main.tf").status == 0
 
 
+def test_a_series_whose_builds_all_lie_below_the_floor_has_none_to_ask_for(module):
+    ran = module({"main.tf": requires(">= 1.9.99")}).cli("check", "--quick", "--terraform", "1.15.5")
+    assert "Terraform 1.9: no source has a build" in ran.out
+
+
 def test_an_example_that_calls_the_registry_address_gets_the_checkout(module):
     files = {
         ".git/config": '[remote "origin"]\n\turl = https://example.test/fork/terraform-null-names.git\n',

@@ -149,12 +149,12 @@ class Claim:
             version, text = trial.build.version, trial.build.version_text or ""
             if trial.reading.reason and (not version or self.measured[version] is trial):
                 found[trial.reading.reason].append(text)
-        releases = {version.series for version in self.choices.releases(self.package)}
+        offered = self.choices.releases(self.package)
+        releases = {version.series for version in offered if self.folder.claims(self.package, version)}
         tried = {version.series for version in self.measured} | {t.build.wanted for t in self.trials}
         floor = self._declared_floor
         if floor and floor.series in tried and floor not in self.measured:
-            on_offer = floor in self.choices.releases(self.package)
-            found["not asked for" if on_offer else "no source has a build"].append(str(floor))
+            found["not asked for" if floor in offered else "no source has a build"].append(str(floor))
         for series in self._declared_series() if self.trials else ():
             wanted = not self.choices.quick or (floor and series == floor.series)
             if wanted and series not in tried and (text := ".".join(map(str, series))) not in tried:
