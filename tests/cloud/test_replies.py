@@ -78,6 +78,14 @@ def test_only_a_refused_call_that_caused_the_failure_blocks(project, isolating_r
     assert "header-text" not in json.dumps(cells)
 
 
+def test_a_refusal_is_not_the_bug_that_a_rule_quotes(project):
+    spec = HTTP + "replies: {request: GET api.test/typo, status: 500}\nexpect: {outcome: fail, error: %s}"
+    files = case("a", call("a", "https://api.test"), spec % "Error making request")
+    files |= case("b", call("a", "https://api.test"), spec % "tfmatrix-refused")
+    cells = project(files).run().cells
+    assert [(cell["outcome"], cell["verdict"]) for cell in cells] == [("blocked", None), ("fail", "expected")]
+
+
 @pytest.mark.parametrize("url", ["https://api.test", "http://127.0.0.1:81"])
 def test_a_call_that_is_retried_without_end_is_stopped(project, isolating_runtime, monkeypatch, url):
     monkeypatch.setattr("tfmatrix.cloud.retries._HOPELESS_SECONDS", 0.5)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from tfmatrix.cloud.refusals import MARK
 from tfmatrix.compare.values import same_value
 from tfmatrix.model.results import NO_CHANGE, Action, Mismatch, Observation, Result, StepResult
 from tfmatrix.spec.rules import Facts, Rule, found, is_regex
@@ -36,7 +37,10 @@ def mismatches(seen: Seen, rule: Rule) -> Iterator[Mismatch]:
 
 
 def names_the_error(rule: Rule, seen: Seen) -> bool:
-    return rule.outcome == "fail" and all(found(message, _messages(seen, "error")) for message in rule.error)
+    """An error that a refused call caused is tfmatrix's doing, unless the rule asks for the refusal."""
+    wants_refusal = any(MARK.rstrip("-") in message for message in rule.error)
+    errors = [error for error in _messages(seen, "error") if wants_refusal or MARK not in error]
+    return rule.outcome == "fail" and all(found(message, errors) for message in rule.error)
 
 
 def file_holds(text: str, wanted: str) -> bool:
