@@ -76,6 +76,30 @@ def test_state_lasts_for_a_cell_and_what_the_emulator_lacks_is_blocked(project):
         assert (cell["outcome"], "the emulator does not implement" in cell["reason"]) == ("blocked", True)
 
 
+def test_public_data_that_the_emulator_lacks_is_blocked(project):
+    image = 'data "aws_ami" "%s" {\n owners = ["%s"]\n filter {\n name = "name"\n values = ["absent"]\n}\n}\n'
+    public = image % ("a", "099720109477") + 'data "aws_ip_ranges" "a" {\n services = ["ec2"]\n}\n'
+    public += 'data "aws_ssm_parameter" "a" {\n name = "/aws/service/absent"\n}\n'
+    files = case("a-public", public, AWS) | case("b-own", image % ("a", "self"), AWS)
+    public, own = project(files).run().cells
+    assert public["not_run"]["data_sources"] == ["aws_ami", "aws_ip_ranges", "aws_ssm_parameter"]
+    assert (own["outcome"], own["refused"]) == ("fail", [])
+
+
+def test_an_unknown_image_is_blocked_but_a_deleted_one_is_gone(project):
+    instance = """
+        resource "aws_instance" "a" {
+          ami           = "ami-0123456789abcdef0"
+          instance_type = "t3.micro"
+          root_block_device { volume_size = 20 }
+        }
+    """
+    image = 'resource "aws_ami" "a" {\n name = "mine"\n}\n'
+    spec = AWS + "steps: [apply, destroy]"
+    unknown, own = project(case("a", instance, spec) | case("b", image, spec)).run().cells
+    assert (unknown["outcome"], own["outcome"], own["refused"]) == ("blocked", "pass", [])
+
+
 def emulators_of(pid):
     """They are known by their mounts, which lie in the temporary folder that the run holds open."""
     found = []

@@ -35,6 +35,8 @@ _WARMING = [
 _NOT_IMPLEMENTED = re.compile(
     rb"(?i)not yet implemented|not (yet )?been implemented|not implemented (in|by|yet)"
 )
+_IMAGE = re.compile(rb"ami-[0-9a-f]{8,}")
+_S3_HOST = re.compile(r"(^|\.)s3[.-]")
 
 
 def send(connection: socket.socket, *messages: bytes) -> None:
@@ -67,6 +69,7 @@ class Moto:
             self._dispatcher.get_backend_for_host
         )  # it lists a folder
         self._testing = import_module("werkzeug.test")
+        self._own_images: set[bytes] = set()  # all that the cell has made, deleted or not
 
     def load(self, service: str, region: str) -> None:
         """Import a service and build its empty backend, so that no fork has to."""
@@ -90,11 +93,29 @@ class Moto:
         status, body = int(status_line[:3]), b"".join(chunks)
         if status >= 500 or (status >= 400 and _NOT_IMPLEMENTED.search(body)):
             return [None, [], None], b""
+        if self._lacks_public_data(app.service, host, dict(headers), sent, body):
+            return [None, [], None], b""
+        if app.service == "ec2" and re.search(rb"Action=(Create|Copy|Register)Image&", sent):
+            self._own_images.update(_IMAGE.findall(body))
         if status == 200 and app.service == "s3" and method == "PUT" and "?" not in target:
             self._keep_bucket_tags(host, target, headers, sent)
         region = re.search(r"Credential=[^/]*/[^/]*/([\w-]+)/", environ.get("HTTP_AUTHORIZATION", ""))
         kept = [(name.lower(), str(value)) for name, value in answered]
         return [status, kept, region and (app.service, region[1])], body
+
+    def _lacks_public_data(
+        self, service: str, host: str, headers: dict[str, str], sent: bytes, body: bytes
+    ) -> bool:
+        """Whether moto's "there is none" is about something that every real account can read."""
+        if service == "s3":  # moto takes any unsigned call for S3's, such as one to ip-ranges.amazonaws.com
+            return not _S3_HOST.search(host)
+        if service == "ssm":
+            return b"ParameterNotFound" in body and b"/aws/service/" in sent
+        if service == "ec2" and b"Action=DescribeImages&" in sent and b"<imageId>" not in body:
+            own = headers.get("x-moto-account-id", _ACCOUNT).encode()
+            of_others = re.search(rb"Owner\.\d+=(?!self|%s)|Name=owner-" % own, sent)
+            return bool(of_others or set(_IMAGE.findall(sent)) - self._own_images)
+        return False
 
     def _keep_bucket_tags(self, host: str, target: str, headers: list[list[str]], sent: bytes) -> None:
         """aws 6 sends a new bucket's tags with it, and moto 5.1 drops them: a false regression."""
