@@ -155,7 +155,8 @@ def _answer(
     fitting = {name: value for name, value in other.items() if _fits({name: value}, kind)}
     values = conformed({"id": "stub", **fitting, **own}, kind, type_name, strict=False)
     unset = {name for name in values if asked.get(name) in (None, [], "")}
-    return asked | {name: values[name] for name in unset if name in own or _computed(block, name)}
+    given = own.keys() | fitting.keys()  # providers also fill in arguments that they do not call computed
+    return asked | {name: values[name] for name in unset if name in given or _computed(block, name)}
 
 
 def _fits(value: Any, kind: Any) -> bool:
