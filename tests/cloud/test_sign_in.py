@@ -5,7 +5,7 @@ import pytest
 from tests.samples import case
 from tfmatrix.cloud.blame import Witness, blame
 from tfmatrix.cloud.messages import Request
-from tfmatrix.cloud.replies import filled, shipped
+from tfmatrix.cloud.replies import filled, matches, shipped
 from tfmatrix.cloud.sign_in import SignIn
 from tfmatrix.model.results import Diagnostic
 
@@ -91,6 +91,13 @@ def test_an_azure_key_vault_plans(project):
     assert (cell["outputs"], cell["refused"]) == ({"tenant": "11111111-1111-1111-1111-111111111111"}, [])
 
 
+def test_a_shipped_stub_fills_an_argument_that_is_not_computed(project):
+    main = 'provider "google" { project = "acme" }\ndata "google_project" "a" {}\n'
+    main += 'output "id" { value = data.google_project.a.project_id }'
+    cell = project(case("a", main, "providers: {google: 6.37.0}\n" + READ_PLAN)).run().cell
+    assert cell["outputs"] == {"id": "acme"}
+
+
 @pytest.mark.parametrize("cloud", ["aws", "azurerm", "azuread", "google", "google-beta"])
 def test_every_shipped_reply_can_be_filled(cloud):
     values = SignIn().values(Request("POST", "a.test", "/")) | {"mark": "the-mark"}
@@ -113,6 +120,30 @@ def test_every_shipped_reply_can_be_filled(cloud):
 )
 def test_a_want_of_credentials_blocks_only_a_provider_without_sign_in(error, providers, blocked):
     assert bool(blame([error], Witness((), (), lambda: 0, providers))) == blocked
+
+
+@pytest.mark.parametrize(
+    ("provider", "said", "blocked"),
+    [
+        ("azurerm", 'reading OIDC Token from file "/t": open /t: no such file or directory', True),
+        ("azurerm", 'could not read PKCS#12 archive at "/c": open /c: no such file or directory', True),
+        ("azuread", 'launching Azure CLI: exec: "az": executable file not found in $PATH', True),
+        ("google", "JSON credentials are not valid: invalid character '/' looking for beginning", True),
+        ("google", "JSON credentials are not valid: unexpected end of JSON input", False),
+        ("datadog", "api_key is too short", False),
+    ],
+)
+def test_a_sign_in_that_needs_the_users_machine_blocks_any_command(provider, said, blocked):
+    seen = Witness((), (), lambda: 0, [provider], configures=False)
+    assert bool(blame([Diagnostic("error", said)], seen)) == blocked
+
+
+@pytest.mark.parametrize(
+    "host", ["sts.amazonaws.com", "sts.cn-north-1.amazonaws.com.cn", "sts-fips.a.api.aws"]
+)
+def test_aws_signs_in_at_every_kind_of_endpoint(host):
+    request = Request("POST", host, "/", body=b"Action=GetCallerIdentity")
+    assert any(matches(reply, request) for reply in shipped("aws", "sign_in"))
 
 
 def test_a_conditions_own_words_are_no_failed_connection():

@@ -46,10 +46,11 @@ class Witness:
     refused: Sequence["Refused"]
     unreadable: Collection[str]  # hosts whose TLS or protocol the listener could not serve
     failed_connections: Callable[[], int]
-    providers: Sequence[str]  # their types; none for a command that configures no provider
+    providers: Sequence[str]  # their types
     unused_replies: Sequence[str] = ()
     all_proxied: bool = False
     all_configured: bool = False  # the proxy saw every provider take its settings
+    configures: bool = True  # the command is one that configures providers
 
 
 def blame(diagnostics: Sequence[Diagnostic], seen: Witness) -> NeedsCloud | None:
@@ -97,6 +98,8 @@ def _cause(error: Diagnostic, seen: Witness) -> NeedsCloud | None:
         for pattern, reason in cloud_facts(provider).get("cannot_sign_in", {}).items():
             if re.search(pattern, message):
                 return NeedsCloud(reason, signs_in=True)
+    if not seen.configures:
+        return None
     strangers = [name for name in seen.providers if not (is_offline(name) or cloud_facts(name))]
     named = [name for name in seen.providers if f'provider "{name}"' == error.context] or strangers
     wants = _WANTS_CREDENTIALS.search(message) and not _WRONG_SETTING.search(message)

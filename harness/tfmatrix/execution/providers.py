@@ -166,15 +166,15 @@ class CellProviders(ExitStack):
             return cloud.waited_for() if cloud else None
         if cloud and (call := cloud.refusals.crashed_on):
             return NeedsCloud(f"a provider crashed because {unanswered(call)}")
-        providers = () if command.name in _CONFIGURES_NOTHING else step.target.toolchain.providers
         seen = Witness(
             refused=cloud.refusals.latest if cloud else (),
             unreadable=cloud.refusals.unreadable.copy() if cloud else (),
             failed_connections=self._box.failed_connections,
-            providers=[short_name(build.name) for build in providers],
+            providers=[short_name(build.name) for build in step.target.toolchain.providers],
             unused_replies=cloud.replies.unused if cloud else (),
             all_proxied=self.all_proxied,
             all_configured=self.all_proxied and not self.notes.unconfigured,
+            configures=command.name not in _CONFIGURES_NOTHING,
         )
         return blame(output.diagnostics, seen)
 

@@ -16,15 +16,16 @@ keys:
   AWS_SECRET_ACCESS_KEY: placeholder
 
 # Replies to the calls that a provider makes as it starts. cloud/sign_in.py gives each ${name}.
+# A host ends in amazonaws.com, amazonaws.com.cn or, with dual stack, api.aws.
 sign_in:
-  - request: POST sts*.amazonaws.com*
+  - request: POST sts*aws*
     containing: Action=GetCallerIdentity
     headers: &xml {content-type: text/xml}
     text: >-
       <GetCallerIdentityResponse><GetCallerIdentityResult><Account>${account}</Account>
       <Arn>arn:${partition}:iam::${account}:user/stub</Arn><UserId>AIDASTUB</UserId>
       </GetCallerIdentityResult></GetCallerIdentityResponse>
-  - request: POST sts*.amazonaws.com*
+  - request: POST sts*aws*
     containing: Action=AssumeRole&
     headers: *xml
     text: >-
@@ -34,7 +35,7 @@ sign_in:
       <AssumedRoleUser><Arn>arn:${partition}:sts::${account}:assumed-role/${role}/stub</Arn>
       <AssumedRoleId>AROASTUB:stub</AssumedRoleId></AssumedRoleUser>
       </AssumeRoleResult></AssumeRoleResponse>
-  - request: POST sts*.amazonaws.com*
+  - request: POST sts*aws*
     containing: Action=AssumeRoleWithWebIdentity&
     headers: *xml
     text: >-
@@ -44,7 +45,7 @@ sign_in:
       <AssumedRoleUser><Arn>arn:${partition}:sts::${account}:assumed-role/${role}/stub</Arn>
       <AssumedRoleId>AROASTUB:stub</AssumedRoleId></AssumedRoleUser>
       </AssumeRoleWithWebIdentityResult></AssumeRoleWithWebIdentityResponse>
-  - request: POST iam*.amazonaws.com*
+  - request: POST iam*aws*
     containing: Action=GetUser&Version
     headers: *xml
     text: >-
@@ -95,7 +96,7 @@ cannot_sign_in:
   "(?i)Account ID not allowed": >-
     aws does not allow the account that it was signed in to: answer GetCallerIdentity under `replies`
   "(?i)unable to read file at|failed to retrieve jwt|WebIdentityErr": >-
-    aws reads a token from a file: give it a made-up one, under `files`
+    aws reads a token from a file: point it at a made-up one, under `files`
 
 # ${name} in a stub is the data source's own argument, else the provider's setting, else this default.
 defaults:

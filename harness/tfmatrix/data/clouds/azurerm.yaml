@@ -32,6 +32,10 @@ registered: >-
 cannot_sign_in:
   "wasn't returned from the Azure API": >-
     azurerm registers a resource provider that the sign-in does not list: answer that call under `replies`
+  "(?is)(reading (OIDC Token|Client Secret|Client ID) from file|could not read PKCS#12 archive).*no such file": >-
+    Azure's sign-in reads a file: point it at a made-up one, under `files`
+  "(?is)Azure CLI.*executable file not found": >-
+    Azure's sign-in asks for `az`, which is not in the cell: give it a made-up `client_secret`
 
 refusals:
   - request: "* management.*"

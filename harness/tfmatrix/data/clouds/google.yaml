@@ -24,8 +24,9 @@ refusals:
     json: {error: {code: 400, message: "${mark}"}}
 
 cannot_sign_in:
-  "(?i)JSON credentials are not valid|unable to parse credentials|Error loading credentials": >-
-    google reads its credentials from a file: give it a made-up key, under `files`
+  # A path that names no file is read as JSON, already by `validate`.
+  "(?is)JSON credentials .*not valid.*invalid character|unable to parse credentials|Error loading credentials": >-
+    google reads its credentials from a file: point it at a made-up key, under `files`
 
 # ${name} in a stub is the data source's own argument, else the provider's setting, else this default.
 defaults:
