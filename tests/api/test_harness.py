@@ -52,6 +52,15 @@ def test_bad_input_raises(project):
         Harness().run()
 
 
+@pytest.mark.parametrize(
+    "method", ["run", "cells", "record", "fetch", "check", "diff", "bisect", "toolchains"]
+)
+def test_a_misspelt_keyword_is_refused(project, method):
+    project(case("a", PASSES))
+    with pytest.raises(Fatal, match="no keyword 'terrafrom'"):
+        getattr(Harness(), method)("cases/a", terrafrom="1.5.7")
+
+
 def test_cells_of_one_id_each_get_a_result(project):
     project(case("a", PASSES))
     with Harness() as harness:
@@ -71,6 +80,8 @@ def test_an_engine_keeps_its_state_between_commands(project, isolating_runtime):
         with pytest.raises(StepFailed, match="Invalid value for input variable"):
             engine.plan(vars={"names": 1})
         assert engine.plan(vars={"names": 1}, check=False).outcome == "fail"
+        with pytest.raises(Fatal, match=r"no keyword 'tf_vars'\.\nDid you mean 'vars'"):
+            engine.plan(tf_vars={"names": []})
         with pytest.raises(DidNotRun, match="no test"):
             engine.test(check=False)
         assert set(engine.destroy().actions.values()) == {"delete"}

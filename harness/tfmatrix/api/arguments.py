@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypedDict
 
+from tfmatrix.errors import Fatal, suggestion
 from tfmatrix.matrix.input_flags import InputFlags
 from tfmatrix.matrix.own_builds import engine_selector, provider_flag
 from tfmatrix.matrix.plain_folder import FolderOptions
@@ -49,6 +50,12 @@ class FolderArguments(ModuleArguments, total=False):
     root: PathLike | None
 
 
+def refuse_unknown(given: Mapping[str, object], known: type) -> None:
+    """Only a type checker holds `**given` to its TypedDict, and a misspelt keyword would do nothing."""
+    for name in sorted(given.keys() - known.__annotations__.keys()):
+        raise Fatal(f"There is no keyword '{name}'.", suggestion(name, known.__annotations__))
+
+
 def version_lists(given: VersionArguments) -> VersionLists:
     providers = given.get("providers")
     if isinstance(providers, Mapping):
@@ -73,6 +80,7 @@ def input_flags(given: InputArguments) -> InputFlags:
 
 
 def folder_options(given: FolderArguments) -> FolderOptions:
+    refuse_unknown(given, FolderArguments)
     steps, prior = texts(given.get("steps")), texts(given.get("prior"))
     return FolderOptions(
         steps,

@@ -45,6 +45,7 @@ class AuthoringMethods(HarnessBase):
         from tfmatrix.authoring.case_text import save
         from tfmatrix.authoring.record import record
 
+        arguments.refuse_unknown(versions, VersionArguments)
         flags, done = arguments.version_lists(versions), []
         self._need_project([Path(path)])
         with self.recorded("record") as run:

@@ -45,6 +45,7 @@ class CheckMethods(HarnessBase):
         if require not in (None, *get_args(Requirement)):
             raise Fatal(f"--require {require} is not a depth.", "Give validate, plan or test.")
         folders = arguments.paths(paths) or (Path(),)
+        arguments.refuse_unknown(given, ModuleArguments)
         inputs, flags = arguments.input_flags(given), arguments.version_lists(given)
         chosen = {"require": require, "quick": quick, "examples": examples, "tests": tests}
         with self.recorded("check", "modules") as run:

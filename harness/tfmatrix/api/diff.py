@@ -28,6 +28,7 @@ class DiffMethods(HarnessBase):
         from tfmatrix.explore.diff.diffing import diff_module
         from tfmatrix.explore.diff.sides import Side
 
+        arguments.refuse_unknown(given, InputArguments)
         flags, sides = arguments.input_flags(given), (Side.parse("--from", before), Side.parse("--to", after))
         with self.recorded("diff") as run:
             found = diff_module(

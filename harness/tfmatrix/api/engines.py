@@ -40,6 +40,8 @@ class EngineMethods(HarnessBase):
         """An engine in isolation, on a copy of a folder. The versions must come to one toolchain."""
         from tfmatrix.api.isolated_engine import DidNotRun, IsolatedEngine
 
+        if isinstance(path, Cell) and given:
+            raise Fatal("A cell has its versions and inputs already.", "Give the keywords to `toolchains`.")
         with self:
             cell, *others = [path] if isinstance(path, Cell) else self.toolchains(path, **given)
             if others:

@@ -105,6 +105,7 @@ class IsolatedEngine:
         return self._run(tuple(shlex.split(command)), given, prints=True)
 
     def _run(self, words: tuple[str, ...], given: StepArguments, *, prints: bool = False) -> StepResult:
+        arguments.refuse_unknown(given, StepArguments)
         try:
             command = Command.parse(words)
         except ValueError as error:

@@ -44,6 +44,7 @@ class RunMethods(HarnessBase):
         **versions: Unpack[VersionArguments],
     ) -> list[Cell]:
         """The cells of the cases under `paths`, by default all. `keywords` is as pytest's -k."""
+        arguments.refuse_unknown(versions, VersionArguments)
         places, flags = arguments.paths(paths), arguments.version_lists(versions)
         share = schedule.parse_shard(shard) if shard else None
         self._need_project(places)

@@ -104,6 +104,7 @@ class StoreMethods(HarnessBase):
         **versions: Unpack[VersionArguments],
     ) -> FetchReport:
         """Download all that those cells need, so that they can run without a network."""
+        arguments.refuse_unknown(versions, VersionArguments)
         places, flags = arguments.paths(paths), arguments.version_lists(versions)
         self._need_project(places)
         with self._project_for(platform) as project:

@@ -31,8 +31,8 @@ def for_each_toolchain(metafunc: pytest.Metafunc) -> None:
     given: dict[str, Any] = {key: value for key, value in state.versions.items() if value}
     if given.keys() & {"terraform", "opentofu"}:  # either flag replaces the lists of both engines
         given = {"terraform": None, "opentofu": None} | given
-    harness = state.harness(folder, direct=options.pop("direct", False))
     try:
+        harness = state.harness(folder, direct=options.pop("direct", False))
         cells = harness.toolchains(folder, **options | given)
     except Fatal as error:
         pytest.fail(printable(str(error)), pytrace=False)
