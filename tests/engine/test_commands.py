@@ -57,7 +57,11 @@ def test_what_is_added_stands_before_the_steps_own_words(written, numbers, whole
     [
         ("aply", "Did you mean 'apply'"),
         ("state remove a.b", "Did you mean 'state "),
-        ("state", "state"),
+        ("state", "needs a second word\nUse one of: state list"),
+        ("apply && plan", "no shell.*'&&'"),
+        ("output | jq .", "no shell"),
+        ("show > out.txt", "no shell"),
+        ("plan 2>&1", "no shell"),
         ("terraform plan", "Leave out 'terraform'"),
         ("-chdir=a plan", "`dir`"),
         ("", "not a command"),

@@ -1,5 +1,6 @@
 """The engines' commands, and the exact arguments of each by era."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Literal
@@ -48,6 +49,7 @@ _VALUE_FLAGS = {
     *("var", "var-file", "target", "target-file", "exclude", "exclude-file", "replace", "invoke", "out"),
     *("parallelism", "state", "state-out", "backup", "lock-timeout", "plugin-dir"),
 }
+_SHELL_OPERATOR = re.compile(r"&&?|\|\|?|;|<{1,3}|[12&]?>>?(&[12]|/dev/null)?")
 
 # TLS between an engine and its own child, and eager garbage collection, are half of a small cell's time.
 ENVIRONMENT = {
@@ -79,6 +81,11 @@ class Command:
     def parse(words: tuple[str, ...]) -> "Command":
         """Raises ValueError, with a next step, for a command that no engine has."""
         first, second = words[0] if words else "", " ".join(words[:2])
+        if operator := next(filter(_SHELL_OPERATOR.fullmatch, words), None):
+            raise ValueError(
+                f"a step has no shell, so the engine would get '{operator}' as an argument\n"
+                "Write one command a step. Give it input with `stdin`, and test its output with `stdout`."
+            )
         if second in COMMANDS and len(words) > 1:
             return Command(second, tuple(words[2:]))
         groups = {name.split()[0] for name in COMMANDS if " " in name}
@@ -88,6 +95,9 @@ class Command:
             raise ValueError(f"a step has no program\nLeave out '{first}'.")
         if first.startswith("-chdir"):
             raise ValueError("a step cannot start with -chdir\nUse the step's `dir`.")
+        if first in groups and len(words) == 1:
+            members = ", ".join(name for name in COMMANDS if name.startswith(f"{first} "))
+            raise ValueError(f"'{first}' needs a second word\nUse one of: {members}.")
         written = second if first in groups else first
         known = [name for name in COMMANDS if name.startswith(f"{first} ")] or {
             n.split()[0] for n in COMMANDS
