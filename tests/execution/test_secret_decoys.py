@@ -3,6 +3,7 @@
 import base64
 import ipaddress
 import json
+from datetime import UTC, datetime
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -38,6 +39,12 @@ def test_the_first_decoy_shares_neither_length_nor_first_letter(text):
 def test_the_second_changes_every_letter_and_digit_and_nothing_else(text):
     for real, decoy in zip(text, Decoy("alike").word(text), strict=True):
         assert (real != decoy) == real.isalnum()
+
+
+@given(KINDS, st.datetimes(timezones=st.just(UTC)), st.sampled_from(["Z", "+00:00"]))
+def test_a_time_stays_one_and_shares_no_field(kind, real, zone):
+    decoy = datetime.fromisoformat(Decoy(kind).text(real.isoformat().replace("+00:00", zone)))
+    assert all(a != b for a, b in zip(real.timetuple()[:6], decoy.timetuple()[:6], strict=True))
 
 
 @given(KINDS, st.integers())

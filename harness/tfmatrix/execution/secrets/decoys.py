@@ -17,12 +17,14 @@ Kind = Literal["unlike", "alike", "blank"]
 _CLASSES = (string.digits, "abcdef", "ABCDEF", string.ascii_uppercase[6:], string.ascii_lowercase[6:])
 _NUMBER = re.compile(r"(-?)([0-9]+)(\.[0-9]+)?")
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})+[A-Za-z0-9+/=]{4}")
+_TIME = re.compile(r"(\d{4})-(\d\d)-(\d\d)T(\d\d):(\d\d):(\d\d)(\.\d+)?(?:Z|[+-](\d\d):\d\d)", re.ASCII)
+_TIME_FIELDS = (range(1980, 2020), range(1, 13), range(1, 29), range(24), range(60), range(60), range(1, 12))
 _YAML_MAPPING = re.compile(r"(?m)^[\w-]+:(?: .*)?\n")
 
 
 @dataclass(frozen=True)
 class Decoy:
-    """One way to replace values. The result is still JSON, base64, a number or an address if they were.
+    """One way to replace values. JSON, base64, a number, a time or an address is still one afterwards.
 
     `unlike` changes length, punctuation and truth too. `alike` changes only letters and digits, and so
     gets further through a configuration. `blank` keeps nothing of a value, and is for hashes.
@@ -55,6 +57,8 @@ class Decoy:
             return json.dumps(self.value(text == "true"))
         if number := _NUMBER.fullmatch(text):
             return number[1] + self._whole(number[2]) + Decoy("alike").word(number[3] or "")
+        if time := _TIME.fullmatch(text):
+            return self._time(time)
         return self._document(text) or self._encoded(text) or self._address(text) or self.word(text)
 
     def word(self, text: str) -> str:
@@ -110,6 +114,18 @@ class Decoy:
             prefix = abs(real.network.prefixlen - (1 if self.kind == "unlike" else 0))
             return str(ipaddress.IPv4Network((address, prefix), strict=False))
         return None
+
+    def _time(self, real: re.Match[str]) -> str:
+        """Every field differs, the zone too."""
+        dice = self._dice(real[0])
+        year, month, day, hour, minute, second, zone = (
+            dice.choice([n for n in choices if n != int(field or 0)])
+            for choices, field in zip(_TIME_FIELDS, real.group(1, 2, 3, 4, 5, 6, 8), strict=True)
+        )
+        fraction = Decoy("alike").word(real[7] or "")
+        if self.kind == "unlike":
+            fraction = "" if fraction else ".5"
+        return f"{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}{fraction}+{zone:02}:30"
 
     def _of_another_length(self, decoy: str, text: str) -> str:
         """By enough for base64 to show it."""
