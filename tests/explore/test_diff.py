@@ -6,6 +6,7 @@ import pytest
 
 from tfmatrix.compare.behaviour import Behaviour
 from tfmatrix.compare.changes import HIDDEN, Change
+from tfmatrix.model.hidden import Hidden
 from tfmatrix.model.results import SENSITIVE, UNKNOWN, BuildInfo, Result
 
 ENGINES = ("--from", "terraform=1.3.9", "--to", "terraform=1.15.5")
@@ -179,6 +180,12 @@ def test_a_value_masked_on_either_side_is_masked_on_both():
 def test_a_value_that_no_plan_could_have_marked_is_hidden(new):
     [change] = [c for c in compare(planned({"body": "plain"}, "0.13.7"), new) if c.path == "body"]
     assert change.before == HIDDEN
+
+
+def test_each_kind_of_change_within_a_hidden_block_is_told():
+    old, new = ({"country": "", "name": "a"}, {"name": "b"})
+    changes = compare(planned({"subject": Hidden([old])}), planned({"subject": Hidden([new])}))
+    assert {(c.kind, c.path) for c in changes} == {(k, f"subject.{HIDDEN}") for k in ("removed", "changed")}
 
 
 def test_a_secret_at_another_index_is_hidden():

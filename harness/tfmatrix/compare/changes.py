@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from typing import Any, Literal
 
 from tfmatrix.compare.values import same_value
@@ -75,7 +75,9 @@ class ValueComparer:
             return
         if isinstance(old, Hidden) or isinstance(new, Hidden):
             found = self.changes(path, unhidden(old), unhidden(new), masks_count=masks_count)
-            yield from (Change(change.kind, path, HIDDEN, HIDDEN) for change in islice(found, 1))
+            # The keys within it are hidden too, and a part that was dropped is not the whole.
+            places = ((c.kind, path if c.path == path else f"{path}.{HIDDEN}") for c in found)
+            yield from (Change(kind, place, HIDDEN, HIDDEN) for kind, place in dict.fromkeys(places))
         elif _is_masked(old) or _is_masked(new):
             yield from [Change("changed", path, HIDDEN, HIDDEN)] if masks_count else []
         elif isinstance(old, dict) and isinstance(new, dict):

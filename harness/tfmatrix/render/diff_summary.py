@@ -58,9 +58,11 @@ def show_comparison(found: Comparison) -> None:
             text += " with --stubs FILE."
         paragraph(text, style="yellow" if found.has_state else "dim")
     if any(result.unhidden for result in found.results) and found.answer != "same":
-        paragraph(
-            "Values that depend on your variables or state are hidden; --show-values shows them.", style="dim"
-        )
+        text = "Values that depend on a secret, or on a state that holds one, stay hidden."
+        if found.private:
+            text = "Values that depend on your variables or state are hidden. --show-values shows them,"
+            text += " but not a secret, nor a state that holds one."
+        paragraph(text, style="dim")
     if found.has_state:
         paragraph("Planned against a copy of the state, without asking any cloud.", style="dim")
     else:

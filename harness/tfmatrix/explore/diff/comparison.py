@@ -30,6 +30,7 @@ class Comparison:
     state: bytes | None = field(repr=False)
     same_code: bool = True
     shrink: str | None = None  # the command that cuts the difference down
+    private: bool = True  # all of the variables and the state are hidden, and not only secrets
     varying: Varying = ()
 
     @property
@@ -131,9 +132,8 @@ def compare_cells(
 ) -> Comparison:
     """Values that differ are planned again, so that no version is blamed for a timestamp."""
     before, after = run(cells)
-    found = Comparison(
-        folders, cells[1].main.toolchain, before, after, cells[0].inputs.state, same_code, shrink
-    )
+    target, inputs = cells[1].main.toolchain, cells[0].inputs
+    found = Comparison(folders, target, before, after, inputs.state, same_code, shrink, inputs.private)
     if all(change.kind in ("action", "added", "removed", "unknown") for change in found.changes):
         return found
     pairs = zip(found.results, repeat(run, cells), strict=True)
