@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tfmatrix import limits
 from tfmatrix.engine.eras import Era
+from tfmatrix.errors import MachineError
 from tfmatrix.execution.stub_files import stub_files
 from tfmatrix.execution.tripwires import Tripwires
 from tfmatrix.model.results import Diagnostic
@@ -120,7 +121,7 @@ class CellFiles:
 
     def changed(self) -> dict[str, str | None]:
         """The text files in the root module's folder that steps made, changed or removed."""
-        now = self._copy(self._box.shell, self.layout.module, "--exclude=.terraform")
+        now = self._copy(self._box.shell, self.layout.module, without=".terraform")
         laid = {
             posixpath.relpath(path, self.layout.module): entry
             for path, entry in self._laid.items()
@@ -171,9 +172,15 @@ class CellFiles:
                 f"(cd {source} && tar -cf - {names} | tar -xf - -C {target} && rm -rf {names})"
             )
 
-    def _copy(self, shell: Shell, folder: str, options: str = "") -> Tree:
-        script = f"tar -cf - {options} -C {shlex.quote(self._path(folder))} ."
-        return unpacked(shell.run(script, most_bytes=2 * limits.CELL_DISK_BYTES).stdout)
+    def _copy(self, shell: Shell, folder: str, without: str = "") -> Tree:
+        # BusyBox's tar may lack --exclude.
+        names = f"find . -name {without} -prune -o -print0" if without else "find . -print0"
+        script = f"(cd {shlex.quote(self._path(folder))} && {names} | xargs -0 tar -cf - --no-recursion)"
+        done = shell.run(script, most_bytes=2 * limits.CELL_DISK_BYTES)
+        if not done.stdout:  # tar also fails for one unreadable file, and still gives the others
+            said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+            raise MachineError(f"the cell's files could not be read: {said}")
+        return unpacked(done.stdout)
 
     def _read(self, path: str) -> bytes | None:
         quoted = shlex.quote(self._path(path))

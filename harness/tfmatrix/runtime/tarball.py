@@ -26,9 +26,9 @@ def packed(tree: Tree) -> bytes:
 
 
 def unpacked(archive: bytes) -> Tree:
-    """The files, folders and links of an archive. A link that leaves it is dropped."""
+    """The files, folders and links of one or more archives in a row. A link that leaves them is dropped."""
     tree = {}
-    with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
+    with tarfile.open(fileobj=io.BytesIO(archive), ignore_zeros=True) as tar:
         for member in tar:
             if escapes(path := joined(member.name)):
                 continue
