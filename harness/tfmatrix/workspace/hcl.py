@@ -15,6 +15,7 @@ _TOP_LEVEL = re.compile(rb"(?m)^(?=(?:resource|data|module|provider|terraform|va
 _HCL1_QUOTED_KEY = re.compile(rb'"[\w./:-]+"(?=[ \t]*=[^=])')
 _HCL1_COMMA = re.compile(rb",(?=\s*(?:[\w-]+\s*=[^=]|\}))")
 _JSON_ONLY_TEXT = re.compile(rb"\\.|[$%]\{")
+_JSON_ESCAPES = re.compile(rb'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+')
 JSON_LABELS = {"resource": 2, "data": 2, "ephemeral": 2, "action": 2}
 JSON_LABELS |= dict.fromkeys(("terraform", "locals", "import", "language"), 0)
 # The blocks within a block, and how many labels each has.
@@ -106,6 +107,11 @@ def without_comments(source: bytes) -> bytes:
         if node and node.type == "comment":
             blanked[node.start_byte : node.end_byte] = b" " * (node.end_byte - node.start_byte)
     return bytes(blanked)
+
+
+def without_escapes(source: bytes) -> bytes:
+    """A JSON file with its strings as the engine reads them. It is no longer JSON."""
+    return _JSON_ESCAPES.sub(lambda run: json.loads(b'"%s"' % run[0]).encode(errors="replace"), source)
 
 
 def read_json_values(source: bytes) -> dict[str, Value]:

@@ -13,7 +13,10 @@ from tfmatrix.model.tree import joined
 from tfmatrix.workspace.root import OUTSIDE
 from tfmatrix.workspace.tree import NOT_TAKEN, Snapshot
 
-CALL = re.compile(rb"\b(file(?:exists|set|md5|(?:base64)?(?:sha\d+)?)|templatefile|templatestring)\s*\(")
+# Templates and JSON keep their comments, and one may stand before the bracket.
+CALL = re.compile(
+    rb"\b(file(?:exists|set|md5|(?:base64)?(?:sha\d+)?)|templatefile|templatestring)\s*(?:\(|(?=/[*/]|#))"
+)
 # The usual ways for a path that is handed to a provider or a program to leave its folder.
 CLIMB = re.compile(rb"(?<![.\w])\.\.(?![.\w])|\b(?:dirname|abspath)\b|\bpath\.cwd\b|\bpwd\b|\bPWD\b")
 _LITERAL = rb'[^"$%\\\n]*'

@@ -13,7 +13,7 @@ from tfmatrix.model.tree import joined
 from tfmatrix.store.lock import LOCK_NAME
 from tfmatrix.workspace import edits, reach
 from tfmatrix.workspace.backend import state_places
-from tfmatrix.workspace.hcl import without_comments
+from tfmatrix.workspace.hcl import without_comments, without_escapes
 from tfmatrix.workspace.root import Root
 from tfmatrix.workspace.tree import NOT_TAKEN, Snapshot, TooLarge
 from tfmatrix.workspace.walk import Walk
@@ -55,7 +55,8 @@ def view_of(walk: Walk, loader: "Loader", *, sparing: bool = False) -> View:
         snapshot.include(joined(walk.root, path))
     state, *_ = [calls.take_state(place) for place in state_places(walk.modules[walk.root])]
     states = [e.data for path, e in snapshot.entries.items() if path == state or path.endswith(".tfstate")]
-    words = words_of([*sources.values(), loader.commands]) | words_of(
+    spelt = [without_escapes(data) if file.endswith(".json") else data for (file, _), data in sources.items()]
+    words = words_of([*spelt, loader.commands]) | words_of(
         name for data in states for name in re.findall(rb'"type": ?"[\w-]+"', data)
     )
     providers = (package for module in walk.modules.values() for package in module.providers.values())
@@ -77,7 +78,9 @@ def view_of(walk: Walk, loader: "Loader", *, sparing: bool = False) -> View:
 
 
 def _meant(file: str, source: bytes) -> bytes:
-    """The file without its comments, if they could make a difference."""
+    """The file without its escapes, or without its comments if they could make a difference."""
+    if file.endswith(".json"):
+        return without_escapes(source)
     matters = _HCL.search(file) and (b"file" in source or reach.CLIMB.search(source))
     return without_comments(source) if matters else source
 
