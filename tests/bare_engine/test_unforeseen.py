@@ -23,6 +23,8 @@ def test_a_provider_in_a_module_with_a_computed_source_is_supplied_and_named(pro
     cell = one_cell(project, {"main.tf": COMPUTED, "m/main.tf": RANDOM_ID})
     assert cell["actions"] == {"module.m.random_id.a": "create"}
     assert cell["reason"] == "the engine also asked for random-3.7.2"
+    [build] = cell["providers"]
+    assert (build["name"], build["version"], len(build["sha256"])) == ("hashicorp/random", "3.7.2", 64)
 
 
 def test_such_a_module_gets_its_whole_schema(project):

@@ -20,7 +20,7 @@ _MOST_DIAGNOSTICS = 100
 def conclude(cell: Cell, judgement: Judgement, shown: Shown, runtime: str) -> Result:
     """The result, without secrets. It was judged before, so that hiding one never changes a verdict."""
     seen = shown.seen
-    engine, *providers = map(BuildInfo.of, cell.main.toolchain.builds)
+    engine, *providers = map(BuildInfo.of, (*cell.main.toolchain.builds, *judgement.seen.supplied))
     diagnostics, steps = _shortened(seen.diagnostics), [_clipped(step) for step in seen.steps]
     if seen.step:
         steps[-1] = replace(steps[-1], outcome=seen.outcome)

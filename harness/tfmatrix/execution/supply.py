@@ -69,7 +69,9 @@ def settled(seen: Observation, cell: Cell, first: Cell) -> Observation:
         last = replace(last, not_run=not_run)
     if added := [str(build) for build in cell.builds if build not in first.builds and not build.missing]:
         last = replace(last, remark=last.remark or f"the engine also asked for {listed(added)}")
-    return replace(seen, all_steps=(*seen.all_steps[:-1], last), not_run=not_run)
+    own = first.main.toolchain.providers
+    supplied = tuple(b for b in cell.main.toolchain.providers if b not in own and not b.missing)
+    return replace(seen, all_steps=(*seen.all_steps[:-1], last), not_run=not_run, supplied=supplied)
 
 
 def stands(seen: Observation, whole: Cell) -> bool:

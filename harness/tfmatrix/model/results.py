@@ -137,6 +137,7 @@ class Observation:
     cloud: Cloud = "none"
     refused: tuple[str, ...] = ()  # the calls that nothing answered, as METHOD HOST/PATH
     unused_replies: tuple[str, ...] = ()  # where each reply stands that no call matched
+    supplied: tuple[Build, ...] = ()  # the providers that the engine asked for, beyond the cell's own
 
     @cached_property
     def steps(self) -> tuple[StepResult, ...]:
