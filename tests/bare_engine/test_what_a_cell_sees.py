@@ -1,6 +1,8 @@
+import subprocess
+
 import pytest
 
-from tests.conftest import SHARED_STORE
+from tests.conftest import SHARED_STORE, need
 
 READ = 'output "o" {{\n  value = {}\n}}\n'.format
 
@@ -65,6 +67,37 @@ def test_a_step_that_looks_for_what_was_withheld_is_an_error(project, tmp_path, 
     assert cells["env"]["reason"].startswith("../../.env is ignored")
     assert cells["outside"]["reason"].startswith("../../../out.txt lies outside the root")
     assert "hunter2" not in ran.text
+
+
+def test_a_call_is_found_behind_escapes_and_comments(project):
+    def output(call):
+        return f'{{"output": {{"o": {{"value": "${{{call}(\\"..\\/../a.txt\\")}}"}}}}}}'
+
+    calls = {"letter": r"\u0066ileexists", "before": r"\nfileexists", "after": r"fileexists\t"}
+    files = cases(**dict.fromkeys(calls, ""), template=READ('templatefile("t", {})'))
+    files |= {f"cases/{name}/o.tf.json": output(call) for name, call in calls.items()}
+    files["cases/template/t"] = '${fileexists /* optional */ ("../../a.txt")}'
+    ran = project({"a.txt": "", **files}).run()
+    assert [cell["outputs"] for cell in ran.cells] == [{"o": True}] * 4
+
+
+@pytest.mark.parametrize("runtime", ["sandbox", "host"])
+def test_a_silent_look_is_noticed_on_a_disk_without_access_times(project, runtime):
+    mount = 'mount -t tmpfs -o noatime none "$0" && exec "$@"'
+    wrapper = ["unshare", "-rmn", "sh", "-c", mount, str(SHARED_STORE / "tmp")]
+    looking = cases(
+        env=READ('try(file("../../.env"), "")'),
+        glob=READ('fileset("../..", "b*/*")'),
+        unused=READ('file(lower("MAIN.TF")) != ""'),
+    )
+    folder = project({".env": "", ".gitignore": "/build/", "build/a.txt": "x", **looking})
+    assert folder.cli("fetch").status == 0
+    can_mount = subprocess.run(["sh", "-c", '"$@"', "sh", *wrapper, "true"]).returncode == 0
+    need(can_mount, "a mount namespace")
+    ran = folder.process("tfmatrix", "run", "--json", "--runtime", runtime, wrapper=wrapper)
+    outcomes = {name: cell["outcome"] for name, cell in by_case(ran).items()}
+    assert outcomes == {"env": "error", "glob": "error", "unused": "pass"}
+    assert by_case(ran)["glob"]["reason"].startswith("../../build is ignored")
 
 
 @pytest.mark.parametrize("key", ["files: {a: ../../.env}", "var_files: ../../.env", "root: ../../.."])

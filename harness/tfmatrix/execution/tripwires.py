@@ -26,6 +26,7 @@ class Tripwires:
         """`occupied` has the box's files and folders."""
         self.tree: dict[str, Entry] = {}
         self._box = box
+        self._apart: dict[str, Entry] = {}  # the second links, where they must lie in the box's timed folder
         self._watched: dict[str, str] = {}  # by path in the box: what to say when it has been read
         places = {joined(layout.top, path): why for path, why in layout.config.withheld.items()}
         for number, (place, why) in enumerate(sorted(places.items())):
@@ -33,16 +34,19 @@ class Tripwires:
             if why == OUTSIDE and layout.module.startswith(f"{place}/"):
                 self._watched[place] = said  # listing a folder leaves a trace too
             elif place not in occupied and posixpath.dirname(place) in occupied:
-                wire = f"{layout.tripwires}/{number}"
-                self.tree[wire] = Entry(str(number).encode(), "link")
-                self.tree[place] = Entry(
-                    os.fsencode(posixpath.relpath(wire, posixpath.dirname(place))), "link"
-                )
+                wire, loop = f"{box.timed or layout.tripwires}/{number}", Entry(b"%d" % number, "link")
+                if box.timed:
+                    self._apart[str(number)], way = loop, wire
+                else:
+                    self.tree[wire], way = loop, posixpath.relpath(wire, posixpath.dirname(place))
+                self.tree[place] = Entry(os.fsencode(way), "link")
                 self._watched[wire] = said
         self._decoy = f"{layout.tripwires}/decoy"
         self.tree[f"{self._decoy}/file"] = Entry()
 
     def arm(self) -> None:
+        if self._apart:
+            self._box.add(self._apart, self._box.timed)
         if self._watched:
             self._run(f'touch -h -a -t {_LONG_AGO} "$@"')
 

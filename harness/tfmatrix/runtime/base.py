@@ -39,6 +39,7 @@ class Box(ABC):
     root = "/cell"
     tmp = "/tmp"  # short, because socket paths are
     host_tmp: Path | None = None  # the same folder on the host, where sockets can be shared
+    timed: str | None = None  # a folder that keeps access times, if `root` does not
 
     def __init__(self) -> None:
         self.shells: list[Shell] = []
@@ -64,9 +65,9 @@ class Box(ABC):
         """Write the cell's first files under `root`, before anything runs."""
         self.add(tree)
 
-    def add(self, tree: Tree) -> None:
-        """Write files under `root` from within, so that a link which the cell made leads nowhere."""
-        self.shell.feed(f"tar -xof - -C {shlex.quote(self.root)}", packed(tree))
+    def add(self, tree: Tree, under: str | None = None) -> None:
+        """Write files, by default under `root`, from within: a link that the cell made leads nowhere."""
+        self.shell.feed(f"tar -xof - -C {shlex.quote(under or self.root)}", packed(tree))
 
     def is_full(self, shell: Shell) -> bool:
         """Whether its files or its temporary folder have next to no room left."""

@@ -13,6 +13,7 @@ from typing import IO, TYPE_CHECKING
 from tfmatrix import limits
 from tfmatrix.errors import Exhausted, MachineError
 from tfmatrix.model.tree import Tree
+from tfmatrix.runtime.access_times import bytes_in, timed_folder
 from tfmatrix.runtime.base import SYSTEM_PATH, Box, Serve, count_starvations
 from tfmatrix.runtime.connections import accept_all
 from tfmatrix.runtime.shell import STDERR, STDOUT, Shell
@@ -89,6 +90,7 @@ class ProcessChannel(PipeChannel):
 class LocalBox(Box):
     def __init__(self, folder: Path, cleanup: ExitStack) -> None:
         super().__init__()
+        self.timed = cleanup.enter_context(timed_folder(folder.parent))
         self._folder = folder
         self._cleanup = cleanup
         self._processes: dict[Shell, int] = {}
@@ -129,7 +131,7 @@ class LocalBox(Box):
         """There is no control group here, so the limits are kept by looking."""
         import psutil
 
-        memory = tasks = 0
+        memory, tasks = bytes_in(self.timed) if self.timed else 0, 0
         for process in self._descendants():
             with suppress(psutil.Error), process.oneshot():
                 usage = process.memory_info()

@@ -68,6 +68,8 @@ class SandboxBox(LocalBox):
         for source, target in ((self._folder, self.root), (self.host_tmp, self.tmp)):
             source.mkdir()
             self._command += ["--bind", str(source), target]
+        if self.timed:
+            self._command += ["--bind", self.timed, self.timed]
         for build, program in programs.items():
             self._command += ["--ro-bind", str(program), isolated_path(build)]
 
