@@ -6,6 +6,7 @@ that it can read. Any other call could read anything.
 
 import posixpath
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -113,4 +114,5 @@ def _names(text: bytes) -> set[str]:
 
 
 def _text(data: bytes) -> str:
-    return data.decode(errors="replace").replace("\0", "")
+    """The engine composes each string's accents."""
+    return unicodedata.normalize("NFC", data.decode(errors="replace").replace("\0", ""))

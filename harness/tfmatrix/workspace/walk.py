@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -157,7 +158,7 @@ class Walk:
         return not any(name.encode() in text for text in (self._loader.inputs, self._loader.commands, *files))
 
     def _local(self, module: Module, source: Placed, address: str) -> str | None:
-        path = joined(module.folder, address.replace("\\", "/"))
+        path = joined(module.folder, unicodedata.normalize("NFC", address).replace("\\", "/"))
         folder = self.snapshot.include(path, lean=True)
         if folder is None and escapes(path):
             raise Fatal(
