@@ -69,6 +69,27 @@ def test_a_step_that_looks_for_what_was_withheld_is_an_error(project, tmp_path, 
     assert "hunter2" not in ran.text
 
 
+def test_a_withheld_path_is_watched_in_a_folder_that_the_cell_does_not_get(project):
+    looking = cases(
+        file=READ('fileexists("../../build/out/a.zip")'),
+        module='module "m" {\n  source = "../../modules/vendor/m"\n}\n',
+    )
+    files = {".gitignore": "*.zip\nvendor/", "build/out/a.zip": "", "modules/vendor/m/main.tf": ""}
+    cells = by_case(project(files | looking).run())
+    assert [cell["outcome"] for cell in cells.values()] == ["error", "error"]
+    assert cells["file"]["reason"].startswith("../../build/out/a.zip is ignored")
+    assert cells["module"]["reason"].startswith("../../modules/vendor is ignored")
+
+
+def test_a_path_with_a_combining_accent_finds_the_composed_name(project):
+    spelt = cases(
+        file=READ('fileexists("../../e\u0301.txt")'),
+        module='module "m" {\n  source = "../../e\u0301"\n}\n' + READ("module.m.o"),
+    )
+    ran = project({"\xe9.txt": "", "\xe9/main.tf": READ("true"), **spelt}).run()
+    assert [cell["outputs"] for cell in ran.cells] == [{"o": True}] * 2
+
+
 def test_a_call_is_found_behind_escapes_and_comments(project):
     def output(call):
         return f'{{"output": {{"o": {{"value": "${{{call}(\\"..\\/../a.txt\\")}}"}}}}}}'

@@ -8,6 +8,7 @@ import os
 import posixpath
 import shlex
 from collections.abc import Collection, Iterable
+from pathlib import PurePosixPath
 
 from tfmatrix.model.results import Diagnostic
 from tfmatrix.model.tree import Entry, joined
@@ -33,7 +34,9 @@ class Tripwires:
             said = f"{posixpath.relpath(place, layout.module)} {why}"
             if why == OUTSIDE and layout.module.startswith(f"{place}/"):
                 self._watched[place] = said  # listing a folder leaves a trace too
-            elif place not in occupied and posixpath.dirname(place) in occupied:
+            elif place not in occupied and not any(
+                str(up) in self.tree for up in PurePosixPath(place).parents
+            ):
                 wire, loop = f"{box.timed or layout.tripwires}/{number}", Entry(b"%d" % number, "link")
                 if box.timed:
                     self._apart[str(number)], way = loop, wire
