@@ -43,7 +43,7 @@ def test_what_a_step_prints_is_compared_less_what_varies(project):
     assert "stdout: 25000," in text.replace('"', "").replace("'", "")
 
 
-def test_what_a_step_leaves_is_compared(project):
+def test_what_a_step_leaves_is_compared(project, isolating_runtime):
     main = f"""resource "terraform_data" "a" {{
       provisioner "local-exec" {{ command = "echo ${{{NUMBER}}} >left" }}
     }}"""
@@ -117,3 +117,10 @@ def test_no_command_blames_a_version_for_a_value_that_varies(project):
     assert [change["path"] for change in changes] == ["input.n"]
     [module] = folder.cli("check", *TWO, "--json").json["modules"]
     assert [difference["path"] for difference in module["differences"]] == ["input.n"]
+
+
+def test_json_on_one_line_is_compared_less_what_varies(project):
+    main = f'output "id" {{\n value = uuid()\n}}\noutput "n" {{\n value = {NUMBER}\n}}'
+    steps = ("--step", "apply", "--step", "show -json")
+    text = made(project({"repro/main.tf": main}), *steps, *TWO)
+    assert any("stdout:" in line and "25_000" in line for line in text.splitlines())

@@ -13,6 +13,7 @@ VARIES = "(varies)"
 TEXTS = ("stdout", "file")
 # What tells engines and builds apart in any text, and is no behaviour.
 _MAKERS = re.compile(r"registry\.(terraform\.io|opentofu\.org)|Terraform|OpenTofu|\b(terraform|tofu)(?= )")
+_WORD_ENDS = re.compile(r'(\s+|(?<=["\]}]),|,(?="))')  # JSON on one line has no spaces
 _HASH_LINE = re.compile(r'(?m)^ *"(h1|zh):\S+",\n')
 
 
@@ -118,8 +119,8 @@ def _marked(value: Any, place: tuple[str | int, ...]) -> Any:
 
 def _steady_text(text: str, others: list[str], result: Result) -> str:
     """Text is held against the cell's own runs only: its lines stand elsewhere on another version."""
-    words, today = re.split(r"(\s+)", text), _today()
-    others_words = [re.split(r"(\s+)", other) for other in others]
+    words, today = _WORD_ENDS.split(text), _today()
+    others_words = [_WORD_ENDS.split(other) for other in others]
     if any(len(other) != len(words) for other in others_words):
         common = (
             line if all(line in other.splitlines() for other in others) else VARIES
@@ -132,6 +133,6 @@ def _steady_text(text: str, others: list[str], result: Result) -> str:
             word if len({word, *rest}) == 1 and not today.search(word) else VARIES for word, *rest in runs
         )
     for build in (build for build in (result.engine, *result.providers) if build.version):
-        text = re.sub(rf'(?<=version": "){re.escape(build.version or "")}(?=")', VARIES, text)
+        text = re.sub(rf'(version": ?"){re.escape(build.version or "")}(?=")', rf"\1{VARIES}", text)
         text = re.sub(rf'(version += "){re.escape(build.version or "")}(?=")', rf"\1{VARIES}", text)
     return _MAKERS.sub(VARIES, _HASH_LINE.sub("", text))
