@@ -80,9 +80,11 @@ class Copy:
         return CaseFile(case.file, replace(case.expansion, withheld=withheld))
 
     def remarks(self) -> list[str]:
-        told = (("Brought along", self.brought), ("Left out", self.left_out))
+        # What a project keeps beside the folder was never part of the reproduction.
+        left_out = {p for p in self.left_out if self._origin and p.is_relative_to(self._origin)}
+        told = (("Brought along", self.brought), ("Left out", left_out))
         lines = [f"{verb} {', '.join(sorted(map(shown, paths)))}." for verb, paths in told if paths]
-        if any(_STATE.search(path.name) for path in self.left_out):
+        if any(_STATE.search(path.name) for path in left_out):
             lines.append("State may hold secrets. --prior makes it afresh in each cell.")
         return lines
 
