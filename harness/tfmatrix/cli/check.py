@@ -12,7 +12,7 @@ from tfmatrix.cli import options
 from tfmatrix.errors import Fatal
 from tfmatrix.render.console import print_json, say, warn
 
-_PATHS = "A folder, with every module and example in it. Of several, or of files, only those modules."
+_PATHS = "A folder, with every module and example in it; several folders alone; or changed files."
 
 
 def check(

@@ -45,9 +45,8 @@ def _show_remarks(report: CheckReport) -> None:
     for stub in report.unused_stubs:
         paragraph(f"Nothing used the stub {stub}.", style="yellow")
     for accepted in report.unused_accepts:
-        paragraph(
-            f"Nothing matched the accepted finding `{accepted.finding}` of {accepted.folder}.", style="yellow"
-        )
+        where = f"in `{accepted.folder}`"
+        paragraph(f"Nothing matched the accepted finding `{accepted.finding}` {where}.", style="yellow")
     real = any(target.guesser.has_real_inputs for module in report.modules for target in module.targets)
     if real and any(result.unhidden for result in report.results) and not report.options.show_values:
         paragraph("Values that depend on your variables are hidden; --show-values shows them.", style="dim")
@@ -74,9 +73,14 @@ def _show_module(module: ModuleReport, report: CheckReport) -> None:
 
 def _show_answer(module: ModuleReport) -> None:
     paragraph(f"{module.name}: {module.headline}.", style=_ANSWER_STYLES[module.status])
-    depths = Counter(target.depth_word for target in module.targets)
+    depths = Counter("broken" if target.is_broken else target.depth_word for target in module.targets)
     if len(module.targets) > 1:
-        words = {"planned": "planned", "validated": "only validated", "unchecked": "could not be checked"}
+        words = {
+            "planned": "planned",
+            "validated": "only validated",
+            "broken": "failed",
+            "unchecked": "could not be checked",
+        }
         counts = [f"{depths[key]} {text}" for key, text in words.items() if depths[key]]
         paragraph(f"Of {counted(len(module.targets), 'configuration')}, {listed(counts)}.")
     elif (

@@ -1,5 +1,6 @@
 """Which folder of the checkout a module call means, also where it gives the repository's public address."""
 
+import os
 import posixpath
 import re
 from contextlib import suppress
@@ -40,6 +41,12 @@ def own_calls(example: Path, address: str | None) -> dict[str, Path]:
             if all(package != other[0] for own in _sources(root) if (other := _remote(own))):
                 found.setdefault(source, root / subdir)
     return found
+
+
+def called_folders(folder: Path, address: str | None) -> set[Path]:
+    """The folders of the checkout that it calls itself."""
+    local = [folder / source for source in _sources(folder) if source.startswith(("./", "../"))]
+    return {Path(os.path.realpath(path)) for path in (*local, *own_calls(folder, address).values())}
 
 
 def _sources(folder: Path) -> list[str]:

@@ -1,6 +1,7 @@
 """Finds every module and example under the named paths, and notes what it leaves out."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,16 +9,20 @@ from pathlib import Path
 from tfmatrix import limits
 from tfmatrix.errors import Fatal
 from tfmatrix.explore.check.addresses import EXAMPLE_FOLDERS, is_example
+from tfmatrix.explore.check.changed_files import affected
 from tfmatrix.explore.check.folders import Folder
 from tfmatrix.explore.check.options import Options
 from tfmatrix.matrix.discovery import CASE_NAMES, spec_file
 from tfmatrix.workspace.configuration import FetchModule
 from tfmatrix.workspace.repository import config_files
-from tfmatrix.workspace.root import checkout_of
+from tfmatrix.workspace.root import checkout_of, root_of
 
 _TEST_FOLDERS = {"test", "tests", "testdata", "fixtures", "test-fixtures"}
 _EXCLUDED = "it is under `exclude`"
 _NEVER_ENTERED = {"node_modules", "__pycache__"}
+
+# A folder, the one that it was found in, and the reason if it is left out.
+_Found = tuple[Path, Path, str | None]
 
 
 @dataclass
@@ -29,19 +34,27 @@ class Scope:
 
 
 def find_scope(paths: Sequence[Path], fetch: FetchModule, options: Options) -> Scope:
-    """One folder brings all that lies below it. Several, and files, bring only themselves."""
+    """One folder brings all that lies below it. Several bring themselves, and files what they affect."""
     scope = Scope()
     modules: dict[Path, Path] = {}  # each with the named folder that it was found in
     examples: dict[Path, Path] = {}
-    for path in paths:
-        for folder, top, why_not in _folders_of(path, options, alone=options.alone or len(paths) > 1):
-            if why_not:
-                scope.left_out[folder] = why_not
-            else:
-                (examples if _is_example_of(folder, top) else modules).setdefault(folder, top)
+    if missing := [path for path in paths if not path.exists()]:
+        raise Fatal(f"{missing[0]} does not exist.", "Name the folder of a module.")
+    alone = options.alone or len(paths) > 1
+    found = [one for path in paths if path.is_dir() for one in _folders_of(path, options, alone=alone)]
+    found += _folders_of_files([path for path in paths if not path.is_dir()], options)
+    for folder, top, why_not in found:
+        if why_not:
+            scope.left_out[folder] = why_not
+        else:
+            (examples if _is_example_of(folder, top) else modules).setdefault(folder, top)
+
+    given = {path.resolve() for path in paths}
 
     def load(path: Path, top: Path) -> Folder:
-        return Folder.load(path, fetch, options.root, named=top, address=options.settings.address)
+        # Nothing is private in a folder that the user named, so a file must not name its whole checkout.
+        own = top if top in given else None
+        return Folder.load(path, fetch, options.root, named=own, address=options.settings.address)
 
     named = [load(path, top) for path, top in modules.items()]
     adopted = [_adopted(load(path, top), named) for path, top in examples.items() if path not in modules]
@@ -77,14 +90,7 @@ def folders_under(folder: Path, depth: int = 0) -> Iterator[Path]:
                 yield from folders_under(child, depth + 1)
 
 
-def _folders_of(path: Path, options: Options, *, alone: bool) -> Iterator[tuple[Path, Path, str | None]]:
-    """Each with the folder that was named, and the reason if it is left out."""
-    if not path.exists():
-        raise Fatal(f"{path} does not exist.", "Name the folder of a module.")
-    if not path.is_dir():
-        for holder in _holder(path.absolute()):
-            yield holder, holder, _EXCLUDED if _is_excluded(holder, options) else None
-        return
+def _folders_of(path: Path, options: Options, *, alone: bool) -> Iterator[_Found]:
     top, has_own = path.resolve(), bool(config_files(path))
     below = list(folders_under(top))
     if not (has_own or below):
@@ -94,6 +100,23 @@ def _folders_of(path: Path, options: Options, *, alone: bool) -> Iterator[tuple[
     yield from (
         (folder, top, _why_left_out(folder, top, options, alone=alone and has_own)) for folder in below
     )
+
+
+def _folders_of_files(files: Sequence[Path], options: Options) -> Iterator[_Found]:
+    """In a checkout, the folders that the files affect. Elsewhere, only those that hold them."""
+    by_root: dict[Path, list[Path]] = defaultdict(list)
+    for file in (file.absolute().parent.resolve() / file.name for file in files):
+        if checkout_of(file.parent) == root_of(file.parent):
+            by_root[root_of(file.parent, options.root)].append(file)
+        elif holder := _holder(file, Path.cwd() if file.is_relative_to(Path.cwd()) else file.parent):
+            yield holder, holder, _EXCLUDED if _is_excluded(holder, options) else None
+    for top, changed in by_root.items():
+        chosen = holders = [holder for file in changed if (holder := _holder(file, top))]
+        if not options.alone:
+            folders = [*([top] if config_files(top) else []), *folders_under(top)]
+            chosen = [*affected(changed, holders, folders, options.settings.address), *holders]
+        for folder in dict.fromkeys(chosen):
+            yield folder, top, _why_left_out(folder, top, options, alone=False)
 
 
 def _is_example_of(folder: Path, top: Path) -> bool:
@@ -108,12 +131,14 @@ def _why_left_out(folder: Path, top: Path, options: Options, *, alone: bool) -> 
         return "it was not asked for"
     if any(spec_file(place, CASE_NAMES) for place in (folder, *folder.parents) if place.is_relative_to(top)):
         return "it is a case, for `tfmatrix run`"
+    return "it belongs to tests" if not as_example and _belongs_to_tests(folder, top) else None
+
+
+def _belongs_to_tests(folder: Path, top: Path) -> bool:
     # An environment may be called `test` too, as in envs/test.
     parts = folder.relative_to(top).parts
     holders = (top.joinpath(*parts[:index]) for index, part in enumerate(parts) if part in _TEST_FOLDERS)
-    if not as_example and any(config_files(holder) or holder == top for holder in holders):
-        return "it belongs to tests"
-    return None
+    return any(config_files(holder) or holder == top for holder in holders)
 
 
 def _is_excluded(folder: Path, options: Options) -> bool:
@@ -123,15 +148,11 @@ def _is_excluded(folder: Path, options: Options) -> bool:
     )
 
 
-def _holder(file: Path) -> list[Path]:
+def _holder(file: Path, top: Path) -> Path | None:
     """The module that a file belongs to, if any. A test's files belong to the module that it tests."""
-    folder = file.parent.resolve()
-    top = checkout_of(folder) or (Path.cwd() if folder.is_relative_to(Path.cwd()) else folder)
-    places = [
-        place for place in (folder, *folder.parents) if place.is_relative_to(top) and config_files(place)
-    ]
-    outside_tests = [place for place in places if _TEST_FOLDERS.isdisjoint(place.relative_to(top).parts)]
-    return (outside_tests or places)[:1]
+    places = [place for place in file.parents if place.is_relative_to(top) and config_files(place)]
+    outside_tests = [place for place in places if not _belongs_to_tests(place, top)]
+    return next(iter(outside_tests or places), None)
 
 
 def _adopted(example: Folder, named: Sequence[Folder]) -> Folder:

@@ -68,14 +68,14 @@ class ModuleReport:
             return f"what {who} declares for {listed(names)} is false"
         if "tests" in first:
             return "its tests fail on every version tried"
+        if self.findings and not open_:
+            return "it has only findings that are accepted"
         if self.reached == "nothing":
             return "it could not be checked"
         if "unreached" in first:
             return "it could only be validated" if self.reached == "validate" else "no test of it passed"
         if "incomplete" in first:
             return "the check is incomplete; see what was not tried"
-        if self.findings:
-            return "it has only findings that are accepted"
         if untested := [title(claim.package) for claim in self.own_claims if claim.status == "untested"]:
             return f"nothing proved false; the range for {listed(untested)} is untested"
         if any(claim.status == "holding" for claim in self.own_claims):
