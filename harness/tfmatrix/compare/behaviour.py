@@ -82,9 +82,9 @@ class Behaviour:
 
     def _changes(self, other: "Behaviour", *, knowing_counts: bool) -> Iterator[tuple[Fact, Change]]:
         marked = (self._marks_secrets, other._marks_secrets)
-        outputs = ValueComparer(False, marked, not knowing_counts and self.engine != other.engine)
+        outputs = ValueComparer(marked, not knowing_counts and self.engine != other.engine)
         # Where a provider changed too, a value that is no longer known is its doing.
-        values = ValueComparer(False, marked, not knowing_counts and self.providers == other.providers, True)
+        values = ValueComparer(marked, not knowing_counts and self.providers == other.providers, True)
         resources = [{(f.name, f.at) for f in side.facts if f.kind == "value"} for side in (self, other)]
         for fact in sorted(self.facts.keys() | other.facts.keys()) if self.ending == other.ending else ():
             old, new = self.facts.get(fact), other.facts.get(fact)

@@ -64,10 +64,10 @@ def _grouped(changes: Iterable[Change]) -> Iterator[Change]:
 class ValueComparer:
     """Finds where two planned values differ, and says how each may be shown."""
 
-    hide: bool
     marked: tuple[bool, bool]  # whether each side's plan marks its secrets
     unknown_is_noise: bool
     in_resource: bool = False
+    hide: bool = False
 
     def changes(self, path: str, old: Any, new: Any, *, masks_count: bool = False) -> Iterator[Change]:
         """With `masks_count`, a value that is sensitive on one side only is a change."""
