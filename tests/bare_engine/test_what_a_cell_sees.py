@@ -33,13 +33,16 @@ def test_every_spelling_of_a_path_finds_its_file(project):
         format=READ('file(format("%s/../../shared/v.txt", path.module))'),
         tfvars='variable "p" {}\n' + READ("file(var.p)"),
         template=READ('templatefile("t.tftpl", {})'),
+        passed=READ('templatefile("t.tftpl", {path = {module = "../../shared"}})'),
         child='module "m" {\n  source = "./m"\n}\n' + READ("module.m.o"),
+        wild=READ('length(fileset("../../{shared,b}", "*")) == 1 ? "x" : ""'),
         nodemodules=READ('file("node_modules/v.txt")'),
     )
     more = {
         "shared/v.txt": "x",
         "cases/tfvars/terraform.tfvars": 'p = "../../shared/v.txt"',
         "cases/template/t.tftpl": '${file("../../shared/v.txt")}',
+        "cases/passed/t.tftpl": '${file("${path.module}/v.txt")}',
         "cases/child/m/main.tf": READ('file("${path.root}/../../shared/v.txt")'),
         "cases/nodemodules/node_modules/v.txt": "x",
     }
@@ -47,7 +50,7 @@ def test_every_spelling_of_a_path_finds_its_file(project):
     (folder.root / "cases/dotslash/dangling").symlink_to("/nowhere/at/all")
     (folder.root / "cases/format/unused").symlink_to(folder.root.parent)
     ran = folder.run()
-    assert (ran.status, [cell["outputs"] for cell in ran.cells]) == (0, [{"o": "x"}] * 6)
+    assert (ran.status, [cell["outputs"] for cell in ran.cells]) == (0, [{"o": "x"}] * 8)
 
 
 def test_a_step_that_looks_for_what_was_withheld_is_an_error(project, tmp_path, isolating_runtime):

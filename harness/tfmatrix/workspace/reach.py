@@ -26,6 +26,7 @@ _PATH = re.compile(
     % (_LITERAL, _LITERAL)
 )
 _PATTERN = re.compile(rb'\s*"(%s)"\s*,?\s*\)' % _LITERAL)
+_WILDCARD = re.compile(r"[*?\[{]")
 _FILELESS_PROVIDERS = {"hashicorp/null", "hashicorp/random", "hashicorp/time", "hashicorp/tls"}
 _READERS = {"provisioner", "terraform_remote_state"}
 _MOST_LEVELS = 8
@@ -40,19 +41,21 @@ class Reach:
     is_computed: bool = False  # the engine reads a path that is known only when it runs
     reads_files: bool = False
     texts: list[bytes] = field(default_factory=list)
-    _templates: set[tuple[str, str]] = field(default_factory=set)
+    _templates: set[str] = field(default_factory=set)
 
-    def follow_calls(self, source: bytes, module: str) -> None:
+    def follow_calls(self, source: bytes, module: str | None) -> None:
+        """`module` is None for a template, where `path` is whatever its caller passed."""
         self.texts.append(source)
         for call in CALL.finditer(source):
             self.reads_files = True
             argument = _PATH.match(source, call.end())
-            if not argument or call[1] == b"templatestring":
+            start = argument and (argument[1] or argument[3])
+            if not argument or call[1] == b"templatestring" or (start and module is None):
                 self.is_computed = True
             elif argument.lastindex:  # else it is absolute, and so not in the root
-                base = module if b"module" in (argument[1], argument[3]) else self.root
+                base = module if module and start == b"module" else self.root
                 path = joined(base, _text(argument[2] or b".").lstrip("/"))
-                self._take(call[1], path, _PATTERN.match(source, argument.end()), module)
+                self._take(call[1], path, _PATTERN.match(source, argument.end()))
 
     def take_state(self, place: str | None) -> str | None:
         """`place` is from the root module, or None if it is computed. A state may be left out on purpose."""
@@ -61,15 +64,16 @@ class Reach:
             return None
         return self.snapshot.include(path)
 
-    def _take(self, function: bytes, path: str, pattern: re.Match[bytes] | None, module: str) -> None:
+    def _take(self, function: bytes, path: str, pattern: re.Match[bytes] | None) -> None:
         if function == b"fileset":
-            fixed, *wild = re.split(r"[*?\[{]", _text(pattern[1]) if pattern else "", maxsplit=1)
-            self.is_computed |= not pattern or ".." in "".join(wild)
+            fixed, *wild = _WILDCARD.split(_text(pattern[1]) if pattern else "", maxsplit=1)
+            # The engine joins the two arguments, so a wildcard counts in the folder too.
+            self.is_computed |= not pattern or ".." in "".join(wild) or bool(_WILDCARD.search(path))
             path = joined(path, (posixpath.dirname(fixed) if wild else fixed).lstrip("/"))
         real = self.snapshot.include(path)
-        if function == b"templatefile" and real and (real, module) not in self._templates:
-            self._templates.add((real, module))
-            self.follow_calls(self.snapshot.entries[real].data, module)
+        if function == b"templatefile" and real and real not in self._templates:
+            self._templates.add(real)
+            self.follow_calls(self.snapshot.entries[real].data, None)
 
 
 def has_other_readers(providers: Iterable[str], words: frozenset[str]) -> bool:
