@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import textwrap
@@ -151,6 +152,8 @@ class Folder:
         """Start `tfmatrix` or `pytest` as a process of its own."""
         command = [*wrapper, sys.executable, "-m", module, *map(str, arguments)]
         pipe = subprocess.PIPE
+        # Started in the background, the tests would hand on an ignored Ctrl-C.
+        options.setdefault("preexec_fn", lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         return subprocess.Popen(command, cwd=self.root, stdout=pipe, stderr=pipe, text=True, **options)
 
     def process(self, module, *arguments, **options):

@@ -4,7 +4,10 @@ import json
 
 import pytest
 
+from tests.samples import case
+
 MATRIX = "engines: {opentofu: 1.11.5}\nproviders: {'null': 3.3.0, random: 3.7.2}"
+ERAS = "engines: {terraform: [0.11.14, 0.12.31, 0.13.7, 1.3.9, 1.15.5], opentofu: 1.11.5}"
 OLD = "engines: {terraform: 0.11.14}"
 COMPUTED = 'module "m" {\n  source = lower("./M")\n}\n'
 RANDOM_ID = 'resource "random_id" "a" {\n  byte_length = 2\n}\n'
@@ -87,3 +90,14 @@ def test_a_bare_third_party_name_fails_init_from_0_13(project):
         project, {"main.tf": 'provider "postgresql" {}'}, "engines: {terraform: 0.13.7}", "title: t"
     )
     assert (cell["outcome"], cell["step"]) == ("fail", "init") and "hashicorp/postgresql" in said(cell)
+
+
+def test_a_provider_that_no_source_has_is_no_failure_in_any_era(project):
+    main = 'provider "tls" {\n  version = "99.0.0"\n}\nresource "tls_a" "a" {}\nresource "nowhere_a" "a" {}\n'
+    assert [cell["outcome"] for cell in project(case("a", main), ERAS).run().cells] == ["unavailable"] * 6
+
+
+def test_a_remote_module_that_cannot_be_had_is_no_failure_in_any_era(project):
+    main = 'module "a" {\n  source = "nobody/nothing/null"\n}\n'
+    ran = project(case("a", main), ERAS).run()
+    assert (ran.status, {cell["verdict"] for cell in ran.cells}) == (3, {None})

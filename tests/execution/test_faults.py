@@ -48,7 +48,7 @@ def test_an_interrupted_run_keeps_finished_cells_and_leaves_nothing(
     )
     monkeypatch.setenv("TFMATRIX_CACHE", str(tmp_path / "store"))
     arguments = ["run", "-j", "1"] if module == "tfmatrix" else ["--tfmatrix-jobs", "1"]
-    run = folder.start(module, *arguments, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    run = folder.start(module, *arguments)
     wait_until(lambda: processes_with(marker))
     run.send_signal(ending)
     _, err = run.communicate(timeout=30)

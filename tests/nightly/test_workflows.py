@@ -32,6 +32,7 @@ class Runner:
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
             "RUNNER_TEMP": str(temporary),
             "GITHUB_STEP_SUMMARY": str(temporary / "summary"),
+            "TFMATRIX_CACHE": str(temporary / "tfmatrix-store"),  # a step prunes it
             "SHARDS": str(self.workflow["env"]["SHARDS"]),
             "TFMATRIX_INSTALL": "already installed",
             "TOX_OVERRIDE": "testenv.package=skip;testenv.allowlist_externals=tfmatrix",

@@ -28,7 +28,7 @@ _PROVIDER_DID_NOT_START = re.compile(
     r"|failed to instantiate provider.*(?:fork/exec|unavailable provider|unknown provider)"
 )
 _NO_PROVIDER = re.compile(
-    r"(?i)^(?:Missing required providers|Failed to query available provider packages"
+    r"(?i)^(?:Missing required providers|missing provider \"|Failed to query available provider packages"
     r"|Failed to install (?:legacy )?providers?|Failed to resolve provider packages)"
 )
 # Old engines say the same of a local module that does not parse, so there must be an address in it.
@@ -40,6 +40,7 @@ _NO_MODULE = re.compile(
 _UNREADABLE = "Unreadable module directory"
 _PROVIDER_ASKED_FOR = re.compile(
     r"provider ([\w.:-]+/[\w-]+/[\w-]+) was not found|\* ([\w-]+) \(|for provider ([\w.:/-]+/[\w-]+):"
+    r'|missing provider "([\w-]+)"'
 )
 _INCOMPATIBLE = re.compile(r"(?i)Incompatible API version with plugin[^\]]*\]?")
 _NOT_BUILT_IN = re.compile(r": provider (\S+) couldn't be found")
