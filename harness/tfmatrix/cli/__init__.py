@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs only when it runs, to keep `--help` quick."""
 
+import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -109,6 +110,7 @@ def execute(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # at the default, a tenth of the start-up goes to collecting nothing
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) == signal.SIG_DFL:
             signal.signal(ending, signal.default_int_handler)

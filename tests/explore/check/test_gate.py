@@ -123,6 +123,14 @@ def test_fix_writes_the_measured_floor_and_nothing_else(module):
     assert claim(folder.cli("check", "--quick", "--json", *NEW), "random")["status"] == "holding"
 
 
+def test_fix_writes_a_constraint_that_a_generator_escaped(module):
+    required = '{"required_providers": {"random": {"version": "\\u003e= 3.0"}}}'
+    text = f'{{"terraform": {required}, "resource": {{"random_bytes": {{"a": {{"length": 8}}}}}}}}'
+    folder = module({"main.tf.json": text})
+    assert folder.cli("check", "--quick", "--fix", *NEW).status == 1
+    assert (folder.root / "main.tf.json").read_text() == text.replace("\\u003e= 3.0", ">= 3.6.0")
+
+
 def test_a_floor_that_is_not_known_to_the_release_is_not_written(module):
     folder = module({"main.tf": FALSE})
     assert folder.cli("check", "--fix", *OLD_AND_NEW).status == 1

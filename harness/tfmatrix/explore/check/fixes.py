@@ -25,6 +25,7 @@ class Fix:
     file: Path  # with links resolved
     start: int  # the bytes between its quotes
     end: int
+    was: bytes
     constraint: str
     line: str  # the whole line, as it should read
 
@@ -84,7 +85,7 @@ def write_fixes(fixes: Iterable[Fix]) -> None:
     chosen = {(fix.file, fix.start): fix for fix in sorted(fixes, key=_floor_of)}
     for (file, _), fix in sorted(chosen.items(), key=lambda item: item[0], reverse=True):
         source = read_file(file)
-        if source[fix.start : fix.end].decode(errors="replace").strip() != fix.declared.constraint.text:
+        if source[fix.start : fix.end] != fix.was:
             raise Fatal(f"{file} changed during the check.", "Run it again.")
         try:
             with tempfile.NamedTemporaryFile(dir=file.parent, prefix=".", delete=False) as new:
@@ -119,9 +120,9 @@ def _placed(claim: Claim, declared: Declaration, text: str) -> Fix | None:
     for package, placed in module_at(file.parent).constraints():
         value = placed.value
         start, end = value.start + 1, value.end - 1
-        is_plain = source[start:end].decode(errors="replace").strip() == declared.constraint.text
-        if is_plain and (package, placed.file, value.line) == (declared.package, file.name, declared.line):
+        is_quoted = source[value.start : start] == source[end : value.end] == b'"'
+        if is_quoted and (package, placed.file, value.line) == (declared.package, file.name, declared.line):
             before, after = source[:start].rpartition(b"\n")[2], source[end:].partition(b"\n")[0]
             line = (before + text.encode() + after).decode("utf-8-sig", errors="replace").strip()
-            return Fix(declared, file.resolve(), start, end, text, line)
+            return Fix(declared, file.resolve(), start, end, source[start:end], text, line)
     return None
