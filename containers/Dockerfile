@@ -1,7 +1,7 @@
 # Adds one engine or provider to an image. tfmatrix builds a toolchain's image one program at a time,
 # providers first, so that engines share the large layers.
 #
-# The base needs a shell, tar and glibc's loader. With busybox's nc, calls to a cloud also fail at once.
+# The base needs a shell, tar and glibc's loader. A cell with a cloud also needs busybox's nc.
 ARG BASE=busybox:1.37-glibc
 FROM ${BASE}
 USER 65534:65534
