@@ -60,16 +60,16 @@ def reserving(store: Store, size: int) -> Iterator[None]:
 def claimed_bytes(store: Store) -> int:
     """What any run is using, and what other runs have reserved. Trimming cannot free it."""
     others = [size for note, size in _reservations(store).items() if note.parent != store.scratch.path]
-    return sum(others) + size_of(item for item in items(store) if _is_in_use(store, item))
+    with store.lock("trim"):  # while an item is being asked about, it cannot be removed
+        return sum(others) + size_of(item for item in items(store) if _is_in_use(store, item))
 
 
 def trim(store: Store, *, unused_since: float = math.inf) -> None:
     """Remove the least recently used items, until the rest and what is on its way fit the budget."""
     with store.lock("trim"):
-        listed = items(store)
-        excess = (
-            size_of(listed) + sum(_reservations(store).values()) - budget_bytes(store.root, size_of(listed))
-        )
+        # In this order, a build that arrives meanwhile is counted twice rather than not at all.
+        reserved, listed = sum(_reservations(store).values()), items(store)
+        excess = size_of(listed) + reserved - budget_bytes(store.root, size_of(listed))
         for item in sorted(listed, key=_turn):
             if excess > 0 and item.last_used < unused_since and _remove(store, item):
                 excess -= item.size
