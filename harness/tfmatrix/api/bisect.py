@@ -9,7 +9,7 @@ from tfmatrix.api.base import HarnessBase
 from tfmatrix.matrix.plain_folder import variant_at
 
 if TYPE_CHECKING:
-    from tfmatrix.explore.bisection import Bisection
+    from tfmatrix.bisect.bisection import Bisection
 
 
 class BisectMethods(HarnessBase):
@@ -24,8 +24,8 @@ class BisectMethods(HarnessBase):
         **given: Unpack[FolderArguments],
     ) -> "Bisection":
         """Find every release at which a case or a folder behaves differently. One version must be a range."""
-        from tfmatrix.explore.bisect_line import line_of, moving_package
-        from tfmatrix.explore.bisection import bisect_line
+        from tfmatrix.bisect.bisection import bisect_line
+        from tfmatrix.bisect.line import line_of, moving_package
 
         flags, options = arguments.version_lists(given), arguments.folder_options(given)
         moving_package(flags)

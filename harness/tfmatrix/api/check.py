@@ -11,7 +11,7 @@ from tfmatrix.errors import Fatal
 from tfmatrix.spec.check import Requirement
 
 if TYPE_CHECKING:
-    from tfmatrix.explore.check.report import CheckReport
+    from tfmatrix.check.report import CheckReport
 
 
 class CheckMethods(HarnessBase):
@@ -36,11 +36,11 @@ class CheckMethods(HarnessBase):
 
         What is left at None is as `check:` in matrix.yaml says.
         """
-        from tfmatrix.explore.check.checking import check_modules
-        from tfmatrix.explore.check.documents import for_history
-        from tfmatrix.explore.check.fixes import write_fixes
-        from tfmatrix.explore.check.options import Options
-        from tfmatrix.explore.check.result_cache import ResultCache
+        from tfmatrix.check.checking import check_modules
+        from tfmatrix.check.documents import for_history
+        from tfmatrix.check.fixes import write_fixes
+        from tfmatrix.check.options import Options
+        from tfmatrix.check.result_cache import ResultCache
 
         if require not in (None, *get_args(Requirement)):
             raise Fatal(f"--require {require} is not a depth.", "Give validate, plan or test.")

@@ -8,7 +8,7 @@ from tfmatrix.api.arguments import InputArguments, PathLike
 from tfmatrix.api.base import HarnessBase
 
 if TYPE_CHECKING:
-    from tfmatrix.explore.diff.comparison import Comparison
+    from tfmatrix.diff.comparison import Comparison
 
 
 class DiffMethods(HarnessBase):
@@ -25,8 +25,8 @@ class DiffMethods(HarnessBase):
         **given: Unpack[InputArguments],
     ) -> "Comparison":
         """What a plan does differently after an upgrade. A side is written like rev=main,terraform=1.5.7."""
-        from tfmatrix.explore.diff.diffing import diff_module
-        from tfmatrix.explore.diff.sides import Side
+        from tfmatrix.diff.diffing import diff_module
+        from tfmatrix.diff.sides import Side
 
         arguments.refuse_unknown(given, InputArguments)
         flags, sides = arguments.input_flags(given), (Side.parse("--from", before), Side.parse("--to", after))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from tfmatrix.api.base import HarnessBase
 
 if TYPE_CHECKING:
-    from tfmatrix.explore.doctor import DoctorReport
+    from tfmatrix.doctor import DoctorReport
 
 
 class DoctorMethods(HarnessBase):
@@ -13,7 +13,7 @@ class DoctorMethods(HarnessBase):
 
     def doctor(self) -> "DoctorReport":
         """Run a cell in each runtime and verify a build from each source. Nothing goes into history."""
-        from tfmatrix.explore.doctor import examine
+        from tfmatrix.doctor import examine
 
         with self:
             return examine(self.project)

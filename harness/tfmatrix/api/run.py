@@ -9,11 +9,11 @@ from tfmatrix.api.arguments import Paths, Texts, VersionArguments
 from tfmatrix.api.base import HarnessBase
 from tfmatrix.execution import schedule
 from tfmatrix.execution.preflight import preflight
-from tfmatrix.execution.secrets.hashes import fingerprint
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.matrix.filter import Narrowing
 from tfmatrix.model.results import Exit, Result, document, exit_status
 from tfmatrix.model.status import EXCUSED, EXPECTED
+from tfmatrix.secrets.hashes import fingerprint
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from tfmatrix.model.selectors import Selector
 from tfmatrix.model.toolchain import ENGINES
 
 if TYPE_CHECKING:
-    from tfmatrix.explore.shrink.publishing import Shrunk
+    from tfmatrix.shrink.publishing import Shrunk
 
 
 class ShrinkMethods(HarnessBase):
@@ -37,8 +37,8 @@ class ShrinkMethods(HarnessBase):
         difference to keep, where there are several. After Ctrl-C it returns what it has.
         """
         from tfmatrix.execution.concurrency import usable_cores
-        from tfmatrix.explore.shrink.publishing import check_out
-        from tfmatrix.explore.shrink.shrinking import Request, shrink
+        from tfmatrix.shrink.publishing import check_out
+        from tfmatrix.shrink.shrinking import Request, shrink
 
         flags, options = arguments.version_lists(given), arguments.folder_options(given)
         sides = _sides(flags, before, after)

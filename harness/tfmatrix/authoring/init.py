@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tfmatrix.errors import Fatal
+from tfmatrix.hcl.modules import config_names
 from tfmatrix.matrix.discovery import CASE_NAMES, MATRIX_NAMES, find_root, spec_file
 from tfmatrix.spec.json_schema import KINDS, schema_text
-from tfmatrix.workspace.module import config_names
 
 WORKFLOW = ".github/workflows/tfmatrix.yml"
 CHECK_WORKFLOW = ".github/workflows/tfmatrix-check.yml"

@@ -9,7 +9,8 @@ from typing import Any
 from tfmatrix.compare.behaviour import Behaviour
 from tfmatrix.compare.facts import TEXTS, VARIES, Fact
 from tfmatrix.compare.messages import escaped
-from tfmatrix.model.results import NO_CHANGE, SENSITIVE
+from tfmatrix.model.hidden import SENSITIVE
+from tfmatrix.model.results import NO_CHANGE
 from tfmatrix.spec.rules import Facts, is_regex
 from tfmatrix.text import as_json
 

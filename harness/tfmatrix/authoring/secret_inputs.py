@@ -9,8 +9,8 @@ from typing import Any
 
 import yaml
 
-from tfmatrix.execution.secrets.finding import VAR_FLAG, CellSecrets, is_secret_environment
 from tfmatrix.matrix.cells import Cell
+from tfmatrix.secrets.finding import VAR_FLAG, CellSecrets, is_secret_environment
 from tfmatrix.spec.yaml_text import block
 
 _FILE = "inputs/secrets.tfvars"

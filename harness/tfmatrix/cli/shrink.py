@@ -58,8 +58,8 @@ def shrink(
     as_json: options.Json = False,
 ) -> None:
     """Cut a failing configuration down to a few lines that can be published."""
-    from tfmatrix.explore.shrink.publishing import Stop
     from tfmatrix.render.shrink import bug_report, summary
+    from tfmatrix.shrink.publishing import Stop
 
     harness = options.harness(path if path.exists() else None, runtime, jobs, direct)
     found = harness.shrink(

@@ -56,7 +56,7 @@ def schema(
     runtime: options.Runtime = "auto",
 ) -> None:
     """Record a provider's schema, for cases to use where no source has the build."""
-    from tfmatrix.explore.schema import record_schema
+    from tfmatrix.authoring.schema import record_schema
     from tfmatrix.matrix.toolchains import VersionLists, one_build
 
     [(name, selectors)] = VersionLists.from_flags(None, None, [provider]).providers.items()

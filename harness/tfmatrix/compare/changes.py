@@ -9,8 +9,8 @@ from itertools import zip_longest
 from typing import Any, Literal
 
 from tfmatrix.compare.values import same_value
-from tfmatrix.model.hidden import Hidden, unhidden
-from tfmatrix.model.results import SENSITIVE, UNKNOWN
+from tfmatrix.model.hidden import SENSITIVE, Hidden, unhidden
+from tfmatrix.model.results import UNKNOWN
 
 # `unknown`: known on one side, and on the other only after apply.
 Kind = Literal["action", "output", "changed", "added", "removed", "unknown"]

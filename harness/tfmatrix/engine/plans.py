@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from tfmatrix.engine.diagnostics import events
-from tfmatrix.model.results import SENSITIVE, UNKNOWN, Action
+from tfmatrix.model.hidden import SENSITIVE
+from tfmatrix.model.results import UNKNOWN, Action
 
 # Plans before 0.15 do not mark what a provider calls sensitive, so names have to tell.
 SECRET_NAME = re.compile(

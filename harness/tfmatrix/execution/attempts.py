@@ -6,12 +6,12 @@ from pathlib import Path
 
 from tfmatrix.compare.verdict import judge
 from tfmatrix.execution.conclusion import conclude
-from tfmatrix.execution.secrets.concealment import Concealment, Shown
-from tfmatrix.execution.secrets.finding import CellSecrets
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.model.results import Observation, Result
 from tfmatrix.model.toolchain import Build
 from tfmatrix.runtime.base import Runtime
+from tfmatrix.secrets.concealment import Concealment, Shown
+from tfmatrix.secrets.finding import CellSecrets
 
 # Runs a cell once, perhaps alone and keeping its files, and says how many seconds that took.
 Attempt = Callable[[Cell, bool, Path | None], tuple[Observation, float]]

@@ -6,13 +6,13 @@ from functools import partial
 
 from tfmatrix import limits
 from tfmatrix.compare.verdict import Judgement
-from tfmatrix.execution.secrets.concealment import Shown
 from tfmatrix.execution.stub_files import unused_stubs, used_stubs
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.model.hidden import Hidden
 from tfmatrix.model.not_run import NoBuild
 from tfmatrix.model.results import BuildInfo, Diagnostic, Observation, Result, StepResult
 from tfmatrix.model.words import shortened
+from tfmatrix.secrets.concealment import Shown
 
 _MOST_DIAGNOSTICS = 100
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tfmatrix.errors import MachineError
+from tfmatrix.hcl.blocks import Block
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.matrix.modules import module_calls
 from tfmatrix.model.results import Observation
@@ -15,7 +16,6 @@ from tfmatrix.model.steps import Step, hashed
 from tfmatrix.model.stub_names import ADDRESS_ARGUMENT, ALL_THE_REST, REMOTE_STATE, Address, data_instances
 from tfmatrix.model.tree import Entry, joined
 from tfmatrix.model.value_types import type_of_value
-from tfmatrix.workspace.hcl import Block
 
 STUB_OVERRIDE_FILE = "zz_tfmatrix_stubs_override.tf"
 

@@ -4,10 +4,10 @@ import posixpath
 
 from tfmatrix import limits
 from tfmatrix.engine.eras import Era
+from tfmatrix.hcl.modules import Module, config_names
 from tfmatrix.model.configuration import Configuration
 from tfmatrix.model.steps import Target
 from tfmatrix.model.tree import joined
-from tfmatrix.workspace.module import Module, config_names
 
 Calls = tuple[str, ...]  # the names of the module blocks that lead from the root to a module
 _MOST_LINK_HOPS = 40

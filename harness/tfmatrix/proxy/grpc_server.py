@@ -12,8 +12,10 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol
 
+import grpc
+
 from tfmatrix.proxy.messages import STREAMING_CALLS
-from tfmatrix.proxy.rpc import OPTIONS, grpc
+from tfmatrix.proxy.rpc import OPTIONS
 from tfmatrix.runtime.connections import accept_all, pump, start_thread
 
 

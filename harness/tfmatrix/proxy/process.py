@@ -8,11 +8,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
 
+import grpc
+
 from tfmatrix.engine.commands import handshake
 from tfmatrix.engine.output import panic_value
 from tfmatrix.errors import Exhausted, MachineError
 from tfmatrix.proxy.messages import IDENTITY_CALL, SCHEMA_CALLS
-from tfmatrix.proxy.rpc import OPTIONS, grpc
+from tfmatrix.proxy.rpc import OPTIONS
 from tfmatrix.proxy.schemas import ProviderSchema
 from tfmatrix.runtime.base import Box
 from tfmatrix.runtime.shell import Shell, command_line

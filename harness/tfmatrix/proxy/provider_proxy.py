@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import grpc
+
 from tfmatrix.errors import MachineError
 from tfmatrix.proxy import messages
 from tfmatrix.proxy.given_state import GivenState
@@ -15,7 +17,6 @@ from tfmatrix.proxy.grpc_server import Refusal
 from tfmatrix.proxy.notes import ProxyNotes
 from tfmatrix.proxy.process import ProviderProcess
 from tfmatrix.proxy.refused_calls import RefusalTracer
-from tfmatrix.proxy.rpc import grpc
 from tfmatrix.proxy.schema_only import SchemaOnlyProvider
 from tfmatrix.proxy.schemas import ProviderSchema
 from tfmatrix.proxy.stubs import StubbedProvider, Stubs

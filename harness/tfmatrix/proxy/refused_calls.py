@@ -5,9 +5,10 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+import grpc
+
 from tfmatrix.cloud.refusals import MARK, Refusals, Refused
 from tfmatrix.proxy import messages
-from tfmatrix.proxy.rpc import grpc
 
 _UNREPEATABLE = ("ApplyResourceChange", "OpenEphemeralResource")
 

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from contextlib import closing
 from functools import partial
 
+import grpc
+
 from tfmatrix.engine.eras import Era
 from tfmatrix.errors import MachineError
 from tfmatrix.model.toolchain import Build
 from tfmatrix.proxy.grpc_server import GrpcServer
 from tfmatrix.proxy.process import ProviderProcess
-from tfmatrix.proxy.rpc import grpc
 from tfmatrix.proxy.schema_only import schema_from_recording
 from tfmatrix.proxy.schemas import ProviderSchema
 from tfmatrix.runtime.base import Programs, Runtime

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
+from tfmatrix.bisect.bisection import Bisection
+from tfmatrix.bisect.search import Boundary
 from tfmatrix.compare.behaviour import EMULATOR_DOUBT, Behaviour
 from tfmatrix.compare.facts import TEXTS, VARIES, Fact
 from tfmatrix.compare.messages import Message, telling_diagnostics
-from tfmatrix.explore.bisect import Boundary
-from tfmatrix.explore.bisection import Bisection
-from tfmatrix.model.results import SENSITIVE, UNKNOWN
+from tfmatrix.model.hidden import SENSITIVE
+from tfmatrix.model.results import UNKNOWN
 from tfmatrix.model.toolchain import ENGINE_TITLES
 from tfmatrix.model.versions import Version
 from tfmatrix.model.words import qualified

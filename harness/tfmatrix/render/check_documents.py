@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from tfmatrix.explore.check.findings import Finding
-from tfmatrix.explore.check.report import CheckReport, ModuleReport
-from tfmatrix.explore.check.titles import title
+from tfmatrix.check.findings import Finding
+from tfmatrix.check.report import CheckReport, ModuleReport
+from tfmatrix.check.titles import title
 from tfmatrix.matrix.input_flags import as_argument
 from tfmatrix.model.results import Exit
 from tfmatrix.text import printable

@@ -5,13 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from tfmatrix.explore.check.claims import errors_of
-from tfmatrix.explore.check.evidence import failed, why_stopped
-from tfmatrix.explore.check.findings import TROUBLE
-from tfmatrix.explore.check.notes import Deprecation, Difference
-from tfmatrix.explore.check.report import ModuleReport
-from tfmatrix.explore.check.subject import Subject
-from tfmatrix.explore.check.titles import title
+from tfmatrix.check.claims import errors_of
+from tfmatrix.check.evidence import failed, why_stopped
+from tfmatrix.check.findings import TROUBLE
+from tfmatrix.check.notes import Deprecation, Difference
+from tfmatrix.check.report import ModuleReport
+from tfmatrix.check.subject import Subject
+from tfmatrix.check.titles import title
 from tfmatrix.model.versions import Version
 from tfmatrix.render.check_text import build_title, show_errors
 from tfmatrix.render.console import first, heading, paragraph

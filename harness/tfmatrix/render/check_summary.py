@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from tfmatrix.explore.check.claims import Claim, errors_of
-from tfmatrix.explore.check.findings import Finding
-from tfmatrix.explore.check.report import CheckReport, ModuleReport
-from tfmatrix.explore.check.titles import title
+from tfmatrix.check.claims import Claim, errors_of
+from tfmatrix.check.findings import Finding
+from tfmatrix.check.report import CheckReport, ModuleReport
+from tfmatrix.check.titles import title
 from tfmatrix.matrix.input_flags import as_argument
 from tfmatrix.model.results import Exit
 from tfmatrix.render.check_evidence import show_evidence, spans

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from tfmatrix.explore.check.folders import Folder
-from tfmatrix.explore.check.titles import title
+from tfmatrix.check.folders import Folder
+from tfmatrix.check.titles import title
 from tfmatrix.model.results import BuildInfo, Diagnostic
 from tfmatrix.model.toolchain import Build
 from tfmatrix.render.console import first, paragraph, say, width

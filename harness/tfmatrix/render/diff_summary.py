@@ -3,9 +3,9 @@
 from collections import Counter
 from itertools import groupby
 
+from tfmatrix.check.evidence import failed, next_step, why_stopped
 from tfmatrix.compare.changes import Change
-from tfmatrix.explore.check.evidence import failed, next_step, why_stopped
-from tfmatrix.explore.diff.comparison import Comparison
+from tfmatrix.diff.comparison import Comparison
 from tfmatrix.model.results import NO_CHANGE, UNKNOWN, Result
 from tfmatrix.render.check_text import build_title, show_errors
 from tfmatrix.render.console import first, heading, paragraph, say

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from tfmatrix.render.console import say
 
 if TYPE_CHECKING:
-    from tfmatrix.explore.doctor import DoctorReport
+    from tfmatrix.doctor import DoctorReport
 
 
 def print_doctor(report: "DoctorReport") -> None:

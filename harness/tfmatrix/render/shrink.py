@@ -4,13 +4,13 @@ import shlex
 from collections.abc import Iterator
 
 from tfmatrix.compare.messages import telling_diagnostics
-from tfmatrix.explore.shrink.candidate import SETTINGS, is_hcl
-from tfmatrix.explore.shrink.private import PLACEHOLDER
-from tfmatrix.explore.shrink.publishing import Shrunk, Stop
 from tfmatrix.model.results import Result
 from tfmatrix.model.toolchain import ENGINE_TITLES
 from tfmatrix.model.words import qualified, stand_ins
 from tfmatrix.render.markdown import code_block, code_span, steps_sentence
+from tfmatrix.shrink.candidate import SETTINGS, is_hcl
+from tfmatrix.shrink.private import PLACEHOLDER
+from tfmatrix.shrink.publishing import Shrunk, Stop
 from tfmatrix.text import clipped, counted, ending, listed, some
 
 _MOST_WORDS = 40

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from tfmatrix.hcl.blocks import Block
+from tfmatrix.hcl.edits import Edit
+from tfmatrix.hcl.modules import Module
 from tfmatrix.model.configuration import BackendKind
-from tfmatrix.workspace.edits import Edit
-from tfmatrix.workspace.hcl import Block
-from tfmatrix.workspace.module import Module
 
 
 def backend_of(module: Module) -> Block | None:

@@ -8,12 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tfmatrix.hcl import edits
+from tfmatrix.hcl.modules import Module, config_names
 from tfmatrix.model.configuration import Configuration
 from tfmatrix.model.toolchain import provider_name
 from tfmatrix.model.tree import Entry, Tree, joined
 from tfmatrix.store.source import NoAnswer, Rejected
-from tfmatrix.workspace import backend, edits
-from tfmatrix.workspace.module import Module, config_names
+from tfmatrix.workspace import backend
 from tfmatrix.workspace.view import View, view_of, words_of
 from tfmatrix.workspace.walk import REMOTE_FOLDER, FetchModule, Walk, declared_in
 

@@ -5,9 +5,10 @@ import re
 from pathlib import Path
 
 from tfmatrix.errors import Fatal
-from tfmatrix.workspace.configuration import FetchModule, Loader
-from tfmatrix.workspace.module import config_names
+from tfmatrix.hcl.modules import config_names
+from tfmatrix.workspace.configuration import Loader
 from tfmatrix.workspace.root import root_of
+from tfmatrix.workspace.walk import FetchModule
 
 _STATE = re.compile(r"\.(tfstate(\..*)?|tfplan)$")
 _TESTS = re.compile(r"\.(tf|tofu)(test|mock)\.(hcl|json)$")

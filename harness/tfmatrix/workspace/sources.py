@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from tfmatrix.workspace.hcl import Value
-from tfmatrix.workspace.module import Module
+from tfmatrix.hcl.blocks import Value
+from tfmatrix.hcl.modules import Module
 
 LOCAL_SOURCE = re.compile(r"\.\.?([/\\]|$)")
 _REFERENCE = re.compile(r"\$\{\s*(local|var)\.([\w-]+)\s*\}")

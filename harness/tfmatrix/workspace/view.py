@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
+from tfmatrix.hcl import edits
+from tfmatrix.hcl.blocks import without_comments, without_escapes
 from tfmatrix.model.configuration import Rest
 from tfmatrix.model.tree import joined
 from tfmatrix.store.lock import LOCK_NAME
-from tfmatrix.workspace import edits, reach
+from tfmatrix.workspace import reach
 from tfmatrix.workspace.backend import state_places
-from tfmatrix.workspace.hcl import without_comments, without_escapes
 from tfmatrix.workspace.root import Root
 from tfmatrix.workspace.tree import NOT_TAKEN, Snapshot, TooLarge
 from tfmatrix.workspace.walk import Walk

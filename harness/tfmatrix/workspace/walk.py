@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING
 
 from tfmatrix import limits
 from tfmatrix.errors import Fatal, MachineError
+from tfmatrix.hcl import edits
+from tfmatrix.hcl.modules import Module, Placed, config_names, read_file
 from tfmatrix.model.configuration import Declaration
 from tfmatrix.model.tree import escapes, joined
 from tfmatrix.model.versions import Constraint
 from tfmatrix.store.modules import RemoteModule, lock_key
-from tfmatrix.workspace import edits
-from tfmatrix.workspace.module import Module, Placed, config_names, read_file
 from tfmatrix.workspace.root import Root
 from tfmatrix.workspace.sources import LOCAL_SOURCE, known_text
 from tfmatrix.workspace.tree import Snapshot

@@ -1,0 +1,1 @@
+"""`bisect`: finds every release at which behaviour changes."""

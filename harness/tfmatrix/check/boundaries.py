@@ -1,0 +1,55 @@
+"""Where the versions that work end, and how exactly that is known."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from tfmatrix.check.evidence import WORKS, State
+from tfmatrix.model.versions import Version
+from tfmatrix.text import counted
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """A version that works and one that fails, with no answer between them."""
+
+    works: Version
+    fails: Version
+    planned: bool  # False: `works` was only validated
+    untried: int  # releases on offer between the two
+
+    @property
+    def is_floor(self) -> bool:
+        return self.fails < self.works
+
+    @property
+    def is_exact(self) -> bool:
+        return self.planned and not self.untried
+
+    def __str__(self) -> str:
+        low, high = sorted((self.works, self.fails))
+        if self.untried:
+            what, untried = "floor" if self.is_floor else "break", counted(self.untried, "release")
+            return f"The {what} lies between {low} and {high}, with {untried} not tried between them."
+        if not self.planned:
+            return (
+                f"{self.works} validates; a plan may need {'a newer' if self.is_floor else 'an older'} one."
+            )
+        return f"The measured floor is {self.works}." if self.is_floor else f"It works up to {self.works}."
+
+
+def boundaries(states: Mapping[Version, State], releases: Sequence[Version]) -> list[Boundary]:
+    """The floor, above which nothing fails up to the newest that works; and the break after that one."""
+    working = [version for version in sorted(states) if states[version] in WORKS]
+    failing = [version for version in sorted(states) if states[version] == "fails" and working]
+    below, above = [v for v in failing if v < working[-1]], [v for v in failing if v > working[-1]]
+    pairs = [(next(v for v in working if v > fails), fails) for fails in below[-1:]]
+    pairs += [(working[-1], fails) for fails in above[:1]]
+    return [
+        Boundary(
+            works,
+            fails,
+            states[works] == "planned",
+            sum(min(works, fails) < version < max(works, fails) for version in releases),
+        )
+        for works, fails in pairs
+    ]

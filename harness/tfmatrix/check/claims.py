@@ -1,0 +1,258 @@
+"""What a folder declares about each engine and provider, set against what was measured."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import Literal
+
+from tfmatrix.check.boundaries import Boundary, boundaries
+from tfmatrix.check.choices import FIRST_OPENTOFU, OLDEST, USUAL_OLDEST, Choices
+from tfmatrix.check.evidence import PLANNED, WORKS, State
+from tfmatrix.check.folders import Folder, allowed, lowest_bound
+from tfmatrix.check.subject import Trial
+from tfmatrix.check.survey import Survey
+from tfmatrix.model.configuration import Declaration
+from tfmatrix.model.results import Diagnostic
+from tfmatrix.model.toolchain import ENGINES
+from tfmatrix.model.versions import Version
+from tfmatrix.text import stretch
+
+Status = Literal["false", "holding", "untested", "undeclared"]
+
+_FIRST_SERIES = {"terraform": OLDEST.series, "opentofu": FIRST_OPENTOFU.series}
+_LAST_BEFORE_ONE = 15
+_VERBS = {"planned": "plans", "validated": "validates", "fails": "fails"}
+_BY_WEIGHT: tuple[State, ...] = ("fails", "planned", "validated", "untried")
+
+
+@dataclass(frozen=True, eq=False)
+class Claim:
+    """What one folder declares about one engine or provider, and the trials that bear on it."""
+
+    folder: Folder
+    package: str
+    trials: Sequence[Trial]
+    choices: Choices
+
+    @cached_property
+    def declarations(self) -> list[Declaration]:
+        versions: list[Version | None] = [*self.measured] or [*self.choices.releases(self.package)[:1]]
+        found = (d for version in versions or [None] for d in self.folder.claimed(self.package, version))
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def measured(self) -> dict[Version, Trial]:
+        """The trial that says most about each version, oldest version first. One failure outweighs all."""
+        by_weight = sorted(self.trials, key=lambda trial: _BY_WEIGHT.index(trial.reading.state), reverse=True)
+        return dict(
+            sorted({t.build.version: t for t in by_weight if t.build.version}.items(), key=lambda i: i[0])
+        )
+
+    @property
+    def declared(self) -> str:
+        return ", ".join(dict.fromkeys(declared.constraint.text for declared in self.declarations))
+
+    @property
+    def stretches(self) -> list[tuple[str, list[Version]]]:
+        """Neighbouring versions that did the same, each with a verb for it."""
+        states = ((v, trial.reading.state) for v, trial in self.measured.items())
+        groups = groupby((pair for pair in states if pair[1] in _VERBS), lambda pair: pair[1])
+        return [(_VERBS[state], [version for version, _ in group]) for state, group in groups]
+
+    @property
+    def evidence(self) -> str:
+        return "; ".join(f"{verb} on {stretch(versions)}" for verb, versions in self.stretches)
+
+    def versions(self, *states: str) -> list[Version]:
+        return [version for version, trial in self.measured.items() if trial.reading.state in states]
+
+    @cached_property
+    def broken(self) -> list[Version]:
+        """The failures that the declaration lets through. With none, `init` takes the newest provider."""
+        newest = [] if self.package in ENGINES else self.choices.releases(self.package)[-1:]
+        return [
+            version
+            for version in self.versions("fails")
+            if self.folder.claims(self.package, version)
+            and (self.folder.claimed(self.package, version) or version in newest)
+        ]
+
+    @cached_property
+    def stricter(self) -> list[Declaration]:
+        """Children that refuse a version which the folder declares, the highest floor first."""
+        package, floor = self.package, lowest_bound(self.declarations)
+        witnesses = [*self.choices.releases(package), *([floor] if floor and package != "opentofu" else [])]
+        refusing = (
+            declared
+            for version in witnesses
+            if self.folder.claims(package, version)
+            for declared in self.folder.in_force(package, version)
+            if not allowed([declared], version)
+        )
+        return sorted(dict.fromkeys(refusing), key=lambda d: lowest_bound([d]) or Version((0,)), reverse=True)
+
+    @property
+    def status(self) -> Status:
+        if self.broken or self.stricter:
+            return "false"
+        if not self.declarations:
+            return "undeclared"
+        inside = {v: trial for v, trial in self.measured.items() if self.folder.claims(self.package, v)}
+        planned = any(trial.reading.state == "planned" for trial in inside.values())
+        # A release of a provider that the engine cannot speak to is never installed with it.
+        open_ = [t for t in inside.values() if t.reading.state != "planned" and t.result.outcome != "skipped"]
+        return "holding" if planned and not open_ and self._floor_was_reached else "untested"
+
+    @cached_property
+    def boundaries(self) -> list[Boundary]:
+        states = {version: trial.reading.state for version, trial in self.measured.items()}
+        return boundaries(states, self.choices.releases(self.package))
+
+    @property
+    def crossed(self) -> list[Boundary]:
+        """The boundaries beyond which a declared version fails."""
+        return [b for b in self.boundaries if any((v < b.works) == b.is_floor for v in self.broken)]
+
+    @property
+    def floor(self) -> Version | None:
+        """The version from which it works, if an older one was seen to fail."""
+        return next((boundary.works for boundary in self.boundaries if boundary.is_floor), None)
+
+    @property
+    def witness(self) -> Trial | None:
+        """The failure in the declared range that lies nearest to what works."""
+        below = [version for version in self.broken if self.floor and version < self.floor]
+        return next((self.measured[version] for version in below[-1:] or self.broken), None)
+
+    @property
+    def limits(self) -> list[Trial]:
+        """The failures outside the declared range that lie nearest to what works, each cause once."""
+        working, found = self.versions(*WORKS), dict[object, Trial]()
+        failing = self.versions("fails") if working else []
+        most = 1 if self.package in ENGINES else 2
+        below = [version for version in reversed(failing) if version < working[0]][:most]
+        for version in below + [version for version in failing if version > working[0]][:most]:
+            trial = self.measured[version]
+            if version not in self.broken:
+                found.setdefault(
+                    tuple(map(trial.target.folder.place, errors_of(trial, self.folder)[:1])), trial
+                )
+        return list(found.values())
+
+    @cached_property
+    def untried(self) -> dict[str, list[str]]:
+        """Declared versions and series without an answer, by reason."""
+        found: dict[str, list[str]] = defaultdict(list)
+        for trial in self.trials:
+            version, text = trial.build.version, trial.build.version_text or ""
+            if trial.reading.reason and (not version or self.measured[version] is trial):
+                found[trial.reading.reason].append(text)
+        offered = self.choices.releases(self.package)
+        releases = {version.series for version in offered if self.folder.claims(self.package, version)}
+        tried = {version.series for version in self.measured} | {t.build.wanted for t in self.trials}
+        floor = self._declared_floor
+        if floor and floor.series in tried and floor not in self.measured:
+            found["not asked for" if floor in offered else "no source has a build"].append(str(floor))
+        for series in self._declared_series() if self.trials else ():
+            wanted = not self.choices.quick or (floor and series == floor.series)
+            if wanted and series not in tried and (text := ".".join(map(str, series))) not in tried:
+                found["not asked for" if series in releases else "no source has a build"].append(text)
+        return dict(found)
+
+    @cached_property
+    def _declared_floor(self) -> Version | None:
+        """The first release in the declared range, whether or not a source has it."""
+        bound = lowest_bound(self.declarations)
+        if bound is None or (self.package == "opentofu" and bound < FIRST_OPENTOFU):
+            return None
+        first = next(
+            (v for v in self.choices.releases(self.package) if self.folder.claims(self.package, v)), None
+        )
+        # The vendors list every release, so there the bound is simply a number that none has.
+        is_listed_whole = first in self.measured and self.measured[first].build.source == "official"
+        return first if is_listed_whole or not self.folder.claims(self.package, bound) else bound
+
+    @property
+    def _floor_was_reached(self) -> bool:
+        """A floor is mostly where a declaration is wrong, so no other release can stand for it."""
+        floor, package = self._declared_floor, self.package
+        if floor is None or floor not in self.measured:
+            return floor is None
+        # Where the engine cannot speak to the floor, the first release that it can speak to is the floor.
+        skipped = {version for version, trial in self.measured.items() if trial.result.outcome == "skipped"}
+        later = (v for v in self.choices.releases(package) if v > floor and v not in skipped)
+        spoken = (version for version in later if self.choices.is_spoken(package, version))
+        return floor not in skipped or next(spoken, None) in self.measured
+
+    def _declared_series(self) -> Iterator[tuple[int, ...]]:
+        """Every series of an engine in the declared range; of a provider, the one at its floor."""
+        floor = lowest_bound(self.declarations)
+        if self.package not in ENGINES:
+            yield from [floor.series] if floor else []
+            return
+        first = max(_FIRST_SERIES[self.package], (floor or USUAL_OLDEST).series)
+        last = max((v.series for v in self.choices.releases(self.package)), default=first)
+        every = [(0, minor) for minor in range(_LAST_BEFORE_ONE + 1)] + [(1, n) for n in range(last[1] + 1)]
+        for series in every:
+            at_floor = floor and series == floor.series
+            if first <= series <= last and (
+                at_floor or self.folder.claims(self.package, Version((*series, 0)))
+            ):
+                yield series
+
+
+def claims_of(survey: Survey) -> list[Claim]:
+    trials: dict[tuple[Folder, str], list[Trial]] = defaultdict(list)
+    for target in survey.targets:
+        for package, line in target.trials.items():
+            for trial in line.values():
+                for folder in _concerned(trial, survey.folders):
+                    trials[folder, package].append(trial)
+    engines = [name for name in ENGINES if name in (survey.choices.flags.engines or ENGINES)]
+    return [
+        Claim(folder, package, trials[folder, package], survey.choices)
+        for folder in survey.folders
+        for package in (*ENGINES, *survey.choices.searched(folder))
+        if trials[folder, package] or package in engines or package not in ENGINES
+    ]
+
+
+def errors_of(trial: Trial, folder: Folder) -> list[Diagnostic]:
+    """The errors of a trial, those in the folder's own modules first."""
+    return sorted(trial.result.errors, key=lambda error: not _lies_in(folder, trial, error))
+
+
+def _concerned(trial: Trial, folders: Sequence[Folder]) -> list[Folder]:
+    """An example speaks for the modules that it calls, except by a failure in its own files.
+
+    A child speaks only against its parent, and only by failing whatever the inputs.
+    """
+    target, package = trial.target, trial.build.name
+    folder, fails = target.folder, trial.reading.state == "fails"
+    if folder.role == "child":
+        uses = package in (*ENGINES, *folder.named.providers)
+        return (
+            [folder, folder.named]
+            if uses and fails and trial.result.step in ("init", "validate")
+            else [folder]
+        )
+    called = [
+        other
+        for other in folders
+        if other.role == "named"
+        and other is not folder
+        and other.path in folder.modules
+        and package in (*ENGINES, *other.providers)
+    ]
+    if fails:
+        blamed = [other for other in called if any(_lies_in(other, trial, e) for e in trial.result.errors)]
+        return blamed if blamed and folder.role == "example" else [folder, *blamed]
+    planned = trial.reading.state == "planned"
+    return [folder, *(other for other in called if planned and target.depth_of(other.path) == PLANNED)]
+
+
+def _lies_in(folder: Folder, trial: Trial, error: Diagnostic) -> bool:
+    file = trial.target.folder.file_of(error)
+    return file is not None and file.parent.resolve() in folder.modules

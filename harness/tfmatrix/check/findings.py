@@ -1,0 +1,143 @@
+"""What decides a check's exit status. Every output shows these same findings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from tfmatrix.check import own_tests
+from tfmatrix.check.claims import Claim, errors_of
+from tfmatrix.check.evidence import failed, why_stopped
+from tfmatrix.check.fixes import Fix, fixes_of
+from tfmatrix.check.folders import Folder
+from tfmatrix.check.options import Options
+from tfmatrix.check.subject import Subject
+from tfmatrix.check.titles import title
+from tfmatrix.model.configuration import Declaration
+from tfmatrix.model.results import Diagnostic, Exit, Result
+from tfmatrix.model.toolchain import package_name, refers_to
+from tfmatrix.spec.check import Accepted
+from tfmatrix.text import clipped, some
+
+Kind = Literal["false", "broken", "tests", "unreached", "incomplete"]
+TROUBLE = ("error", "timeout", "unavailable")
+_LONGEST_ERROR = 300
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One reason why a check does not pass."""
+
+    kind: Kind
+    folder: Folder
+    message: str
+    file: Path | None = None
+    line: int | None = None
+    claim: Claim | None = None  # the one that is false
+    fixes: Sequence[Fix] = ()
+    target: Subject | None = None  # the one that is broken
+    result: Result | None = None  # and how
+    accepted: Accepted | None = None
+
+    @property
+    def name(self) -> str:
+        """What `accept` calls it."""
+        return self.claim.package.removeprefix("hashicorp/") if self.claim else self.kind
+
+    @property
+    def status(self) -> Exit:
+        if self.accepted:
+            return Exit.OK
+        return Exit.INCOMPLETE if self.kind in ("unreached", "incomplete") else Exit.SURPRISE
+
+    def with_acceptance(self, options: Options) -> "Finding":
+        """Nothing accepts machine trouble."""
+        matching = (
+            a
+            for a in options.settings.accept
+            if options.is_named_by(a.folder, self.folder.path) and self._is(a)
+        )
+        return self if self.kind == "incomplete" else replace(self, accepted=next(matching, None))
+
+    def _is(self, accepted: Accepted) -> bool:
+        if not self.claim:
+            return accepted.finding == self.kind
+        versions = accepted.versions
+        within = not versions or all(versions.allows(version) for version in self.claim.broken)
+        return within and refers_to(package_name(accepted.finding), self.claim.package)
+
+
+def false_declaration(claim: Claim) -> Finding:
+    folder, name, fixes = claim.folder, title(claim.package), fixes_of(claim)
+    words = [f'{name} "{claim.declared}" is false.' if claim.declarations else f"{name} has no constraint."]
+    words += [f'{folder.place(child)} asks for "{child.constraint}".' for child in claim.stricter[:1]]
+    places: list[tuple[Folder, Declaration | Diagnostic]] = [(folder, d) for d in claim.declarations]
+    if trial := claim.witness:
+        errors = errors_of(trial, folder)
+        said = _said(trial.target.folder, errors)
+        words += [f"{trial.build.version} fails at {trial.result.step}{said}.", *map(str, claim.crossed)]
+        places += [(trial.target.folder, error) for error in errors]
+    words += [f"Write `{fix.line}`." for fix in fixes[:1]]
+    return Finding("false", folder, " ".join(words), *_first_place(places), claim=claim, fixes=fixes)
+
+
+def broken(target: Subject) -> Iterator[Finding]:
+    if result := target.breakage:
+        yield _failure("broken", target, result, f"Every version tried fails at {result.step}")
+
+
+def broken_tests(target: Subject, newest_engines: Sequence[str]) -> Iterator[Finding]:
+    """A test file that is rejected is broken only if the newest engine rejects it too."""
+    runs = target.tests
+    failing = [
+        run
+        for run in runs
+        if own_tests.counts(run)
+        and (
+            own_tests.is_about_the_module(run) or title(run.engine.name, run.engine.version) in newest_engines
+        )
+    ]
+    if failing and not any(run.outcome == "pass" for run in runs):
+        yield _failure("tests", target, failing[0], "Its tests fail on every version tried")
+
+
+def unreached(folder: Folder, reached: str, required: str, targets: Sequence[Subject]) -> Finding:
+    own = next((target for target in targets if target.folder is folder), None)
+    why, places = "", []
+    if required == "test" and reached == "plan":
+        why = ": no run of its tests passed" if folder.test_files else ": it has no test file"
+    elif own and failed(own.reference):
+        why, places = _said(folder, own.reference.errors), [(folder, e) for e in own.reference.errors]
+    elif own and (reason := why_stopped(own.reference)):
+        why = f": {reason}"
+    return Finding("unreached", folder, f"It did not get as far as {required}{why}.", *_first_place(places))
+
+
+def incomplete(folder: Folder, targets: Sequence[Subject]) -> Iterator[Finding]:
+    """The machine failed, or a version that was chosen could not be had."""
+    results = [target.reference for target in targets if target.reference.outcome in ("error", "timeout")]
+    results += [run for target in targets for run in target.tests if run.outcome in ("error", "timeout")]
+    results += [trial.plan for t in targets for trial in t.all_trials if trial.plan.outcome in TROUBLE]
+    if reasons := list(dict.fromkeys(result.reason or result.outcome for result in results)):
+        yield Finding("incomplete", folder, f"Not all of it could run: {some(reasons, 2)}.")
+
+
+def _failure(kind: Kind, target: Subject, result: Result, words: str) -> Finding:
+    folder = target.folder
+    words += f" with {target.given.name}" if target.given.name else ""
+    place = _first_place([(folder, error) for error in result.errors])
+    return Finding(
+        kind, folder, f"{words}{_said(folder, result.errors)}.", *place, target=target, result=result
+    )
+
+
+def _said(folder: Folder, errors: Sequence[Diagnostic]) -> str:
+    if not errors:
+        return ""
+    words = clipped(errors[0].as_line(), _LONGEST_ERROR).removesuffix(".")
+    return f" ({place}: {words})" if (place := folder.place(errors[0])) else f" ({words})"
+
+
+def _first_place(places: Sequence[tuple[Folder, Declaration | Diagnostic]]) -> tuple[Path | None, int | None]:
+    real = ((file, said.line) for folder, said in places if (file := folder.real_file(said)))
+    return next(real, (None, None))

@@ -1,0 +1,152 @@
+"""The two sides of a diff: each one's code and toolchain, and its cell."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tfmatrix.check.choices import Choices
+from tfmatrix.check.folders import Folder
+from tfmatrix.engine.eras import Era
+from tfmatrix.errors import Fatal
+from tfmatrix.hcl.blocks import read_hcl
+from tfmatrix.matrix.cells import Case, Cell
+from tfmatrix.matrix.input_flags import InputSet
+from tfmatrix.matrix.toolchains import one_build, parse_toolchain
+from tfmatrix.model.selectors import Selector
+from tfmatrix.model.steps import Inputs, Target
+from tfmatrix.model.toolchain import (
+    ENGINES,
+    Build,
+    Toolchain,
+    check_used,
+    provider_name,
+    refers_to,
+    short_name,
+)
+
+_STATE_PROVIDER = re.compile(r'provider\["([\w.:/-]+)"\]')
+_ARN_REGION = re.compile(rb"arn:aws[\w-]*:[\w-]+:([a-z]+(?:-[a-z]+)+-[0-9]):")
+_LOCK_FILE = ".terraform.lock.hcl"
+
+
+@dataclass(frozen=True)
+class Side:
+    """What `--from` or `--to` names."""
+
+    versions: Mapping[str, Selector]
+    revision: str | None = None  # None: the files as they are
+
+    @staticmethod
+    def parse(flag: str, text: str) -> "Side":
+        """A first part without `=` is a revision."""
+        named = parse_toolchain(flag, re.sub(r"^\s*(?=[^=,]+(,|$))", "rev=", text), plain=("rev",))
+        revision = named.pop("rev", None)
+        return Side(
+            {n: s for n, s in named.items() if isinstance(s, Selector)}, str(revision) if revision else None
+        )
+
+    def written(self, toolchain: Toolchain) -> str:
+        """The flag's value that names this side again, whatever is newest by then."""
+        builds = (
+            f"{build.name.removeprefix('hashicorp/')}={build.selector_text}" for build in toolchain.builds
+        )
+        return ",".join([*([f"rev={self.revision}"] if self.revision else []), *builds])
+
+
+def toolchains_of(
+    folders: tuple[Folder, Folder], sides: tuple[Side, Side], state: bytes | None, choices: Choices
+) -> tuple[Toolchain, Toolchain]:
+    """What `--from` leaves out is as locked, or else the newest declared. What `--to` leaves out stays."""
+    for folder in folders:
+        if folder.plain.needs_caller:
+            raise Fatal(
+                f"{folder.path.name} has `configuration_aliases`, so it cannot be planned by itself.",
+                "Name an example that calls it.",
+            )
+    old, new = folders
+    used = sorted({*choices.searched(old), *choices.searched(new), *_providers_in(state)}, key=short_name)
+    before = _resolved({**_locked(old.path, used), **_named(sides[0], used)}, choices)
+    for name in (name for name in used if name not in before):
+        before[name] = choices.newest(old if name in old.providers else new, name)
+    if "engine" not in before:
+        before["engine"] = choices.baseline(old)[0]
+    after = dict(before)
+    if sides[0].revision != sides[1].revision:  # its code may bring versions of its own
+        refused = [
+            n for n in used if (v := before[n].version) and old.accepts(n, v) and not new.accepts(n, v)
+        ]
+        after |= {name: choices.newest(new, name) for name in refused}
+        was, now = _locked(old.path, used), _locked(new.path, used)
+        moved = {name: selector for name, selector in now.items() if was.get(name) != selector}
+        after |= _resolved({n: s for n, s in moved.items() if n not in _named(sides[1], used)}, choices)
+    after |= _resolved(_named(sides[1], used), choices)
+    first, second = (
+        Toolchain(side["engine"], tuple(side[name] for name in used)) for side in (before, after)
+    )
+    if first.builds == second.builds and sides[0].revision == sides[1].revision:
+        raise Fatal(f"--from and --to are both {first}.", "Name an older version or revision in --from.")
+    for folder, engine in zip(folders, (first.engine, second.engine), strict=True):
+        if not Era.of(engine).has_json:
+            raise Fatal(f"{engine} cannot show a plan's values.", "Compare from Terraform 0.12 on.")
+        if folder.is_tofu_only and not Era.of(engine).reads_tofu_files:
+            raise Fatal(f"{engine} does not read .tofu files.", "Compare from OpenTofu 1.8 on.")
+    return first, second
+
+
+def cell_of(
+    case: Case, side: Side, folder: Folder, toolchain: Toolchain, given: InputSet, repeat: str
+) -> Cell:
+    """With a state it plans twice: the first plan shows the proxy what a refresh would have filled in."""
+    target, inputs = (
+        Target(folder.config(toolchain.engine), toolchain),
+        given.for_variables(folder.variables).inputs,
+    )
+    variant = "diff" + (f"@{side.revision.replace('/', ':')}" if side.revision else "")
+    cell = Cell.for_folder(case, variant, target, _in_its_region(inputs), read_plan=True, repeat=repeat)
+    if inputs.state is None:
+        return cell
+    return replace(cell, steps=(*cell.steps, replace(cell.steps[-1], name="plan-2")))
+
+
+def _in_its_region(inputs: Inputs) -> Inputs:
+    """Many configurations take their region from the environment, which a cell does not have."""
+    regions = Counter(_ARN_REGION.findall(inputs.state or b"")).most_common(1)
+    return (
+        replace(inputs, env={"AWS_DEFAULT_REGION": regions[0][0].decode(), **inputs.env})
+        if regions
+        else inputs
+    )
+
+
+def _locked(folder: Path, used: Collection[str]) -> dict[str, Selector]:
+    locked = {}
+    for block in (
+        read_hcl((folder / _LOCK_FILE).read_bytes()).blocks if (folder / _LOCK_FILE).is_file() else ()
+    ):
+        with suppress(ValueError, IndexError):  # the engine would refuse such a file; here it pins nothing
+            locked[provider_name(block.labels[0])] = Selector.parse(block.literal("version") or "")
+    return {name: selector for name, selector in locked.items() if name in used}
+
+
+def _providers_in(state: bytes | None) -> set[str]:
+    """A resource that is gone from the configuration still needs its provider to be deleted."""
+    addresses = _STATE_PROVIDER.findall((state or b"").decode().replace('\\"', '"'))
+    return {provider_name(a) for a in addresses if re.fullmatch(r"[^/]+/(?!builtin/)\w[\w-]*/\w[\w-]*", a)}
+
+
+def _named(side: Side, used: Collection[str]) -> dict[str, Selector]:
+    check_used([name for name in side.versions if name not in ENGINES], used, "The module")
+    known = (*ENGINES, *used)
+    return {
+        next(p for p in known if refers_to(name, p)): selector for name, selector in side.versions.items()
+    }
+
+
+def _resolved(selectors: Mapping[str, Selector], choices: Choices) -> dict[str, Build]:
+    return {
+        "engine" if package in ENGINES else package: one_build(choices.resolver, package, [selector])
+        for package, selector in selectors.items()
+    }

@@ -1,0 +1,187 @@
+"""What a smaller configuration must still do: the same failure, or the same difference."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from tfmatrix.compare.behaviour import Behaviour
+from tfmatrix.compare.changes import Change
+from tfmatrix.compare.facts import TEXTS, Fact, Varying
+from tfmatrix.compare.messages import telling_diagnostics
+from tfmatrix.model.results import Diagnostic, Result
+from tfmatrix.model.tree import joined
+from tfmatrix.shrink.candidate import Candidate
+
+NEUTRAL = re.compile(r"[a-zA-Z][0-9]?|[0-9]|[xX1_-]+")
+# Hints, stack traces, numbers, hashes, and the names that passes make.
+_NOISE = re.compile(
+    r"Did you mean [^?]*\?|\bgoroutine [0-9].*|\b(?:[0-9]\w*|\w+_2|(?=[a-f]*[0-9])[0-9a-f]{7,})\b"
+)
+_MAY_GO = frozenset(
+    ("module", "var", "local", "main", "tf", "json", "tfvars", "tfmatrix", "modules", "remote")
+)
+_FRAME = re.compile(r"(?m)^(?!runtime|panic|testing|created by|.*[pP]anic)([\w./@*()-]+\.[\w.]+)\(")
+_Words = tuple[str, ...]
+
+
+class Clue(NamedTuple):
+    """Where the bug seems to be."""
+
+    text: str = ""  # which may hold addresses
+    path: str = ""
+    line: int = 0
+
+    def span(self, candidate: Candidate) -> tuple[int, int]:
+        """The bytes of its line, without the white space around them."""
+        lines = candidate.files.get(self.path, b"").split(b"\n")
+        if not 0 < self.line <= len(lines):
+            return 0, 0
+        start, own = sum(len(line) + 1 for line in lines[: self.line - 1]), lines[self.line - 1]
+        return start + len(own) - len(own.lstrip()), start + len(own.rstrip())
+
+
+def _words(text: str) -> _Words:
+    return tuple(re.findall(r"\w+", _NOISE.sub(" ", text[:4000])))
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The author's own words, which shrinking may take out of a message or replace with neutral ones."""
+
+    own: frozenset[str]
+
+    def alike(self, old: _Words, new: _Words) -> bool:
+        steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+        return all(
+            all(word in self.own or word in _MAY_GO or NEUTRAL.fullmatch(word) for word in old[i:j])
+            and all(word in _MAY_GO or NEUTRAL.fullmatch(word) for word in new[k:m])
+            for step, i, j, k, m in steps
+            if step != "equal"
+        )
+
+    def among(self, old: _Words, diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
+        return [d for d in diagnostics if self.alike(old, _words(d.message))]
+
+
+def stopping_command(result: Result) -> str | None:
+    """Not the step's name, which changes when an earlier step goes."""
+    return result.steps[-1].command.split()[0] if result.step and result.steps else None
+
+
+def _frame(result: Result) -> list[str]:
+    """The function that panicked. Many panics have the same words."""
+    return _FRAME.findall(result.steps[-1].trace if result.steps else "")[:1]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """The goal where one toolchain fails. Any other must do no worse than it did."""
+
+    like: Result
+    error: Diagnostic | None  # None for a hang, or a crash that says nothing
+    other: Result | None
+    vocabulary: Vocabulary
+
+    def fits(self, side: int, result: Result) -> bool:
+        """Side 0 is the one that fails."""
+        like = self.other if side and self.other else self.like
+        if side and result.outcome == "pass":
+            return True
+        if (result.outcome, stopping_command(result)) != (like.outcome, stopping_command(like)):
+            return False
+        known = [_words(d.message) for d in telling_diagnostics(like)]
+        for diagnostic in telling_diagnostics(result):
+            if not any(self.vocabulary.among(words, [diagnostic]) for words in known):
+                return False
+        if side:
+            return result.outcome != self.like.outcome or not self._found(result)
+        return (not self.error or bool(self._found(result))) and _frame(result) == _frame(like)
+
+    def shown_by(self, results: Sequence[Result], varying: Varying = ()) -> bool:
+        return all(self.fits(side, result) for side, result in enumerate(results))
+
+    def clue(self, candidate: Candidate, results: Sequence[Result]) -> Clue:
+        found = self._found(results[0]) or results[0].errors
+        placed = [d for d in (*found, *results[0].errors) if d.file and d.line]
+        return _clue(candidate, (placed or found)[0]) if found else Clue()
+
+    def _found(self, result: Result) -> list[Diagnostic]:
+        return self.vocabulary.among(_words(self.error.message), result.errors) if self.error else []
+
+
+def _clue(candidate: Candidate, diagnostic: Diagnostic) -> Clue:
+    places = (joined(root, diagnostic.file or "") for root in candidate.roots)
+    path = next((place for place in places if place in candidate.files), "")
+    return Clue("" if path else diagnostic.message, path, diagnostic.line or 0)
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One way in which two passes differ."""
+
+    kind: tuple[str, ...]  # what must stay as it is: the kind of fact, and of its two values
+    subject: _Words  # what may become neutral
+    text: str  # for people
+    fact: Fact | None = None
+    warning: Diagnostic | None = None
+
+
+def differences(results: Sequence[Result], varying: Varying = ()) -> Iterator[Difference]:
+    """From the good side, which is the second, to the bad. The most harmful come first."""
+    after, before = (Behaviour.of([result], varying) for result in results)
+    for fact, change in sorted(before.differences(after), key=_harmlessness):
+        subject = fact.name
+        if fact.kind in ("action", "value"):
+            subject = re.sub(r"\[[^]]*\]", "", fact.name).split(".")[-2] + f" {fact.attribute}"
+        elif fact.kind in TEXTS:
+            old, new = (_words(side.facts.get(fact) or "") for side in (before, after))
+            subject = " ".join(sorted(set(old) ^ set(new)))
+        kind = (fact.kind, *(_shape(text) for text in (change.before, change.after)))
+        yield Difference(kind, _words(subject), f"{fact}: {change.before} → {change.after}", fact)
+    for side, (own, other) in enumerate((results, results[::-1])):
+        known = {warning.summary for warning in other.warnings}
+        for warning in (warning for warning in own.warnings if warning.summary not in known):
+            text = f"{'a lost' if side else 'a new'} warning: {warning.as_line()}"
+            yield Difference(("warning", str(side)), _words(warning.message), text, warning=warning)
+
+
+def _harmlessness(found: tuple[Fact, Change]) -> tuple[bool, ...]:
+    fact, change = found
+    is_vague = any(text.startswith("(") for text in (change.before, change.after)) and fact.kind != "action"
+    return not change.destroys, is_vague, fact.kind == "value", change.kind in ("added", "removed")
+
+
+def _shape(text: str) -> str:
+    """A value's type. Marks, actions, booleans and empty values are kept exactly."""
+    if text in ('""', "[]", "{}") or text[:1] == "(" or text[:1].isalpha():
+        return text
+    return text[:1] if text[:1] in '"[{' else "number"
+
+
+@dataclass(frozen=True)
+class Silent:
+    """The goal where both toolchains pass."""
+
+    like: Difference
+    vocabulary: Vocabulary
+
+    def fits(self, side: int, result: Result) -> bool:
+        return result.outcome == "pass"
+
+    def shown_by(self, results: Sequence[Result], varying: Varying = ()) -> bool:
+        return all(result.outcome == "pass" for result in results) and bool(self.found(results, varying))
+
+    def clue(self, candidate: Candidate, results: Sequence[Result]) -> Clue:
+        found = self.found(results) or self.like
+        if found.warning or not (fact := found.fact):
+            return _clue(candidate, found.warning) if found.warning else Clue()
+        return Clue(f"output.{fact.name}" if fact.kind == "output" else fact.name)
+
+    def found(self, results: Sequence[Result], varying: Varying = ()) -> Difference | None:
+        same_kind = (found for found in differences(results, varying) if found.kind == self.like.kind)
+        return next((d for d in same_kind if self.vocabulary.alike(self.like.subject, d.subject)), None)
+
+
+Goal = Failure | Silent
