@@ -6,4 +6,5 @@ engines:
     - {version: 0.11.0, optional: true}
     - every >= 0.11.14
   opentofu: [every]
+public: true # nothing in these cases is secret
 sources: [conda-forge, official]

@@ -8,7 +8,8 @@ import psutil
 from tfmatrix.engine.commands import Command
 from tfmatrix.engine.output import read_output
 from tfmatrix.execution.classify import Evidence, classify
-from tfmatrix.model.results import Observation, StepResult
+from tfmatrix.model.marks import as_shown
+from tfmatrix.model.results import BuildInfo, CellRun, Observation, Result, StepResult
 
 PASSES = 'output "sum" {\n  value = "${1 + 1}"\n}\n'
 FAILS = 'output "gone" {\n  value = "${var.absent}"\n}\n'
@@ -72,3 +73,18 @@ def observed(outcome, step="plan", *, not_run=None, guessed=(), **fields):
     return Observation(
         (StepResult(step, step, outcome, not_run=not_run, **fields),), not_run, guessed=guessed
     )
+
+
+def cell_run(outcome, step=None, *, engine="1.15.5", providers=(), **shown):
+    """A made-up run of one step, which has `diagnostics`, `outputs`, `actions` or `values`."""
+    build = BuildInfo("terraform", engine, None, None)
+    if "actions" in shown:
+        shown.setdefault("outputs", {})
+    steps = (StepResult(step or "plan", step or "plan", outcome, **shown),)
+    names = {"id": engine, "case": "a", "variant": "b", "runtime": "sandbox"}
+    text = {key: as_shown(value) for key, value in shown.items()}
+    reason = text.pop("remark", None)
+    result = Result(
+        engine=build, providers=providers, outcome=outcome, step=step, reason=reason, **names, **text
+    )
+    return CellRun(Observation(steps, engine=build), result)

@@ -7,18 +7,20 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from tfmatrix.errors import MachineError
+from tfmatrix.execution.runner import Settings
 from tfmatrix.execution.session import Session
-from tfmatrix.execution.settings import Settings
+from tfmatrix.matrix.case_root import Expansion
 from tfmatrix.matrix.cells import Cell
-from tfmatrix.matrix.expand import CaseFile, Expansion
+from tfmatrix.matrix.expand import LoadedCase
 from tfmatrix.matrix.project import Project
+from tfmatrix.matrix.request import Request
 from tfmatrix.matrix.toolchains import VersionLists
 from tfmatrix.model.selectors import Selector
 from tfmatrix.model.toolchain import ENGINES, Build
 from tfmatrix.model.versions import Version
 from tfmatrix.runtime import ISOLATING, NoRuntime
 from tfmatrix.runtime.remedies import remedy
-from tfmatrix.spec.yaml_file import YamlFile
+from tfmatrix.spec.models import CaseSpec
 from tfmatrix.store import upkeep
 from tfmatrix.store.cache import Store
 from tfmatrix.store.installer import Installer
@@ -75,11 +77,11 @@ def examine(project: Project) -> DoctorReport:
 
 def _check_runtime(project: Project, name: str, cell: Cell | MachineError) -> Check:
     try:
-        with Session(project.installer, Settings(runtime=name, jobs=1)) as session:
+        with Session(project, Settings(runtime=name, jobs=1)) as session:
             if isinstance(cell, MachineError):
                 detail = f"starts, but there is no engine to try a cell with: {cell}"
                 return Check("runtime", name, False, detail, "Mend a source, and run `tfmatrix doctor` again")
-            result = session.run_cell(cell)
+            result = session.run_here(cell).result
             proxy = "with" if session.runtime.shares_sockets else "without (it cannot share a socket)"
     except NoRuntime as error:
         return Check("runtime", name, False, error.failures[name], remedy(name, error.failures[name]))
@@ -90,7 +92,7 @@ def _check_runtime(project: Project, name: str, cell: Cell | MachineError) -> Ch
 
 
 def _sample_cell(project: Project) -> Cell:
-    """It has a provider if one can be had, so that the proxy is tried too."""
+    """A cell to try, with a provider if one can be had, so that the proxy is tried too."""
     engine = _first_installable(project, ENGINES)
     provider = None
     with suppress(MachineError):
@@ -102,13 +104,13 @@ def _sample_cell(project: Project) -> Cell:
     with project.store.temporary_folder() as root:
         (folder := root / "doctor").mkdir()
         (folder / "main.tf").write_text('resource "null_resource" "a" {}\n' if provider else "locals {}\n")
-        file = YamlFile.parse(folder / "case.yaml", "title: A sample")
-        [cell] = CaseFile(file, Expansion(root, project.resolver, VersionLists(), flags, False)).cells()
+        expansion = Expansion(root, project.resolver, VersionLists(), Request(flags), judged=False)
+        [cell] = LoadedCase(folder, CaseSpec(), expansion).cells()
     return cell
 
 
 def _first_installable(project: Project, packages: tuple[str, ...]) -> Build:
-    """One that the store has, or else the newest."""
+    """A build that the store has, or else the newest."""
     resolver, installer = project.resolver, project.installer
 
     def candidates() -> Iterator[Build]:
@@ -133,7 +135,7 @@ def _first_installable(project: Project, packages: tuple[str, ...]) -> Build:
 
 
 def _check_source(project: Project, source: Source) -> Check:
-    """Listing an archive verifies its signature. The first, which is the smallest, is also installed."""
+    """Try a source: list its archives, which verifies their signatures, and install the smallest."""
     packages = list(dict.fromkeys([_SMALL_PROVIDER, *ENGINES, *project.lists.providers]))
     try:
         offers = list(_newest_archives(source, packages, project.installer.platform))

@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.samples import cell_run
 from tfmatrix.authoring.case_text import rule_lines, with_rules
 from tfmatrix.authoring.expectations import holds_for
 from tfmatrix.authoring.inference import Evidence, infer
 from tfmatrix.errors import Fatal
-from tfmatrix.model.results import BuildInfo, Diagnostic, Result
+from tfmatrix.model.results import Diagnostic
 from tfmatrix.model.versions import Version
 from tfmatrix.spec.models import CaseSpec
 from tfmatrix.spec.rules import first_unreachable, rule_for
@@ -35,8 +36,7 @@ def at(version, engine="terraform", **providers):
 
 
 def result(fields):
-    engine = BuildInfo("terraform", "1.0.0", None, None)
-    return Result(id="a/b/c", case="a", variant="b", engine=engine, runtime="sandbox", **fields)
+    return cell_run(**fields)
 
 
 def recorded(points, text="", **others):

@@ -142,7 +142,7 @@ def test_changed_runs_only_the_cells_that_an_edit_can_touch(project):
     folder = project({"a.txt": "1", "b.txt": "1", **three})
     folder.run()
     assert folder.run("--changed").cells == []
-    assert set(by_case(folder.write({"b.txt": "2"}).run("--changed"))) == {"computed"}
+    assert set(by_case(folder.write({"b.txt": "2"}).run("--changed"))) == set()
     assert set(by_case(folder.write({"a.txt": "2"}).run("--changed"))) == {"computed", "literal"}
 
 

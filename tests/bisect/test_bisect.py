@@ -4,8 +4,9 @@ import random
 
 import pytest
 
+from tests.samples import cell_run
 from tfmatrix.bisect.search import Search
-from tfmatrix.model.results import BuildInfo, Diagnostic, Result
+from tfmatrix.model.results import Diagnostic
 from tfmatrix.model.versions import Version
 
 RELEASES = [f"1.{minor}.{patch}" for minor in (1, 2, 3) for patch in range(9)]
@@ -18,11 +19,7 @@ def searched(behave, monkeypatch, **options):
 
     def run(cells):
         ran.extend(cells)
-        common = {"case": "a", "variant": "b", "runtime": "sandbox"}
-        return [
-            Result(id=c, engine=BuildInfo("terraform", c, None, None), **common, **behave(c, ran.count(c)))
-            for c in cells
-        ]
+        return [cell_run(engine=cell, **behave(cell, ran.count(cell))) for cell in cells]
 
     search = Search(list(map(Version.parse, RELEASES)), str, run)
     search.search(**options)

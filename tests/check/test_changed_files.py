@@ -7,6 +7,9 @@ import pytest
 from tests.check.modules import CALLS_ROOT, NEW, words
 from tfmatrix.check.discovery import find_scope
 from tfmatrix.check.options import Options
+from tfmatrix.matrix.folders import FolderLoader
+from tfmatrix.matrix.project import Project
+from tfmatrix.matrix.request import Request
 from tfmatrix.spec.check import CheckSpec
 
 REPOSITORY = {
@@ -37,7 +40,9 @@ def test_a_file_brings_all_that_it_affects(module, file, alone, right):
     root = module(REPOSITORY).root.resolve()
     (root / "envs/linked").mkdir()
     (root / "envs/linked/main.tf").symlink_to("../test/main.tf")
-    scope = find_scope([root / file], None, Options(CheckSpec(), root, alone=alone))
+    with Project(root) as opened:
+        loader = FolderLoader(opened, {"check": Request()}, "private")
+        scope = find_scope([root / file], loader, Options(CheckSpec(), root, alone=alone))
     assert {folder.path.relative_to(root) for folder in scope.folders} == set(map(Path, right))
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.check.modules import NEW, OLD_AND_NEW, claim, kinds, needs, requires, target, words
 from tfmatrix.check.inputs.patterns import sample
 from tfmatrix.check.inputs.variables import parse_type
-from tfmatrix.hcl.constants import file_values
+from tfmatrix.hcl.constants import variable_values
 from tfmatrix.text import as_json
 
 
@@ -163,8 +163,8 @@ _VALUES = st.recursive(
 
 @given(_VALUES)
 def test_a_variable_file_is_read_as_it_was_written(value):
-    assert file_values("a.tfvars", f"v = {as_json(value)}\n".encode()) == {"v": value}
-    assert file_values("a.tfvars.json", as_json({"v": value}).encode()) == {"v": value}
+    assert variable_values("a.tfvars", f"v = {as_json(value)}\n".encode()) == {"v": value}
+    assert variable_values("a.tfvars.json", as_json({"v": value}).encode()) == {"v": value}
 
 
 def test_a_plan_that_creates_none_of_the_resources_does_not_earn_holding(module):

@@ -5,15 +5,15 @@ import time
 
 from tests.samples import PASSES, case, wait_until
 from tfmatrix.execution.cores import Cores
+from tfmatrix.execution.runner import Settings
 from tfmatrix.execution.session import Session
-from tfmatrix.execution.settings import Settings
 from tfmatrix.matrix.project import Project
 
 
 def test_one_job_runs_the_next_cell_while_an_apply_sleeps(project, isolating_runtime):
     sleeps = 'resource "time_sleep" "a" {\n create_duration = "10m"\n}'
     files = case("a", sleeps, "providers: {time: 0.13.1}\nsteps: apply") | case("b", PASSES)
-    with Project(project(files).root) as opened, Session(opened.installer, Settings(jobs=1)) as session:
+    with Project(project(files).root) as opened, Session(opened, Settings(jobs=1)) as session:
         sleeping, quick = opened.cells()
         [asleep] = session.start([sleeping])
         wait_until(session.runtime.boxes_that_may_wait)

@@ -4,10 +4,11 @@ import json
 
 import pytest
 
+from tests.samples import cell_run
 from tfmatrix.compare.behaviour import Behaviour
 from tfmatrix.compare.changes import HIDDEN, Change
-from tfmatrix.model.hidden import SENSITIVE, Hidden
-from tfmatrix.model.results import UNKNOWN, BuildInfo, Result
+from tfmatrix.model.marks import UNKNOWN, Hidden
+from tfmatrix.model.results import BuildInfo
 
 ENGINES = ("--from", "terraform=1.3.9", "--to", "terraform=1.15.5")
 
@@ -152,21 +153,20 @@ def test_bad_input(module, arguments, message):
 
 
 def planned(values, engine="1.15.5", provider="1.0.0"):
-    builds = {
-        "engine": BuildInfo("terraform", engine, None, None),
-        "providers": (BuildInfo("hashicorp/any", provider, None, None),),
-    }
-    return Result(
-        id="", case="", variant="", runtime="", outcome="pass", actions={}, values={"a.b": values}, **builds
-    )
+    providers = (BuildInfo("hashicorp/any", provider, None, None),)
+    return cell_run("pass", engine=engine, providers=providers, actions={}, values={"a.b": values})
 
 
-def test_a_value_masked_on_either_side_is_masked_on_both():
-    old, new = (
-        planned({"body": "plain", "url": "a:plain"}, "0.13.7"),
-        planned({"body": SENSITIVE, "url": f"a:{SENSITIVE}"}),
-    )
-    assert compare(old, new) == compare(new, old) == []
+def test_a_value_marked_on_either_side_is_compared_and_hidden_on_both():
+    old = planned({"same": "plain", "other": "plain"}, "0.13.7")
+    new = planned({"same": Hidden("plain", by_engine=True), "other": Hidden("new", by_engine=True)})
+    assert compare(old, new) == compare(new, old) == [Change("changed", "other", HIDDEN, HIDDEN, ("a.b",))]
+
+
+@pytest.mark.parametrize("text", ["(sensitive)", "(unknown)", "(varies)", "a (sensitive) word"])
+def test_a_text_that_reads_like_a_mark_is_a_value_like_any_other(text):
+    [change] = compare(planned({"body": "plain"}), planned({"body": text}, "1.5.7"))
+    assert (change.before, change.after) == ('"plain"', f'"{text}"')
 
 
 @pytest.mark.parametrize(
@@ -189,8 +189,11 @@ def test_each_kind_of_change_within_a_hidden_block_is_told():
 
 
 def test_a_secret_at_another_index_is_hidden():
-    changes = compare(planned({"items": ["plain", "x"]}, "0.13.7"), planned({"items": ["y", SENSITIVE]}))
-    assert [change.before for change in changes] == [HIDDEN]
+    changes = compare(
+        planned({"items": ["plain", "x"]}, "0.13.7"),
+        planned({"items": ["y", Hidden("plain", by_engine=True)]}),
+    )
+    assert [change.before for change in changes] == [HIDDEN, HIDDEN]
 
 
 def test_unknown_is_noise_between_engines_and_news_between_providers():

@@ -62,7 +62,7 @@ def test_an_interrupted_run_keeps_finished_cells_and_leaves_nothing(
 
 def test_a_hang_is_run_again_alone_before_it_counts(project, monkeypatch):
     attempts, running = [], set()
-    observe = CellRunner.observe
+    observe = CellRunner.attempt
 
     def watched(self, cell, *arguments, alone, **options):
         running.add(cell.id)
@@ -71,7 +71,7 @@ def test_a_hang_is_run_again_alone_before_it_counts(project, monkeypatch):
         running.remove(cell.id)
         return seen
 
-    monkeypatch.setattr(CellRunner, "observe", watched)
+    monkeypatch.setattr(CellRunner, "attempt", watched)
     files = shell_case("hangs", "sleep 600", "timeout: 3") | case("quick", PASSES)
     files |= shell_case("known", "sleep 600", "timeout: 3\nexpect: {outcome: timeout, step: plan}")
     cells = project(files).run("-j", "3").cells
@@ -161,5 +161,5 @@ def test_a_damaged_history_is_told_and_left_as_it_is(project):
 
 
 def test_a_fault_of_tfmatrix_itself_never_exits_like_a_regression(project, monkeypatch):
-    monkeypatch.setattr(CellRunner, "observe", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(CellRunner, "attempt", lambda *_, **__: 1 / 0)
     assert project(case("a", PASSES)).cli("run").status == 3

@@ -9,6 +9,7 @@ from tests.samples import FAILS, PASSES, case, essence, processes_with, shell_ca
 from tfmatrix import Harness
 from tfmatrix.execution import spreading
 from tfmatrix.execution.runner import CellRunner
+from tfmatrix.model.marks import real
 
 SECRET = (
     'variable "token" {\n sensitive = true\n}\noutput "n" {\n value = tonumber(nonsensitive(var.token))\n}'
@@ -26,13 +27,17 @@ def test_workers_give_the_same_results(project, isolating_runtime, monkeypatch):
     alone = folder.run("-j", "2")
     monkeypatch.setattr(spreading, "_LEAST_JOBS", 2)
     monkeypatch.setattr(spreading, "_LEAST_CELLS_PER_JOB", 1)
-    monkeypatch.setattr(CellRunner, "observe", lambda *_, **__: pytest.fail("it ran in this process"))
+    monkeypatch.setattr(CellRunner, "attempt", lambda *_, **__: pytest.fail("it ran in this process"))
     spread = folder.run("-j", "2")
     assert list(map(essence, spread.cells)) == list(map(essence, alone.cells))
     assert [cell["fingerprint"] for cell in spread.cells] == [cell["fingerprint"] for cell in alone.cells]
     assert "hunter2" not in spread.text
-    [hiding] = [r for r in Harness(jobs=2).run(["cases/hidden", "cases/a"]).results if r.case == "hidden"]
-    assert (hiding.outputs["n"] == "HUNTER2-HUNTER2", str(hiding.outputs["n"])) == (True, "(sensitive)")
+    with Harness(jobs=2) as harness:
+        hiding, _ = (run.result() for run in harness.session.start(harness.cells("cases/hidden") * 2))
+    assert (real(hiding.seen.outputs), hiding.result.outputs) == (
+        {"n": "HUNTER2-HUNTER2"},
+        {"n": "(sensitive)"},
+    )
     assert not [
         child for child in psutil.Process().children() if "tfmatrix.execution.worker" in child.cmdline()
     ]

@@ -8,10 +8,10 @@ import pytest
 from tests.history.made_up import KNOWN, latest, record, result
 from tests.report.samples import check
 from tfmatrix.api.harness import Harness
+from tfmatrix.api.runs import reproductions
 from tfmatrix.history import History, blobs, prune, runs
 from tfmatrix.history.database import APPLICATION_ID, MIGRATIONS, Database
 from tfmatrix.history.merge import merge
-from tfmatrix.history.reproduction import reproductions
 
 
 def first_format(root):
@@ -114,7 +114,8 @@ def test_modules_travel_with_a_merge_and_survive_a_prune_of_other_runs(history, 
 
 
 def reproduction(folder):
-    return reproductions(folder.root, Harness(folder.root).cells())["a"]
+    with Harness(folder.root) as harness:
+        return reproductions(harness.project, harness.cells())["a"]
 
 
 def test_a_reproduction_is_kept_once_and_has_no_variable_file(project):

@@ -8,6 +8,7 @@ import pytest
 from tests.samples import case
 from tests.secrets.test_secrets import stored
 from tfmatrix import Harness
+from tfmatrix.model.marks import real
 
 # Each takes text and gives text.
 FUNCTIONS = [
@@ -101,9 +102,11 @@ def test_no_piece_of_any_function_of_a_secret_is_shown_or_stored(project, seed):
         files[f"cases/{name}/terraform.tfvars.json"] = json.dumps({"s": given(secret)})
     folder = project(files, f"engines: {{{('terraform: 1.15.5', 'opentofu: 1.11.5')[seed // 2 % 2]}}}")
 
-    failed, planned = Harness(folder.root).run().results
+    with Harness(folder.root) as harness:
+        failed, planned = harness.run().results
+        seen = harness.session.run_here(harness.cells("cases/values")[0]).seen
 
-    real = [planned.unhidden.outputs[f"o{n}"] for n in range(CHAINS)]
+    values = [real(seen.outputs[f"o{n}"]) for n in range(CHAINS)]
     assert json.loads(json.dumps(planned.outputs)) == {"plain": "no secret"} | {
         f"o{n}": "(sensitive)" for n in range(CHAINS)
     }
@@ -116,7 +119,7 @@ def test_no_piece_of_any_function_of_a_secret_is_shown_or_stored(project, seed):
     everything = "\n".join([*shown, *stored(folder.root)])
     # Short pieces are looked for only in messages: hashes and scripts hold them by chance.
     messages = " ".join(d.message for d in failed.errors)
-    for value in (secret, *real):
+    for value in (secret, *values):
         assert not [piece for piece in pieces(value, 8) if piece in everything], value
         assert not [piece for piece in pieces(value, 4) if piece in messages], value
 

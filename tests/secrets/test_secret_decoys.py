@@ -8,9 +8,10 @@ from datetime import UTC, datetime
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tfmatrix.hcl.expressions import is_valid_hcl
+from tfmatrix.hcl.syntax import is_valid_hcl
 from tfmatrix.secrets.decoys import Decoy
-from tfmatrix.secrets.rewriting import in_state, in_variable_file
+from tfmatrix.secrets.rewriting import in_variable_file
+from tfmatrix.secrets.states import in_state
 from tfmatrix.secrets.words import shared_with
 
 KINDS = st.sampled_from(["unlike", "alike"])
@@ -24,7 +25,7 @@ VALUES = st.recursive(
 )
 
 
-def whole(_name):
+def whole(_name, _text):
     return [None]
 
 

@@ -2,17 +2,22 @@
 
 import json
 import textwrap
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tfmatrix.hcl.syntax import HclFile
+from tfmatrix.matrix.plain_folder import variant_at
+from tfmatrix.matrix.project import Project
+from tfmatrix.matrix.request import Request
 from tfmatrix.model.results import BuildInfo, Diagnostic, Result, StepResult
+from tfmatrix.secrets.finding import Secrets
 from tfmatrix.shrink import inlining
 from tfmatrix.shrink.candidate import SETTINGS, Candidate
 from tfmatrix.shrink.goal import Clue, Failure, Vocabulary
-from tfmatrix.shrink.graph import Graph
+from tfmatrix.shrink.graph import Cuts
 from tfmatrix.shrink.layout import layout
 from tfmatrix.shrink.passes import PUBLISHING, cutting
 from tfmatrix.shrink.plain_form import plain_form
@@ -78,7 +83,7 @@ SHOP = candidate({"main.tf": ROOT, "web/main.tf": CHILD})
 
 
 def test_a_slice_follows_references_through_a_module():
-    made = whole(Graph(SHOP).slice(Clue(path="web/main.tf", line=4), ""))
+    made = whole(Cuts(SHOP).slice(Clue(path="web/main.tf", line=4), ""))
     text = b"".join(made.files.values()).decode()
     assert [word for word in ("var.zones", "local.hosts", 'module "web"') if word not in text] == []
     assert [word for word in ("note", "spare", "aws_instance", "module.web.first") if word in text] == []
@@ -133,7 +138,7 @@ def test_any_choices_leave_valid_syntax(data):
         assert [file.source for file in HclFile.all_of(made) if file.root.has_error] == []
 
 
-def test_nothing_private_is_written():
+def test_nothing_private_is_written(project):
     state = {
         "version": 4,
         "lineage": "x",
@@ -158,7 +163,13 @@ def test_nothing_private_is_written():
         var_flags=["a=from-flag", "c=p@s$w!"],
         vars={"b": ["from-vars"]},
     )
-    text = b"".join(Private(given, []).left_out(given).files.values()).decode()
+    root = project({f"in/{path}": data for path, data in given.files.items()}).root
+    with Project(root) as opened:
+        [cell] = variant_at(opened, root / "in", Request(), hides="private").cells()
+    secret, private = (
+        Secrets(replace(cell, hides=hides), as_files=True).texts for hides in ("marked", "private")
+    )
+    text = b"".join(Private(given, secret, private).left_out(given).files.values()).decode()
     assert (
         "from-" not in text and "@" not in text and text.count("LEFT-OUT") == 9 and text.count("Enabled") == 2
     )

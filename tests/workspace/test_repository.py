@@ -1,12 +1,15 @@
 import pytest
 
 from tfmatrix.errors import Fatal
-from tfmatrix.workspace.repository import repository_loader
+from tfmatrix.workspace.configuration import Loader
+from tfmatrix.workspace.repository import LeftOutOfModule
 from tfmatrix.workspace.root import root_of
 
 
 def load(folder, lift=True):
-    return repository_loader(folder, lambda _source, _version: None, lift=lift).load(folder, with_tofu=False)
+    return Loader(root_of(folder), lambda *_: None, LeftOutOfModule(folder), lift).load(
+        folder, with_tofu=False
+    )
 
 
 def test_the_top_is_the_checkout_even_where_git_is_a_file(project):

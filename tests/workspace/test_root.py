@@ -3,13 +3,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from tfmatrix import limits
 from tfmatrix.matrix.constraints import exclusion
+from tfmatrix.model.configuration import NOT_YET_GIVEN
 from tfmatrix.model.steps import Target
 from tfmatrix.model.toolchain import Build, Toolchain
 from tfmatrix.model.versions import Version
 from tfmatrix.workspace.configuration import Loader
 from tfmatrix.workspace.root import root_of
+from tfmatrix.workspace.surroundings import named_within, widened
 
 ANYWHERE = 'output "o" { value = file(var.path) }'
 
@@ -22,14 +23,13 @@ def load(tmp_path):
         for name, text in files.items():
             (path := tmp_path / "root" / name).parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text)
-        return Loader(tmp_path / "root", fetch, inputs=b"").load(tmp_path / "root" / folder, with_tofu=False)
+        return Loader(tmp_path / "root", fetch).load(tmp_path / "root" / folder, with_tofu=False)
 
     return loading
 
 
 def seen(config):
-    tree = {**(config.rest.tree if config.rest else {}), **config.tree}
-    return {path for path, entry in tree.items() if entry.kind != "folder"}
+    return {path for path, entry in config.tree.items() if entry.kind != "folder"}
 
 
 def test_a_root_is_a_checkout_or_a_project_and_never_the_home(tmp_path, monkeypatch):
@@ -45,19 +45,17 @@ def test_a_root_is_a_checkout_or_a_project_and_never_the_home(tmp_path, monkeypa
 
 
 @pytest.mark.parametrize(
-    ("text", "others"),
+    ("text", "watched"),
     [
-        ('# file(var.x) in "../"\noutput "o" { value = "../b/x.txt" }', set()),
-        ('output "o" { value = filemd5("${path.module}/../b/x.txt") }', {"b/x.txt"}),
-        ('output "o" { value = fileset("..", "b/*.json") }', {"b/x.txt", "b/y.json"}),
-        ('resource "aws_s3_object" "o" { source = "x" }', set()),
-        ('resource "aws_s3_object" "o" { source = "../c.txt" }', {"b/x.txt", "b/y.json", "c.txt"}),
-        (ANYWHERE, {"b/x.txt", "b/y.json", "c.txt"}),
+        ('output "o" { value = "../b/x.txt" }', set()),
+        ('output "o" { value = filemd5("${path.module}/../b/x.txt") }', {"b", "c.txt"}),
+        ('resource "aws_s3_object" "o" { source = "x" }', {"b", "c.txt"}),
     ],
 )
-def test_a_cell_gets_what_it_could_read(load, text, others):
+def test_a_cell_gets_its_modules_and_the_rest_is_watched_if_it_can_read_at_all(load, text, watched):
     config = load({"a/main.tf": text, "b/x.txt": "", "b/y.json": "", "c.txt": ""})
-    assert {path for path in seen(config) if not path.startswith("a/")} == others
+    assert seen(config) == {"a/main.tf"}
+    assert {path for path, why in config.withheld.items() if why == NOT_YET_GIVEN} == watched
 
 
 def test_ignored_files_are_withheld_except_in_the_own_folder(load):
@@ -68,7 +66,9 @@ def test_ignored_files_are_withheld_except_in_the_own_folder(load):
     }
     private = [".env", "x.tfvars", "b/out/x", "big/x", ".git/config"]
     shared = ["a/.env", "a/x.tfvars", "ok.tfvars", "b/s.tfvars", "out/x"]
-    config = load({"a/main.tf": ANYWHERE, **ignores, **dict.fromkeys([*private, *shared], "")})
+    config = widened(
+        load({"a/main.tf": ANYWHERE, **ignores, **dict.fromkeys([*private, *shared], "")}), ["."]
+    )
     assert seen(config) == {"a/main.tf", *ignores, *shared}
     assert config.withheld.keys() >= {".env", "x.tfvars", "b/out", "big", ".git"}
 
@@ -82,15 +82,15 @@ def test_a_link_or_a_module_call_opens_no_private_file(load, tmp_path):
 def test_cases_share_one_copy_of_the_root(load):
     first = load({"a/main.tf": ANYWHERE, "b/main.tf": ANYWHERE, "large": "x" * 100_000})
     second = load({}, "b")
-    assert first.rest is second.rest
-    assert len(pickle.dumps([first, second])) < 110_000
+    assert len(pickle.dumps([widened(first, ["."]), widened(second, ["."])])) < 110_000
 
 
-def test_a_root_too_large_to_copy_gives_what_is_named_and_withholds_the_rest(load, monkeypatch):
-    monkeypatch.setattr(limits, "TREE_FILES", 10)
-    files = {f"many/{n}": "" for n in range(20)} | {"b/x.txt": ""}
+def test_a_folder_that_was_looked_into_gives_what_is_named_and_the_rest_stays_watched(load):
+    files = {"b/x.txt": "", "b/y.txt": "", "many/a": ""}
     config = load({"a/main.tf": 'output "o" { value = file(lower("../b/x.txt")) }', **files})
-    assert seen(config) == {"a/main.tf", "b/x.txt"} and "many" in config.withheld
+    wider = widened(config, named_within(config, "b", ""))
+    assert seen(wider) == {"a/main.tf", "b/x.txt"}
+    assert (wider.withheld["b/y.txt"], wider.withheld["many"]) == (NOT_YET_GIVEN, NOT_YET_GIVEN)
 
 
 def test_a_remote_module_of_a_test_or_with_a_computed_source_is_copied_in(load, tmp_path):

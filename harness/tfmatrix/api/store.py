@@ -1,18 +1,14 @@
-"""`Harness.lock`, `Harness.fetch` and `Harness.cache`."""
+"""What `lock`, `fetch` and `cache` do, and report."""
 
 import sys
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
-from tfmatrix.api import arguments
-from tfmatrix.api.arguments import Paths, VersionArguments
-from tfmatrix.api.base import HarnessBase
 from tfmatrix.errors import MachineError
 from tfmatrix.matrix.cells import Cell, missing_builds, real_builds
-from tfmatrix.matrix.filter import Narrowing
 from tfmatrix.matrix.project import Project
 from tfmatrix.model.results import BuildInfo
 from tfmatrix.model.toolchain import Build
@@ -79,64 +75,41 @@ class CacheReport:
         return {"path": str(self.store), "bytes": self.size, "budget": self.budget, "builds": builds}
 
 
-class StoreMethods(HarnessBase):
-    """Keeps the lock and the store."""
+def pin(project: Project, *, upgrade: bool) -> LockReport:
+    resolver, path = project.resolver, project.root / LOCK_NAME
+    missing = project.resolve_everything()
+    if upgrade:
+        write_upgraded(project.store, path, resolver.used, keep_unused=bool(resolver.silent))
+    else:
+        project.add_pins()
+    moved = list(changes(resolver.pins, Lock.read(path)))
+    return LockReport(moved, missing, [*resolver.silent.values(), *project.notices])
 
-    def lock(self, *, upgrade: bool = False, platform: str | None = None) -> LockReport:
-        """Pin every selector and build. With `upgrade`, move the pins to what the sources have now."""
-        self._need_project()
-        with self._project_for(platform, upgrade=upgrade) as project:
-            resolver, path = project.resolver, project.root / LOCK_NAME
-            missing = project.resolve_everything()
-            if upgrade:
-                write_upgraded(project.store, path, resolver.used, keep_unused=bool(resolver.silent))
-            else:
-                project.add_pins()
-            moved = list(changes(resolver.pins, Lock.read(path)))
-        return LockReport(moved, missing, [*resolver.silent.values(), *project.notices])
 
-    def fetch(
-        self,
-        paths: Paths = None,
-        *,
-        keywords: str | None = None,
-        platform: str | None = None,
-        **versions: Unpack[VersionArguments],
-    ) -> FetchReport:
-        """Download all that those cells need, so that they can run without a network."""
-        arguments.refuse_unknown(versions, VersionArguments)
-        places, flags = arguments.paths(paths), arguments.version_lists(versions)
-        self._need_project(places)
-        with self._project_for(platform) as project:
-            store, narrowing = project.store, Narrowing(keywords)
-            cells = narrowing.select(project.cells(places, flags, narrowing), flags)
-            builds = real_builds(cells)
-            failures = [*project.installer.install_all(builds), *_install_tools(store, cells)]
-            held = [build for build in builds if build.sha256 and store.program(build.sha256)]
-            excess = upkeep.size_of(upkeep.items(store)) - upkeep.budget(store)
-        problems = {str(failure) for failure in failures}
-        problems |= {b.missing for b in missing_builds(cells) if b.missing and _is_required(b)}
-        problems |= {t.config.missing_module for c in cells for t in c.targets if t.config.missing_module}
-        return FetchReport(store.root, held, sorted(problems), max(excess, 0), project.notices)
+def fetch_for(project: Project, cells: Sequence[Cell]) -> FetchReport:
+    store, builds = project.store, real_builds(cells)
+    problems = {
+        str(failure) for failure in (*project.installer.install_all(builds), *_install_tools(store, cells))
+    }
+    problems |= {build.missing for build in missing_builds(cells) if build.missing and _is_required(build)}
+    problems |= {t.config.missing_module for cell in cells for t in cell.targets if t.config.missing_module}
+    held = [build for build in builds if build.sha256 and store.program(build.sha256)]
+    excess = upkeep.size_of(upkeep.items(store)) - upkeep.budget(store)
+    return FetchReport(store.root, held, sorted(problems), max(excess, 0), project.notices)
 
-    def cache(self, *, prune: bool = False, clear: bool = False, verify: bool = False) -> CacheReport:
-        """What the store holds, after removing what the lock does not pin, everything, or the damaged."""
-        with closing(Store()) as store:
-            before = upkeep.size_of(upkeep.items(store))
-            if clear:
-                upkeep.clear(store)
-            elif prune:
-                self._need_project()
-                upkeep.prune(store, Lock.read(self.root / LOCK_NAME))
-            damaged = upkeep.remove_damaged(store) if verify else []
-            entries = sorted(store.entries(), key=lambda entry: (entry.name, Version.parse(entry.version)))
-            size = upkeep.size_of(upkeep.items(store))
-            return CacheReport(store.root, entries, size, upkeep.budget(store), before - size, damaged)
 
-    def _project_for(self, platform: str | None, *, upgrade: bool = False) -> Project:
-        project = Project(self.root, runtime=self.settings.runtime, platform=platform, upgrade=upgrade)
-        project.installer.show_download = self.listener.download
-        return project
+def tidy(*, keeping: Lock | None, clear: bool, verify: bool) -> CacheReport:
+    """What the store holds, after removing everything, or what `keeping` does not pin; and the damaged."""
+    with closing(Store()) as store:
+        before = upkeep.size_of(upkeep.items(store))
+        if clear:
+            upkeep.clear(store)
+        elif keeping:
+            upkeep.prune(store, keeping)
+        damaged = upkeep.remove_damaged(store) if verify else []
+        entries = sorted(store.entries(), key=lambda entry: (entry.name, Version.parse(entry.version)))
+        size = upkeep.size_of(upkeep.items(store))
+        return CacheReport(store.root, entries, size, upkeep.budget(store), before - size, damaged)
 
 
 def _is_required(build: Build) -> bool:
@@ -144,7 +117,7 @@ def _is_required(build: Build) -> bool:
 
 
 def _install_tools(store: Store, cells: Sequence[Cell]) -> list[MachineError]:
-    """Returns the failures."""
+    """Install the sandbox's program and the emulators, and return the failures."""
     if sys.platform == "linux":
         with suppress(MachineError):  # Docker may serve instead
             bubblewrap_program(store)

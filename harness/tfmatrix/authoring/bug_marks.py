@@ -5,27 +5,27 @@ from collections.abc import Sequence
 from tfmatrix.compare.behaviour import Behaviour
 from tfmatrix.compare.messages import Message
 from tfmatrix.errors import Fatal
-from tfmatrix.model.results import Result
+from tfmatrix.model.results import CellRun
 from tfmatrix.model.selectors import Selector
 from tfmatrix.model.toolchain import package_name, refers_to, short_name
 from tfmatrix.spec.rules import Rule, Versions
 from tfmatrix.text import listed, some
 
-Points = Sequence[tuple[Versions, Sequence[Result]]]
+Points = Sequence[tuple[Versions, Sequence[CellRun]]]
 
 
 def marked(rules: Sequence[Rule], points: Points, bad: str) -> list[Rule]:
     """The rule of each point, with `bug` set wherever it would not follow by itself."""
     showing = _showing(points, bad)
-    bugs = [(rules[index], Behaviour.of(points[index][1])) for index in showing]
+    bugs = [(rules[index], Behaviour.of(points[index][1], to_show=True)) for index in showing]
     if len({behaviour.outcome == "pass" for _, behaviour in bugs}) > 1:
         raise Fatal(
             f"--bad {bad} passes on some toolchains and not on others.",
             "Add the rest, as in terraform=1.5.7,random=3.4.1.",
         )
 
-    def is_bug(rule: Rule, runs: Sequence[Result]) -> bool:
-        own = Behaviour.of(runs)
+    def is_bug(rule: Rule, runs: Sequence[CellRun]) -> bool:
+        own = Behaviour.of(runs, to_show=True)
         reworded = (own.outcome != "pass" and own.matches(other, Message.resembles) for _, other in bugs)
         return any(rule.in_words() == other.in_words() for other, _ in bugs) or any(reworded)
 

@@ -2,7 +2,6 @@
 
 import codecs
 import os
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,11 +9,12 @@ from typing import Any
 from tfmatrix.authoring.inference import claim, rule_data
 from tfmatrix.authoring.splice import Comments, with_value
 from tfmatrix.errors import Fatal
+from tfmatrix.files import replace_file, shown
 from tfmatrix.matrix.toolchains import Lists, VersionLists
 from tfmatrix.model.selectors import Selector
 from tfmatrix.spec.models import CaseSpec
 from tfmatrix.spec.rules import Rule
-from tfmatrix.spec.yaml_file import YamlFile, shown
+from tfmatrix.spec.yaml_file import YamlFile
 from tfmatrix.spec.yaml_text import indented, list_item
 from tfmatrix.text import as_json
 
@@ -73,18 +73,12 @@ def rule_lines(
 
 
 def save(read: YamlFile, text: str) -> None:
-    """All at once, and not over someone's edit."""
+    """Write the file's new text, unless someone has edited it since it was read."""
     path = read.path.resolve()
     if YamlFile.read(path).text != read.text:
         raise Fatal(f"{shown(path)} changed while the cells ran, and was left alone.", "Record it again.")
     mark = codecs.BOM_UTF8 if path.read_bytes().startswith(codecs.BOM_UTF8) else b""
-    staged = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        staged.write_bytes(mark + text.encode())
-        shutil.copymode(path, staged)
-        staged.replace(path)
-    finally:
-        staged.unlink(missing_ok=True)
+    replace_file(path, mark + text.encode())
 
 
 def _with_expect(file: YamlFile, place: list[str], current: list[Rule], rules: list[Rule]) -> YamlFile:

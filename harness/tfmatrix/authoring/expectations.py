@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tfmatrix.authoring.pass_facts import telling_facts
+from tfmatrix.authoring.pass_facts import quotable, telling_facts
 from tfmatrix.compare.behaviour import Behaviour
 from tfmatrix.compare.facts import Varying
 from tfmatrix.compare.messages import (
@@ -16,9 +16,9 @@ from tfmatrix.compare.messages import (
     trimmed,
 )
 from tfmatrix.compare.mismatches import mismatches
-from tfmatrix.compare.races import races_in
+from tfmatrix.compare.races import Races, races_in
 from tfmatrix.errors import Fatal
-from tfmatrix.model.results import NO_CHANGE, Result
+from tfmatrix.model.results import NO_CHANGE, CellRun, Result
 from tfmatrix.spec.rules import Rule, found
 
 _MOST_WORDS = 16
@@ -26,36 +26,43 @@ _MOST_WORDS = 16
 
 @dataclass(frozen=True, eq=False)
 class _Seen:
-    runs: Sequence[Result]
+    runs: Sequence[CellRun]
     behaviour: Behaviour
 
     def says(self, fragment: str) -> list[bool]:
         """For each run, whether it has the fragment."""
-        return [found(fragment, (d.message for d in telling_diagnostics(run))) for run in self.runs]
+        return [found(fragment, (d.message for d in telling_diagnostics(run.result))) for run in self.runs]
 
 
-def holds_for(rule: Rule, runs: Sequence[Result]) -> bool:
-    return not any(mismatch for run in runs for mismatch in mismatches(run, rule))
+def holds_for(rule: Rule, runs: Sequence[CellRun]) -> bool:
+    return not any(mismatch for run in runs for mismatch in mismatches(run.seen, rule))
+
+
+def shown_races(cells: Sequence[Sequence[CellRun]]) -> Races:
+    """The messages that stand in for one another, in the words that a rule may quote."""
+    return races_in([run.result for run in runs] for runs in cells)
 
 
 def expectations(
-    cells: Sequence[Sequence[Result]], varying: Varying, *, everything: bool = False
+    cells: Sequence[Sequence[CellRun]], varying: Varying, *, everything: bool = False
 ) -> list[Rule]:
     """One rule for each cell's runs. Cells that behave alike get equal rules."""
-    races = races_in(cells)
-    seen = [_Seen(runs, Behaviour.of(runs, varying, races)) for runs in cells]
+    races = shown_races(cells)
+    seen = [_Seen(runs, Behaviour.of(runs, varying, races, to_show=True)) for runs in cells]
     passes = [one for one in seen if one.behaviour.outcome == "pass"]
     rules = dict(zip(passes, _pass_rules(passes, everything), strict=True))
     groups = _grouped([one for one in seen if one not in rules])
     for group in groups:
         like = group[0].behaviour
         rivals = [one for one in seen if one not in group and one.behaviour.ending == like.ending]
-        tests = {fact.name: status for fact, status in like.facts.items() if fact.kind == "test"}
-        actions = {
-            f.name: action
-            for f, action in like.facts.items()
-            if f.kind == "action" and action not in NO_CHANGE
+        tests = {
+            fact.name: status
+            for fact, status in like.facts.items()
+            if fact.kind == "test" and quotable(status)
         }
+        changing = {f: act for f, act in like.facts.items() if f.kind == "action" and act not in NO_CHANGE}
+        is_quotable = all(quotable(action) and not fact.hidden_as for fact, action in changing.items())
+        actions = {fact.name: action for fact, action in changing.items()} if is_quotable else {}
         rule = Rule.model_construct(
             outcome=like.outcome,
             step=like.step,
@@ -81,7 +88,7 @@ def _grouped(failures: list[_Seen]) -> list[list[_Seen]]:
 
 def _fragments(group: list[_Seen], rivals: list[_Seen]) -> list[str]:
     """The first error's title and gist, and whatever else it takes to rule out the rivals."""
-    like, runs = group[0].behaviour, [run for one in group for run in one.runs]
+    like, runs = group[0].behaviour, [run.result for one in group for run in one.runs]
     messages = messages_of(runs) if like.racing else like.messages
     texts = ["\n".join(d.message for d in telling_diagnostics(run)) for run in runs]
 
@@ -111,10 +118,10 @@ def _fragments(group: list[_Seen], rivals: list[_Seen]) -> list[str]:
 
 
 def _any_of(runs: list[Result]) -> str:
-    """For a cell with several faults, of which the engine reports whichever it meets first."""
+    """A /regex/ for any of several faults, of which the engine reports whichever it meets first."""
     gists = set()
     for run in runs:
-        if not (messages := Behaviour.of([run]).messages):
+        if not (messages := messages_of([run])):
             raise Fatal(
                 f"The error of {run.id} is all paths, numbers or secrets, so no rule can quote it.",
                 "Write this rule yourself, with a /regex/, and record again.",
@@ -124,7 +131,7 @@ def _any_of(runs: list[Result]) -> str:
 
 
 def _title_and_start(message: Message) -> list[str]:
-    """A title of a few words fits many errors, so the detail's first clause follows it."""
+    """A message's title, and the detail's first clause too if the title is so short that it fits many."""
     title = [_shortened(clause) for clause in message.title[:1]]
     if title and title[0].count(" ") > 2:
         return title
@@ -149,7 +156,7 @@ def _pass_rules(passes: list[_Seen], everything: bool) -> list[Rule]:
         # Only a pass with this plan, these warnings and more could be taken for this one.
         alike = [set(w) for w, other in zip(warned, planned, strict=True) if not plan or other == plan]
         absent = [f for f in fragments if f not in own and any({f, *own} <= warnings for warnings in alike)]
-        silent = len(absent) > 1 and not any(run.warnings for run in one.runs)
+        silent = len(absent) > 1 and not any(run.result.warnings for run in one.runs)
         rules.append(Rule.model_construct(warning=own, no_warning=["/./"] if silent else absent, **plan))
     return rules
 

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from operator import eq
 from typing import Any
 
 from tfmatrix.authoring.bug_marks import marked
 from tfmatrix.authoring.conditions import Space
-from tfmatrix.authoring.expectations import expectations
+from tfmatrix.authoring.expectations import expectations, shown_races
 from tfmatrix.authoring.old_rules import with_old_checks
 from tfmatrix.compare.behaviour import Behaviour
 from tfmatrix.compare.facts import Varying
-from tfmatrix.compare.races import Races, races_in
+from tfmatrix.compare.races import Races
 from tfmatrix.engine.eras import Era
 from tfmatrix.errors import Fatal
-from tfmatrix.model.results import Result
+from tfmatrix.model.results import CellRun, Result
 from tfmatrix.model.toolchain import ENGINES, Build, refers_to, short_name
 from tfmatrix.model.versions import Version
 from tfmatrix.spec.rules import PASSES, Rule, Versions, first_unreachable, rule_for
@@ -25,7 +26,7 @@ from tfmatrix.text import as_json
 class Evidence:
     """A variant's toolchains, by what became of each."""
 
-    ran: list[tuple[Versions, Sequence[Result]]] = field(default_factory=list)
+    ran: list[tuple[Versions, Sequence[CellRun]]] = field(default_factory=list)
     not_run: list[Versions] = field(default_factory=list)  # these keep what the old rules expect of them
     excused: list[Versions] = field(default_factory=list)  # these need no rule
 
@@ -48,7 +49,7 @@ def _written(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def claim(rule: Rule) -> str:
-    """Equal for rules that differ only in where they apply."""
+    """What a rule says, as a text that is equal for rules that differ only in where they apply."""
     return as_json({key: value for key, value in rule_data(rule).items() if key != "when"})
 
 
@@ -58,14 +59,14 @@ def infer(evidence: Evidence, old: list[Rule], varying: Varying = (), bad: str |
     inferred = expectations(cells, varying)
     if bad and {claim(rule) for rule in inferred} == {claim(PASSES)}:
         inferred = expectations(cells, varying, everything=True)  # or nothing would show when it is mended
-    races = races_in(cells)
+    races = shown_races(cells)
     rules = [
         with_old_checks(rule, _with_peers(runs, cells, races), rule_for(old, versions), old, varying)
         for (versions, runs), rule in zip(evidence.ran, inferred, strict=True)
     ]
     rules = marked(rules, evidence.ran, bad) if bad else rules
     points = [(versions, rule) for (versions, _), rule in zip(evidence.ran, rules, strict=True)]
-    points = _with_steps(points, [runs[0] for _, runs in evidence.ran])
+    points = _with_steps(points, [runs[0].result for _, runs in evidence.ran])
     if first_unreachable(old) is None and all(claim(rule_for(old, v)) == claim(r) for v, r in points):
         return old
     points += _kept(evidence, old)
@@ -75,15 +76,18 @@ def infer(evidence: Evidence, old: list[Rule], varying: Varying = (), bad: str |
     return _placed(points, old)
 
 
-def _with_peers(runs: Sequence[Result], cells: list[Sequence[Result]], races: Races) -> Sequence[Result]:
-    """An old rule for one of two racing errors is no longer true, even where only that one came."""
-    own = Behaviour.of(runs, races=races)
-    peers = [other for other in cells if own.racing and own.matches(Behaviour.of(other, races=races), eq)]
+def _with_peers(runs: Sequence[CellRun], cells: list[Sequence[CellRun]], races: Races) -> Sequence[CellRun]:
+    """The runs of all cells in the same race: a rule for one of its errors is untrue even where only that
+    came.
+    """
+    behaviour = partial(Behaviour.of, races=races, to_show=True)
+    own = behaviour(runs)
+    peers = [other for other in cells if own.racing and own.matches(behaviour(other), eq)]
     return [run for other in peers for run in other] or runs
 
 
 def _with_steps(points: list[tuple[Versions, Rule]], results: list[Result]) -> list[tuple[Versions, Rule]]:
-    """An old rule that names no step must not hide that the step changes."""
+    """The rules, with the step named in each that would otherwise hide that the step changes."""
     steps: dict[str, set[str | None]] = {}
     for (_, rule), result in zip(points, results, strict=True):
         steps.setdefault(claim(rule), set()).add(result.step)

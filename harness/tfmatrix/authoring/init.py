@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tfmatrix.errors import Fatal
-from tfmatrix.hcl.modules import config_names
+from tfmatrix.hcl.file_kinds import config_names
 from tfmatrix.matrix.discovery import CASE_NAMES, MATRIX_NAMES, find_root, spec_file
 from tfmatrix.spec.json_schema import KINDS, schema_text
 

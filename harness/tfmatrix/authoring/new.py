@@ -12,46 +12,51 @@ from tfmatrix.authoring.case_text import lists_data
 from tfmatrix.authoring.init import schema_hint
 from tfmatrix.authoring.record import NotRecorded, Recorded, record
 from tfmatrix.authoring.reproduction import Copy
-from tfmatrix.authoring.secret_inputs import set_secrets_apart
-from tfmatrix.compare.behaviour import Run
+from tfmatrix.compare.facts import RunCells
+from tfmatrix.engine.commands import assignment
 from tfmatrix.errors import Fatal
+from tfmatrix.execution.session import Session
+from tfmatrix.files import shown
+from tfmatrix.matrix.cells import Cell, may_climb
 from tfmatrix.matrix.discovery import find_cases
-from tfmatrix.matrix.plain_folder import FolderOptions
+from tfmatrix.matrix.expand import LoadedCase
+from tfmatrix.matrix.plain_folder import variant_at
 from tfmatrix.matrix.project import Project
-from tfmatrix.matrix.toolchains import VersionLists
+from tfmatrix.matrix.request import Request
 from tfmatrix.model.not_run import MissingVariables
-from tfmatrix.model.steps import DEFAULT_STEPS, Inputs
+from tfmatrix.model.steps import DEFAULT_STEPS
 from tfmatrix.model.tree import Entry, Tree
-from tfmatrix.spec.yaml_file import YamlFile, shown
+from tfmatrix.secrets.case_settings import CleanSettings, without_secrets_in
+from tfmatrix.spec.models import versions_data
+from tfmatrix.spec.yaml_file import YamlFile
 from tfmatrix.spec.yaml_text import block
-from tfmatrix.workspace.repository import config_files
+from tfmatrix.text import listed
+from tfmatrix.workspace.repository import config_files, test_files
 from tfmatrix.workspace.root import Root
 from tfmatrix.workspace.tree import Snapshot, write_tree
 
-_TEST_FILE = re.compile(r"\.(tf|tofu)test\.(hcl|json)$")
 _WHOLE_CASE = ("title", "issue", "expect", "variants", "engines")
 
 
 @dataclass(frozen=True)
-class Request:
+class NewCase:
     """What `new` was asked for."""
 
     name: str
     source: Path
-    title: str | None
-    issue: str | None
-    lists: VersionLists
-    options: FolderOptions
+    request: Request
+    title: str | None = None
+    issue: str | None = None
     bad: str | None = None
 
 
-def new_case(project: Project, request: Request, run: Run) -> Recorded:
-    """With no steps given, a reproduction's test files run too."""
-    if request.options.steps or _own_settings(request) or not _has_tests(request.source):
-        return _made(project, request, run)
+def new_case(project: Project, wanted: NewCase, run: RunCells, session: Session) -> Recorded:
+    """Make and record the case. With no steps given, a reproduction's test files run too."""
+    if wanted.request.steps or _own_settings(wanted) or not test_files(wanted.source):
+        return _made(project, wanted, run, session)
 
     def made(*steps: str) -> Recorded:
-        return _made(project, replace(request, options=replace(request.options, steps=steps)), run)
+        return _made(project, replace(wanted, request=wanted.request.with_steps(steps)), run, session)
 
     try:
         return made(*DEFAULT_STEPS, "test")
@@ -61,36 +66,42 @@ def new_case(project: Project, request: Request, run: Run) -> Recorded:
     return made("init", "validate", "test")  # the tests bring their own variables
 
 
-def _made(project: Project, request: Request, run: Run) -> Recorded:
-    target = _target(project.root, request.name)
-    if request.issue and not re.fullmatch(r"https?://\S+", request.issue):
-        raise Fatal(f"--issue '{request.issue}' is not a web address.", "Give the report's full URL.")
-    if not (request.lists.engines or project.lists.engines):
+def _made(project: Project, wanted: NewCase, run: RunCells, session: Session) -> Recorded:
+    target, request = _target(project.root, wanted.name), wanted.request
+    if wanted.issue and not re.fullmatch(r"https?://\S+", wanted.issue):
+        raise Fatal(f"--issue '{wanted.issue}' is not a web address.", "Give the report's full URL.")
+    if not (request.versions.engines or project.lists.engines):
         raise Fatal("No engine is listed.", "Add --terraform or --opentofu, or `engines` in matrix.yaml.")
-    copy = Copy(project.root / "cases", request.options.root, "\n".join(request.options.steps))
-    own = _own_settings(request)
-    if own:
-        copy.tree |= _whole_folder(request.source.resolve())
-    settings = own or _from_flags(request, copy)
+    copy = Copy(
+        project.root / "cases", request.root, "\n".join(map(str, [*request.steps, request.spec.var_flags]))
+    )
+    if settings := _own_settings(wanted):
+        copy.tree |= _whole_folder(wanted.source.resolve())
+    else:
+        copy.needed = _needed_in_place(project, wanted, session)
+        settings = _from_flags(wanted, copy)
     settings = {
-        "title": request.title,
-        "issue": request.issue,
+        "title": wanted.title,
+        "issue": wanted.issue,
         **settings,
-        **lists_data(request.lists, target),
+        **lists_data(request.versions, target),
     }
-    lines = (line for key, value in settings.items() if value for line in block(key, value, spread=True))
-    text = schema_hint(project.root, target, "case") + "".join(f"{line}\n" for line in lines)
+    hint = schema_hint(project.root, target, "case")
     (project.root / ".tfmatrix").mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="new-", dir=project.root / ".tfmatrix") as scratch:
         staged = Path(scratch) / target.name
+        staged.mkdir()
         write_tree(copy.tree, staged)
-        (staged / "case.yaml").write_bytes(text.encode())
         try:
-            given = project.case(staged / "case.yaml", judged=False).cells()
-            secrets = set_secrets_apart(staged / "case.yaml", given[0]) if given else []
-            case = copy.guarded(project.case(staged / "case.yaml", judged=False))
+            case = _staged_case(project, staged, hint, settings)
+            clean = without_secrets_in(settings, session.marks.secrets_of(_newest_cell(case)), copy.tree)
+            for place, text in clean.files.items():
+                (staged / place).parent.mkdir(exist_ok=True)
+                (staged / place).touch(0o600)
+                (staged / place).write_bytes(text.encode())
+            case = copy.guarded(_staged_case(project, staged, hint, clean.settings))
             case.case = replace(case.case, path=target.relative_to(project.root).as_posix())
-            recorded = record(case, run, request.bad)
+            recorded = record(case, run, wanted.bad)
         except NotRecorded:
             raise
         except Fatal as error:
@@ -100,7 +111,44 @@ def _made(project: Project, request: Request, run: Run) -> Recorded:
         target.parent.mkdir(parents=True, exist_ok=True)
         os.rename(staged, target)
     file = replace(recorded.file, path=target / "case.yaml")
-    return replace(recorded, file=file, written=True, remarks=copy.remarks() + secrets + recorded.remarks)
+    return replace(
+        recorded, file=file, written=True, remarks=copy.remarks() + _remarks(clean) + recorded.remarks
+    )
+
+
+def _staged_case(project: Project, folder: Path, hint: str, settings: dict[str, Any]) -> LoadedCase:
+    """The case with these settings.
+
+    What `new` is given is not yet known to be public, whatever the project says.
+    """
+    lines = [line for key, value in settings.items() if value for line in block(key, value, spread=True)]
+    (folder / "case.yaml").write_bytes((hint + "".join(f"{line}\n" for line in lines)).encode())
+    case = project.case(folder / "case.yaml", judged=False)
+    return LoadedCase.read(case.file, replace(case.expansion, hides="secrets"))
+
+
+def _newest_cell(case: LoadedCase) -> Cell:
+    """A cell whose providers can say what they mark: the newest, since older engines may not ask them."""
+    if not (cells := case.cells()):
+        raise Fatal("These versions leave the case no cell.", "Choose others.")
+    return max(reversed(cells), key=lambda cell: not any(build.missing for build in cell.builds))
+
+
+def _needed_in_place(project: Project, wanted: NewCase, session: Session) -> tuple[str, ...]:
+    """What the reproduction reads beyond its own folders, learnt by running it where it lies."""
+    cells = variant_at(project, wanted.source, wanted.request, as_plain=True).cells()
+    return session.needed_by(cells if wanted.request.root else [cell for cell in cells if may_climb(cell)])
+
+
+def _remarks(clean: CleanSettings) -> list[str]:
+    remarks = []
+    if clean.files:
+        remarks.append(f"The secret values are in {listed(clean.files)}. Keep real ones out of git.")
+    if clean.made_up:
+        remarks.append(
+            f"case.yaml has made-up values for the secrets in {listed(f'`{key}`' for key in clean.made_up)}."
+        )
+    return remarks
 
 
 def _target(root: Path, name: str) -> Path:
@@ -119,58 +167,59 @@ def _target(root: Path, name: str) -> Path:
     return target
 
 
-def _own_settings(request: Request) -> dict[str, Any] | None:
+def _own_settings(wanted: NewCase) -> dict[str, Any] | None:
     """The steps and inputs that `shrink` leaves beside a reproduction. Flags replace them as a whole."""
-    path = request.source / "case.yaml"
-    if request.options != FolderOptions() or not path.is_file():
+    path, request = wanted.source / "case.yaml", wanted.request
+    if request.says_more_than_a_case or request.root or request.spec.timeout or not path.is_file():
         return None
     settings = YamlFile.read(path).data()
     return settings if isinstance(settings, dict) and settings.keys().isdisjoint(_WHOLE_CASE) else None
 
 
 def _whole_folder(folder: Path) -> Tree:
-    """Less what git ignores there, and what is private by its name."""
+    """A folder's files, less what git ignores there, and what is private by its name."""
     snapshot = Snapshot(Root(folder))
     snapshot.include(".")
     return snapshot.entries
 
 
-def _from_flags(request: Request, copy: Copy) -> dict[str, Any]:
+def _from_flags(wanted: NewCase, copy: Copy) -> dict[str, Any]:
     """The case's settings. What they name is added to `copy`."""
-    settings = request.options.settings(request.source)
-    source = request.source.resolve()
+    request, source = wanted.request, wanted.source.resolve()
+    spec = request.spec_at(wanted.source)
     place = copy.take(source) if config_files(source) else "."
-    for step in (step for step in settings.get("steps", ()) if isinstance(step, dict) and "dir" in step):
-        step["dir"] = copy.take(Path(step["dir"]), Path(step["dir"]).name)
-    if "dir" in settings.get("prior", ()):
-        settings["prior"]["dir"] = copy.take(Path(settings["prior"]["dir"]))
+    steps: list[Any] = []
+    for written, step in zip(request.steps, spec.steps, strict=True):
+        own = written | ({"dir": copy.take(Path(step.dir), Path(step.dir).name)} if step.dir else {})
+        steps.append(own if len(own) > 1 else own["run"])
+    prior = versions_data(spec.prior) if spec.prior else {}
+    if spec.prior and spec.prior.dir:
+        prior["dir"] = copy.take(Path(spec.prior.dir))
     return {
         "dir": None if place == "." else place,
-        **settings,
-        **_inputs(request.options.inputs.together().inputs, copy),
+        "timeout": int(spec.timeout) if spec.timeout and spec.timeout % 1 == 0 else spec.timeout,
+        "prior": prior,
+        "cloud": None if spec.cloud == "none" else spec.cloud,
+        "steps": steps,
+        **_inputs(request, copy),
     }
 
 
-def _inputs(inputs: Inputs, copy: Copy) -> dict[str, Any]:
-    def added(name: str, data: bytes) -> str:
+def _inputs(request: Request, copy: Copy) -> dict[str, Any]:
+    def added(name: str, path: str) -> str:
         place = next(p for n in count() if (p := f"inputs/{f'{n}-' if n else ''}{name}") not in copy.tree)
-        copy.tree[place] = Entry(data)
+        copy.tree[place] = Entry(request.files[path])
         return place
 
+    spec = request.spec
     # Only the variable's type tells whether such a value is a list, a map or text.
-    typed = [flag for flag in inputs.var_flags if flag.partition("=")[2].lstrip().startswith(("[", "{"))]
+    typed = [flag for flag in spec.var_flags if assignment(flag)[1].lstrip().startswith(("[", "{"))]
     return {
-        "vars": dict(flag.split("=", 1) for flag in inputs.var_flags if flag not in typed),
+        "vars": dict(assignment(flag) for flag in spec.var_flags if flag not in typed),
         "var_flags": typed,
-        "var_files": [added(name, data) for name, data in inputs.var_files],
-        "env": dict(inputs.env),
-        "state": inputs.state and added("state.json", inputs.state),
-        "files": {place: added(Path(place).name, data) for place, data in inputs.files.items()},
-        "stubs": inputs.stubs,
+        "var_files": [added(Path(path).name, path) for path in spec.var_files],
+        "env": spec.env,
+        "state": spec.state and added("state.json", spec.state),
+        "files": {place: added(Path(place).name, path) for place, path in spec.files.items()},
+        "stubs": spec.stubs,
     }
-
-
-def _has_tests(folder: Path) -> bool:
-    return any(
-        _TEST_FILE.search(file.name) for place in (folder, folder / "tests") for file in place.glob("*")
-    )

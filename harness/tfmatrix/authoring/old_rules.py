@@ -5,23 +5,27 @@ from typing import Any
 
 from tfmatrix.authoring.expectations import holds_for
 from tfmatrix.authoring.pass_facts import quotable
-from tfmatrix.compare.facts import VARIES, Fact, Varying, steady_facts
-from tfmatrix.model.results import NO_CHANGE, Result
+from tfmatrix.compare.facts import Fact, Varying, steady_facts
+from tfmatrix.model.marks import VARIES, as_shown
+from tfmatrix.model.results import NO_CHANGE, CellRun
 from tfmatrix.spec.rules import Facts, Rule, found
 
 
 def with_old_checks(
-    inferred: Rule, runs: Sequence[Result], own: Rule, old: Sequence[Rule], varying: Varying
+    inferred: Rule, runs: Sequence[CellRun], own: Rule, old: Sequence[Rule], varying: Varying
 ) -> Rule:
-    """`own` is the old rule that applied to these runs, and `old` are all of its variant's."""
-    if inferred.outcome != "pass" and (
-        still_true := next((r for r in (own, *old) if holds_for(r, runs)), None)
-    ):
-        return still_true
+    """The inferred rule with the old checks that still hold.
+
+    `own` is the rule that applied before, among `old`.
+    """
+    if inferred.outcome != "pass":
+        for rule in (own, *old):
+            if holds_for(rule, runs):
+                return rule
     if own.outcome != inferred.outcome or own.step not in (None, inferred.step):
         # A bug that is mended now behaves as its other releases were said to.
         own = next((rule for rule in old if holds_for(rule, runs)), inferred)
-    if own.reads_plan and runs[0].outputs is None:
+    if own.reads_plan and runs[0].result.outputs is None:
         return inferred
 
     def true(key: str, value: Any, at: str = "") -> bool:
@@ -41,7 +45,7 @@ def with_old_checks(
         actions = written.actions
         if actions is not None and not true("actions", actions, at):
             actions = seen.actions(actions)
-        steady = {name: value for name, value in outputs.items() if value != VARIES}
+        steady = {name: value for name, value in outputs.items() if value is not VARIES}
         return {
             "outputs": _joined(new.outputs, steady, written.outputs),
             "actions": new.actions if actions is None else actions,
@@ -56,13 +60,13 @@ def with_old_checks(
     at = {
         name: Facts.model_construct(**keys(own.at.get(name, nothing), inferred.at.get(name, nothing), name))
         for name in {**own.at, **inferred.at}
-        if any(step.name == name for step in runs[0].steps)
+        if any(step.name == name for step in runs[0].result.steps)
     }
     kept = {
         key: [m for m in getattr(own, key) if true(key, [m])] for key in ("error", "warning", "no_warning")
     }
     unquoted = [
-        d.message for d in runs[0].warnings if not any(found(w, [d.message]) for w in kept["warning"])
+        d.message for d in runs[0].result.warnings if not any(found(w, [d.message]) for w in kept["warning"])
     ]
     still_meant = inferred.outcome != "pass" or holds_for(own, runs)
     return inferred.model_copy(
@@ -81,18 +85,19 @@ def with_old_checks(
 
 
 def _joined(new: Mapping[str, Any] | None, kept: Mapping[str, Any], written: Mapping[str, Any] | None) -> Any:
-    """An empty mapping that someone wrote stays, since it asks for the plan to be read."""
+    """Both mappings in one. An empty one that someone wrote stays, since it asks for the plan to be read."""
     return {**(new or {}), **kept} or ({} if written == {} else None)
 
 
 class _Seen:
     """What one step of a cell's runs showed; with no name, the last."""
 
-    def __init__(self, runs: Sequence[Result], at: str, varying: Varying) -> None:
-        steps = runs[0].steps
+    def __init__(self, runs: Sequence[CellRun], at: str, varying: Varying) -> None:
+        steps = runs[0].result.steps
         step = next((step for step in steps if step.name == at), None)
         last_plan = next((step for step in reversed(steps) if step.outputs is not None), None)
-        self._plan = step or runs[0]
+        self._plan = step or runs[0].result
+        self._has_hidden_names = bool(runs[0].seen.shown_names)
         self._at = "" if step is last_plan else at
         self._facts = steady_facts(runs, varying)
         self.tests = ((step or steps[-1]).tests or {}) if steps else {}
@@ -100,11 +105,11 @@ class _Seen:
     def output(self, name: str) -> Any:
         """Its value, or a mark where no rule could hold it."""
         value = self._facts.get(Fact("output", name, at=self._at), VARIES)
-        return value if quotable(value) else VARIES
+        return as_shown(value) if quotable(value) else VARIES
 
     def actions(self, written: Mapping[str, str]) -> dict[str, Any] | None:
         planned = self._plan.actions
-        if planned is None or not quotable(list(planned)):
+        if planned is None or self._has_hidden_names:
             return None
         return {
             address: act for address, act in planned.items() if address in written or act not in NO_CHANGE

@@ -6,16 +6,18 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
+from tfmatrix import limits
 from tfmatrix.compare.behaviour import Behaviour
-from tfmatrix.compare.facts import TEXTS, VARIES, Fact
+from tfmatrix.compare.facts import TEXTS, Fact
 from tfmatrix.compare.messages import escaped
-from tfmatrix.model.hidden import SENSITIVE
+from tfmatrix.model.marks import SENSITIVE, VARIES, Hidden, as_shown
 from tfmatrix.model.results import NO_CHANGE
+from tfmatrix.model.values import leaves
 from tfmatrix.spec.rules import Facts, is_regex
 from tfmatrix.text import as_json
 
 _MOST_LINES = 5
-_MARK = re.compile(f"{re.escape(VARIES)}|{re.escape(SENSITIVE)}")
+_MARK = re.compile(f"{re.escape(VARIES.value)}|{re.escape(SENSITIVE)}")
 
 
 def telling_facts(passes: Sequence[Behaviour], *, everything: bool = False) -> list[dict[str, Any]]:
@@ -25,10 +27,14 @@ def telling_facts(passes: Sequence[Behaviour], *, everything: bool = False) -> l
 
     def values(fact: Fact) -> list[Any]:
         among = planned if fact.kind in ("output", "action") else passes
-        return list({as_json(b.facts.get(fact)): b.facts.get(fact) for b in among}.values())
+        shown = [as_shown(behaviour.facts.get(fact)) for behaviour in among]
+        return list({as_json(value): value for value in shown}.values())
 
-    chosen = [fact for fact in known if len(values(fact)) > 1 or (everything and not fact.at)]
-    unsteady = {f.at for f in known if f.kind == "action" and (VARIES in values(f) or SENSITIVE in f.name)}
+    chosen = {fact for fact in known if len(values(fact)) > 1 or (everything and not fact.at)}
+    actions = [
+        (fact, action) for one in passes for fact, action in one.facts.items() if fact.kind == "action"
+    ]
+    unsteady = {fact.at for fact, action in actions if action is VARIES or fact.hidden_as}
     with_actions = {fact.at for fact in chosen if fact.kind == "action"} - unsteady
 
     def keys(behaviour: Behaviour) -> dict[str, Any]:
@@ -39,14 +45,14 @@ def telling_facts(passes: Sequence[Behaviour], *, everything: bool = False) -> l
                 f.name: action for f, action in own.items() if action not in NO_CHANGE or len(values(f)) > 1
             }
             steps[at]["actions"] = dict(sorted(named.items()))
-        for fact in (fact for fact in chosen if fact in behaviour.facts):
-            value, step = behaviour.facts[fact], steps[fact.at]
+        for fact in sorted(fact for fact in behaviour.facts if fact in chosen and not fact.hidden_as):
+            value, step = as_shown(behaviour.facts[fact]), steps[fact.at]
             others = [other for other in values(fact) if other != value and isinstance(other, str)]
             if fact.kind == "stdout":
                 step["stdout"] = _printed(value, others)
             elif fact.kind == "file":
                 step.setdefault("files", {})[fact.name] = value and _held(value, others)
-            elif fact.kind not in (*TEXTS, "action") and quotable(value):
+            elif fact.kind not in (*TEXTS, "action") and quotable(behaviour.facts[fact]):
                 step.setdefault(f"{fact.kind}s", {})[fact.name] = value
         earlier = {at: Facts.model_construct(**step) for at, step in steps.items() if at and step}
         return steps[""] | ({"at": earlier} if earlier else {})
@@ -55,8 +61,13 @@ def telling_facts(passes: Sequence[Behaviour], *, everything: bool = False) -> l
 
 
 def quotable(value: Any) -> bool:
-    """Whether a rule can hold a value: not if part of it varies, or a secret was cut out of it."""
-    return value == SENSITIVE or not _MARK.search(as_json(value))
+    """Whether a rule can hold a value: not if part of it varies or is hidden.
+
+    It can say that a plan marks it.
+    """
+    if isinstance(value, Hidden):
+        return value.by_engine
+    return not any(leaf is VARIES or isinstance(leaf, Hidden) for _, leaf in leaves(value))
 
 
 def _printed(text: str, others: Sequence[str]) -> list[str]:
@@ -88,7 +99,7 @@ def _held(text: str, others: Sequence[str]) -> str:
 
 def _pieces(text: str, *, collapse: bool) -> list[str]:
     """The steady parts of each line, and then of each two lines, which tell an order apart."""
-    lines = [line for line in text.splitlines(keepends=True) if line.strip()]
+    lines = [line for line in text[: limits.KEPT_OUTPUT_CHARS].splitlines(keepends=True) if line.strip()]
     spans = [
         *lines,
         *(first + second for first, second in pairwise(lines) if first + second in text),

@@ -8,22 +8,23 @@ from itertools import cycle, islice
 from tfmatrix.authoring.case_text import with_lists, with_rules
 from tfmatrix.authoring.expectations import holds_for
 from tfmatrix.authoring.inference import Evidence, infer
-from tfmatrix.compare.behaviour import EMULATOR_DOUBT, Behaviour, Run, ended_alike, repeat
-from tfmatrix.compare.facts import Varying, varying_facts
+from tfmatrix.compare.behaviour import EMULATOR_DOUBT, Behaviour, ended_alike
+from tfmatrix.compare.facts import RunCells, Varying, run_again, varying_facts
 from tfmatrix.compare.messages import Message
 from tfmatrix.compare.races import SURE_RUNS, may_race, races_in
 from tfmatrix.errors import Fatal
 from tfmatrix.matrix.cells import Cell
-from tfmatrix.matrix.expand import CaseFile, Variant
+from tfmatrix.matrix.expand import LoadedCase, Variant
+from tfmatrix.matrix.request import Request
 from tfmatrix.matrix.toolchains import Lists, VersionLists
-from tfmatrix.model.results import Result
+from tfmatrix.model.results import CellRun, Result
 from tfmatrix.model.words import observed
 from tfmatrix.spec.rules import Rule, Versions, rule_for
 from tfmatrix.spec.yaml_file import YamlFile
 from tfmatrix.text import counted
 
 _MOST_NAMED = 5
-_Runs = dict[str, list[Result]]  # by cell
+_Runs = dict[str, list[CellRun]]  # by cell
 
 
 class NotRecorded(Fatal):
@@ -47,11 +48,11 @@ class Recorded:
     written: bool  # the file differs from what it was
 
 
-def record(case: CaseFile, run: Run, bad: str | None = None) -> Recorded:
-    """Run an unjudged case, and infer its rules. Nothing is written to disk."""
+def record(case: LoadedCase, run: RunCells, bad: str | None = None) -> Recorded:
+    """RunCells an unjudged case, and infer its rules. Nothing is written to disk."""
     cells = case.cells()
     runs = _observed(case, cells, run)
-    results = [runs[cell.id][0] for cell in cells]
+    results = [runs[cell.id][0].result for cell in cells]
     listed = cells
     if case.expansion.flags:
         with suppress(Fatal):  # the case may have no versions but those of the flags
@@ -69,8 +70,9 @@ def record(case: CaseFile, run: Run, bad: str | None = None) -> Recorded:
         remarks += _remarks(variant, evidence, new, varying)
     file = with_rules(case.file, rules)
     for cell in _reread(case, file).cells():
-        if runs[cell.id][0].ran and not (cell.rule and holds_for(cell.rule, runs[cell.id])):
-            cause = f"{cell.id}: {observed(runs[cell.id][0])}"
+        first = runs[cell.id][0].result
+        if first.ran and not (cell.rule and holds_for(cell.rule, runs[cell.id])):
+            cause = f"{cell.id}: {observed(first)}"
             raise NotRecorded("the rules would not hold", [cause], "Write this one yourself.", results)
     if case.expansion.flags:
         for variant in case.variants:
@@ -83,37 +85,41 @@ def record(case: CaseFile, run: Run, bad: str | None = None) -> Recorded:
     return Recorded(file, rules, results, list(dict.fromkeys(remarks)), file.text != case.file.text)
 
 
-def _observed(case: CaseFile, cells: list[Cell], run: Run) -> _Runs:
-    """Each cell's runs: two or more, to see what varies. The session has already repeated a timeout."""
+def _observed(case: LoadedCase, cells: list[Cell], run: RunCells) -> _Runs:
+    """Each cell's runs: two or more, to see what varies. A timeout has been repeated already."""
     old = {variant.name: variant.spec.expect for variant in case.variants}
-    first = {result.id: result for result in run(cells)}
+    latest = {cell.id: cell for cell in cells}
+    runs: _Runs = {}
+
+    def start_over(changed: list[Cell]) -> dict[str, Result]:
+        latest.update({cell.id: cell for cell in changed})
+        runs.update({done.result.id: [done] for done in run(changed)})
+        return {name: own[0].result for name, own in runs.items()}
+
+    first = start_over(cells)
     # A rule must say of a file that one version changes what the others leave in it.
-    if lacking := _reading_all_files(cells, first):
-        cells = list(({cell.id: cell for cell in cells + lacking}).values())
-        first |= {result.id: result for result in run(lacking)}
+    first = start_over(_reading_all_files(cells, first))
     # Only its rule can tell that such a cell is an expected failure, or rests on a schema's guess.
     asked = []
-    for cell in cells:
+    for cell in latest.values():
         rule, result = rule_for(old[cell.variant], _versions(cell)), first[cell.id]
         held_back = result.outcome in ("skipped", "blocked") and rule.outcome == "fail"
         if held_back or (result.schema_only and result.ran and old[cell.variant]):
             asked.append(replace(cell, rule=rule))
-    first |= {result.id: result for result in run(asked)}
+    first = start_over(asked)
     _refuse_gaps(list(first.values()))
-    runs = {name: [result] for name, result in first.items()}
-    latest = {cell.id: cell for cell in cells + asked}
-    for result in repeat(
-        run, [c for c in latest.values() if first[c.id].outcome in ("pass", "fail", "crash")]
-    ):
-        runs[result.id].append(result)
-    for result in run([latest[name] for name in _doubted(list(latest.values()), runs)]):
-        runs[result.id].append(result)
-    _refuse_gaps([max(seen, key=lambda result: result.incomplete) for seen in runs.values()])
-    unsteady = [
-        f"{name}: {', then '.join(dict.fromkeys(map(observed, seen)))}"
-        for name, seen in runs.items()
-        if not ended_alike(seen)
-    ]
+    ended = [cell for cell in latest.values() if first[cell.id].outcome in ("pass", "fail", "crash")]
+    for done in run_again(run, ended):
+        runs[done.result.id].append(done)
+    for done in run([latest[name] for name in _doubted(list(latest.values()), runs)]):
+        runs[done.result.id].append(done)
+    _refuse_gaps(
+        [max((done.result for done in own), key=lambda result: result.incomplete) for own in runs.values()]
+    )
+    unsteady = []
+    for name, own in runs.items():
+        if not ended_alike(own):
+            unsteady.append(f"{name}: {', then '.join(dict.fromkeys(observed(done.result) for done in own))}")
     if unsteady:
         problem = f"{counted(len(unsteady), 'cell')} ended differently when run again"
         raise NotRecorded(problem, unsteady, "Make the reproduction repeatable.", list(first.values()))
@@ -123,8 +129,8 @@ def _observed(case: CaseFile, cells: list[Cell], run: Run) -> _Runs:
 def _doubted(cells: list[Cell], runs: _Runs) -> list[str]:
     """The further runs that it takes to have seen each failure often enough to know its alternatives."""
     failures: list[tuple[str, Behaviour, list[str]]] = []
-    for cell in (cell for cell in reversed(cells) if all(map(may_race, runs[cell.id]))):
-        own = Behaviour.of(runs[cell.id])
+    for cell in (cell for cell in reversed(cells) if all(may_race(run.result) for run in runs[cell.id])):
+        own = Behaviour.of(runs[cell.id], to_show=True)
         for variant, other, names in failures:
             if variant == cell.variant and own.matches(other, Message.resembles):
                 names.append(cell.id)
@@ -165,10 +171,10 @@ def _evidence(cells: Sequence[Cell], runs: _Runs, *, has_rules: bool) -> Evidenc
     evidence = Evidence()
     for cell in cells:
         seen = runs.get(cell.id)
-        if seen and seen[0].ran:
+        if seen and seen[0].result.ran:
             evidence.ran.append((_versions(cell), seen))
         elif not any(build.wanted for build in cell.main.toolchain.builds):
-            excused = seen and (seen[0].outcome == "skipped" or not has_rules)
+            excused = seen and (seen[0].result.outcome == "skipped" or not has_rules)
             (evidence.excused if excused else evidence.not_run).append(_versions(cell))
     return evidence
 
@@ -176,19 +182,20 @@ def _evidence(cells: Sequence[Cell], runs: _Runs, *, has_rules: bool) -> Evidenc
 def _remarks(variant: Variant, evidence: Evidence, new: list[Rule], varying: Varying) -> list[str]:
     old, remarks = variant.spec.expect, []
     if evidence.not_run:
-        cells = counted(len(evidence.not_run), "cell")
-        remarks.append(f"'{variant.name}' expects what it did before of {cells} that did not run.")
+        idle = counted(len(evidence.not_run), "cell")
+        remarks.append(f"'{variant.name}' expects what it did before of {idle} that did not run.")
     if names := sorted({fact.name for fact, _ in varying if fact.kind == "output"}):
         remarks.append(f"No rule holds the outputs that vary from run to run: {', '.join(names)}.")
-    if any(run.outcome != "pass" for _, runs in evidence.ran if races_in([runs]) for run in runs):
+    cells = [[run.result for run in runs] for _, runs in evidence.ran]
+    if any(results[0].outcome != "pass" and races_in([results]) for results in cells):
         remarks.append(f"The errors of '{variant.name}' vary from run to run. Its rules allow each one seen.")
-    if any(runs[0].cloud == "emulated" for _, runs in evidence.ran):
+    if any(results[0].cloud == "emulated" for results in cells):
         remarks.append(EMULATOR_DOUBT)
     kept = {rule.note for rule in new}
     return remarks + [f"This note no longer applies: {r.note}" for r in old if r.note and r.note not in kept]
 
 
-def _runs_as_listed(case: CaseFile, file: YamlFile, name: str) -> bool:
+def _runs_as_listed(case: LoadedCase, file: YamlFile, name: str) -> bool:
     try:
         _variant(_reread(case, file, flags=False), name).cells()
     except Fatal:
@@ -196,7 +203,7 @@ def _runs_as_listed(case: CaseFile, file: YamlFile, name: str) -> bool:
     return True
 
 
-def _with_flags(case: CaseFile, name: str) -> VersionLists:
+def _with_flags(case: LoadedCase, name: str) -> VersionLists:
     """The variant's lists, with the versions of the flags added."""
     variant, flags = _variant(_reread(case, case.file, flags=False), name), case.expansion.flags
     own = VersionLists(providers=variant.spec.providers).relative_to(case.folder).providers
@@ -211,14 +218,14 @@ def _with_flags(case: CaseFile, name: str) -> VersionLists:
     )
 
 
-def _variant(case: CaseFile, name: str) -> Variant:
+def _variant(case: LoadedCase, name: str) -> Variant:
     return next(variant for variant in case.variants if variant.name == name)
 
 
-def _reread(case: CaseFile, file: YamlFile, *, flags: bool = True, judged: bool = True) -> CaseFile:
+def _reread(case: LoadedCase, file: YamlFile, *, flags: bool = True, judged: bool = True) -> LoadedCase:
     expansion = case.expansion
-    return CaseFile(
-        file, replace(expansion, judged=judged, flags=expansion.flags if flags else VersionLists())
+    return LoadedCase.read(
+        file, replace(expansion, judged=judged, request=expansion.request if flags else Request())
     )
 
 

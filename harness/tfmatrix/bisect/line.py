@@ -1,13 +1,12 @@
 """The line along which `bisect` moves: one package's releases, with everything else held still."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from tfmatrix.errors import Fatal
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.matrix.constraints import exclusion
 from tfmatrix.matrix.expand import Variant
-from tfmatrix.matrix.toolchains import VersionLists, engine_builds
+from tfmatrix.matrix.toolchains import VersionLists, engine_builds, pinned
 from tfmatrix.model.selectors import Selector
 from tfmatrix.model.toolchain import ENGINES, Build, Toolchain, check_used, refers_to, short_name
 from tfmatrix.model.versions import Version
@@ -56,7 +55,7 @@ def moving_package(flags: VersionLists) -> tuple[str, Selector]:
 
 def line_of(variant: Variant, flags: VersionLists) -> Line:
     written, span = moving_package(flags)
-    toolchain = _newest_cell(variant).main.toolchain
+    toolchain = newest_cell(variant).main.toolchain
     used = [build.name for build in toolchain.providers]
     check_used(flags.providers, used, "The configuration")
     package = next((name for name in used if refers_to(written, name)), written)
@@ -74,7 +73,7 @@ def line_of(variant: Variant, flags: VersionLists) -> Line:
     return Line(variant, package, span, held, releases)
 
 
-def _newest_cell(variant: Variant) -> Cell:
+def newest_cell(variant: Variant) -> Cell:
     """The newest cell that can run, on Terraform if it is listed. It says where the rest is held."""
     lists = variant.lists
     engines = VersionLists(lists.engines or {"terraform": [Selector.parse("latest")]})
@@ -89,9 +88,3 @@ def _newest_cell(variant: Variant) -> Cell:
         return not lacking, not exclusion(cell.main), toolchain.engine.name == "terraform"
 
     return max(reversed(cells), key=fitness)
-
-
-def pinned(builds: Sequence[Build]) -> VersionLists:
-    """The lists that select just these builds."""
-    lists = {b.name: [replace(Selector.parse(str(b.version)), path=b.path)] for b in builds if b.version}
-    return VersionLists({name: lists.pop(name) for name in ENGINES if name in lists}, lists)

@@ -1,9 +1,11 @@
 """Where the versions that work end, and how exactly that is known."""
 
+import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from tfmatrix.check.evidence import WORKS, State
+from tfmatrix.compare.evidence import WORKS, State
+from tfmatrix.compare.releases import gaps
 from tfmatrix.model.versions import Version
 from tfmatrix.text import counted
 
@@ -39,17 +41,14 @@ class Boundary:
 
 def boundaries(states: Mapping[Version, State], releases: Sequence[Version]) -> list[Boundary]:
     """The floor, above which nothing fails up to the newest that works; and the break after that one."""
-    working = [version for version in sorted(states) if states[version] in WORKS]
-    failing = [version for version in sorted(states) if states[version] == "fails" and working]
-    below, above = [v for v in failing if v < working[-1]], [v for v in failing if v > working[-1]]
-    pairs = [(next(v for v in working if v > fails), fails) for fails in below[-1:]]
-    pairs += [(working[-1], fails) for fails in above[:1]]
-    return [
-        Boundary(
-            works,
-            fails,
-            states[works] == "planned",
-            sum(min(works, fails) < version < max(works, fails) for version in releases),
-        )
-        for works, fails in pairs
+    works = {version: state in WORKS for version, state in states.items() if state != "untried"}
+    found = list(gaps(works, operator.ne, releases))
+    floors = [
+        Boundary(g.after, g.before, states[g.after] == "planned", len(g.between))
+        for g in found
+        if works[g.after]
+    ]
+    last = [gap for gap in found[-1:] if works[gap.before]]
+    return floors[-1:] + [
+        Boundary(g.before, g.after, states[g.before] == "planned", len(g.between)) for g in last
     ]

@@ -2,66 +2,104 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tfmatrix.check.choices import Choices, Providers
-from tfmatrix.check.folders import Folder
-from tfmatrix.check.inputs.guess import Guess
+from tfmatrix.check.inputs.blame import Blame
+from tfmatrix.check.inputs.guess import Guess, Guesser
 from tfmatrix.check.inputs.unknowns import as_written
-from tfmatrix.check.result_cache import ResultCache
-from tfmatrix.check.subject import Subject
 from tfmatrix.engine.eras import Era
-from tfmatrix.matrix.cells import Cell
-from tfmatrix.model.results import Result
-from tfmatrix.model.steps import Step, Target
-from tfmatrix.model.toolchain import Build, Toolchain
+from tfmatrix.files import as_argument
+from tfmatrix.history.unchanged import EarlierRuns
+from tfmatrix.matrix.cells import Case, Cell
+from tfmatrix.matrix.choices import Choices
+from tfmatrix.matrix.folders import Folder
+from tfmatrix.matrix.request import Request
+from tfmatrix.model.results import CellRun
+from tfmatrix.model.steps import Reads
+from tfmatrix.model.toolchain import Toolchain
+from tfmatrix.spec.check import CheckSpec
+
+PLAIN_VARIANT = "check"  # where no variable file names the set of inputs
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A folder with one set of inputs."""
+
+    folder: Folder
+    variant: str
+    request: Request
+    guesser: Guesser
+    blame: Blame
+
+    @staticmethod
+    def of(folder: Folder, variant: str, request: Request, settings: CheckSpec) -> "Subject":
+        request = request.for_variables(folder.variables)
+        given = replace(folder.variant(variant).inputs, var_flags=tuple(request.spec.var_flags))
+        guesser = Guesser(folder, given, settings)
+        return Subject(folder, variant, request, guesser, Blame(guesser))
+
+    @property
+    def inputs_name(self) -> str | None:
+        return None if self.variant == PLAIN_VARIANT else self.variant
+
+    @property
+    def label(self) -> str:
+        return self.folder.label + (f" with {self.inputs_name}" if self.inputs_name else "")
+
+    def command(self, name: str, *words: str) -> str:
+        """A tfmatrix command on this folder, with these inputs."""
+        return replace(self.request, root=None).command(name, *self.folder.words, *words)
 
 
 class Cells:
-    """`results` has the last result of each cell."""
+    """`runs` has the last run of each cell."""
 
-    def __init__(self, folders: Sequence[Folder], choices: Choices, cache: ResultCache) -> None:
-        self.results: dict[str, Result] = {}
-        self.cache = cache
-        self._choices = choices
+    def __init__(self, folders: Sequence[Folder], choices: Choices, earlier: EarlierRuns) -> None:
+        self.runs: dict[str, CellRun] = {}
+        self.choices = choices
+        self._earlier = earlier
         self._base = Path(os.path.commonpath([folder.top.parent for folder in folders] or [Path.cwd()]))
 
-    def run(self, cells: Iterable[Cell]) -> list[Result]:
-        results = [_as_written(result) for result in self.cache.results(list(cells))]
-        self.results |= {result.id: result for result in results}
-        return results
+    def run(self, cells: Iterable[Cell]) -> list[CellRun]:
+        runs = [_as_written(done) for done in self._earlier.runs(list(cells))]
+        self.runs |= {done.result.id: done for done in runs}
+        return runs
 
-    def toolchain(
-        self, target: Subject, engine: Build | None = None, providers: Providers | None = None
-    ) -> Toolchain:
-        return self._choices.toolchain(target.folder, engine or target.engine, providers or target.providers)
+    def run_apart(self, cells: Sequence[Cell]) -> list[CellRun]:
+        """Run cells that have run already, and keep their first runs as the results."""
+        return self._earlier.runs(cells, label="again")
 
-    def plan(self, target: Subject, toolchain: Toolchain | None = None, guess: Guess | None = None) -> Cell:
-        toolchain, guess = toolchain or self.toolchain(target), guess or target.guess
-        case, with_tofu = target.folder.case(self._base), Era.of(toolchain.engine).reads_tofu_files
-        config = target.guesser.config(guess, target.folder.config(toolchain.engine), with_tofu=with_tofu)
-        return Cell.for_folder(
-            case,
-            target.given.name or "check",
-            Target(config, toolchain),
-            target.guesser.inputs(guess),
-            read_plan=True,
-            repeat=target.given.command("check", *target.folder.words, "--alone", *toolchain.flags()),
-        )
+    def plan(self, subject: Subject, toolchain: Toolchain, guess: Guess) -> Cell:
+        with_tofu = Era.of(toolchain.engine).reads_tofu_files
+        cell = self._cell(subject, toolchain, guess, tests=False)
+        return cell.map_configs(lambda config: subject.guesser.config(guess, config, with_tofu=with_tofu))
 
-    def test(self, target: Subject, toolchain: Toolchain) -> Cell:
-        """Tests bring their own inputs, so nothing is made up for them."""
-        folder, engine, plan = target.folder, toolchain.engine, self.plan(target, toolchain, Guess())
+    def test(self, subject: Subject, toolchain: Toolchain) -> Cell:
+        """The cell that runs a folder's tests.
+
+        They bring their own inputs, so nothing is made up for them.
+        """
         held = {build.name: build for build in toolchain.providers}
-        main = Target(
-            folder.config_with_tests(engine), self._choices.toolchain(folder, engine, held, tests=True)
+        with_tests = self.choices.toolchain(subject.folder, toolchain.engine, held, tests=True)
+        cell = self._cell(subject, with_tests, Guess(), tests=True)
+        return replace(
+            cell,
+            variant=f"test-{subject.inputs_name}" if subject.inputs_name else "test",
+            steps=tuple(replace(step, reads=Reads()) for step in cell.steps),
+            repeat=subject.command("check", "--alone", *toolchain.flags()),
         )
-        steps = tuple(Step(name, (name,), main, plan.inputs) for name in ("init", "test"))
-        variant = f"test-{target.given.name}" if target.given.name else "test"
-        return replace(plan, variant=variant, main=main, steps=steps)
+
+    def _cell(self, subject: Subject, toolchain: Toolchain, guess: Guess, *, tests: bool) -> Cell:
+        folder = subject.folder
+        cell = folder.variant(subject.variant, tests=tests).cell(toolchain)
+        case = Case(folder.path.relative_to(self._base).as_posix(), as_argument(folder.path))
+        cell = replace(cell, case=case, repeat=subject.command("check", "--alone", *toolchain.flags()))
+        return cell.map_inputs(lambda _given: subject.guesser.inputs(guess))
 
 
-def _as_written(result: Result) -> Result:
-    quoted = tuple(replace(d, code=d.code and as_written(d.code)) for d in result.diagnostics)
-    return replace(result, diagnostics=quoted)
+def _as_written(done: CellRun) -> CellRun:
+    """The run, quoting the user's own lines where the copy reads a local in place of a variable."""
+    quoted = tuple(replace(d, code=d.code and as_written(d.code)) for d in done.result.diagnostics)
+    return replace(done, result=replace(done.result, diagnostics=quoted))

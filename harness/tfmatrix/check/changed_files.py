@@ -4,8 +4,8 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from tfmatrix.check.addresses import called_folders, is_example
-from tfmatrix.matrix.input_flags import read_file
+from tfmatrix.files import read_file
+from tfmatrix.matrix.own_calls import called_folders, is_example
 from tfmatrix.workspace.repository import config_files
 
 

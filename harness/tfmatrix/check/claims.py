@@ -8,18 +8,17 @@ from itertools import groupby
 from typing import Literal
 
 from tfmatrix.check.boundaries import Boundary, boundaries
-from tfmatrix.check.choices import FIRST_OPENTOFU, OLDEST, USUAL_OLDEST, Choices
-from tfmatrix.check.evidence import PLANNED, WORKS, State
-from tfmatrix.check.folders import Folder, allowed, lowest_bound
-from tfmatrix.check.subject import Trial
-from tfmatrix.check.survey import Survey
+from tfmatrix.check.trials import Measured, Trial
+from tfmatrix.compare.evidence import PLANNED, WORKS, State
+from tfmatrix.matrix.choices import FIRST_OPENTOFU, OLDEST, USUAL_OLDEST, Choices
+from tfmatrix.matrix.folders import Folder, allowed, lowest_bound
 from tfmatrix.model.configuration import Declaration
 from tfmatrix.model.results import Diagnostic
 from tfmatrix.model.toolchain import ENGINES
-from tfmatrix.model.versions import Version
+from tfmatrix.model.versions import Version, can_be_met
 from tfmatrix.text import stretch
 
-Status = Literal["false", "holding", "untested", "undeclared"]
+ClaimStatus = Literal["false", "holding", "untested", "undeclared"]
 
 _FIRST_SERIES = {"terraform": OLDEST.series, "opentofu": FIRST_OPENTOFU.series}
 _LAST_BEFORE_ONE = 15
@@ -46,9 +45,8 @@ class Claim:
     def measured(self) -> dict[Version, Trial]:
         """The trial that says most about each version, oldest version first. One failure outweighs all."""
         by_weight = sorted(self.trials, key=lambda trial: _BY_WEIGHT.index(trial.reading.state), reverse=True)
-        return dict(
-            sorted({t.build.version: t for t in by_weight if t.build.version}.items(), key=lambda i: i[0])
-        )
+        telling = {trial.build.version: trial for trial in by_weight if trial.build.version}
+        return {version: telling[version] for version in sorted(telling)}
 
     @property
     def declared(self) -> str:
@@ -70,7 +68,10 @@ class Claim:
 
     @cached_property
     def broken(self) -> list[Version]:
-        """The failures that the declaration lets through. With none, `init` takes the newest provider."""
+        """The failing versions that it declares.
+
+        Undeclared, only a provider's newest counts: `init` takes that.
+        """
         newest = [] if self.package in ENGINES else self.choices.releases(self.package)[-1:]
         return [
             version
@@ -93,9 +94,28 @@ class Claim:
         )
         return sorted(dict.fromkeys(refusing), key=lambda d: lowest_bound([d]) or Version((0,)), reverse=True)
 
+    @cached_property
+    def is_impossible(self) -> bool:
+        """Whether no release can meet what it declares, so that every `init` fails."""
+        constraints = [declared.constraint for declared in self.declarations]
+        if not can_be_met(constraints, for_provider=self.package not in ENGINES):
+            return True
+        floor, releases = lowest_bound(self.declarations), self.choices.releases(self.package)
+        if self.package != "terraform" or not (floor and releases) or self.has_release:
+            return False
+        # Only the vendor lists every release. No other source lacks a whole major version, though.
+        return floor.major > releases[-1].major or self.choices.resolver.lists_every_release
+
     @property
-    def status(self) -> Status:
-        if self.broken or self.stricter:
+    def has_release(self) -> bool:
+        """Whether the sources have any release that it declares."""
+        return any(
+            self.folder.claims(self.package, version) for version in self.choices.releases(self.package)
+        )
+
+    @property
+    def status(self) -> ClaimStatus:
+        if self.broken or self.stricter or self.is_impossible:
             return "false"
         if not self.declarations:
             return "undeclared"
@@ -136,9 +156,8 @@ class Claim:
         for version in below + [version for version in failing if version > working[0]][:most]:
             trial = self.measured[version]
             if version not in self.broken:
-                found.setdefault(
-                    tuple(map(trial.target.folder.place, errors_of(trial, self.folder)[:1])), trial
-                )
+                places = [trial.baseline.folder.place(error) for error in errors_of(trial, self.folder)]
+                found.setdefault(tuple(places[:1]), trial)
         return list(found.values())
 
     @cached_property
@@ -176,7 +195,7 @@ class Claim:
 
     @property
     def _floor_was_reached(self) -> bool:
-        """A floor is mostly where a declaration is wrong, so no other release can stand for it."""
+        """Whether the floor itself was tried. That is mostly where a declaration is wrong."""
         floor, package = self._declared_floor, self.package
         if floor is None or floor not in self.measured:
             return floor is None
@@ -203,20 +222,20 @@ class Claim:
                 yield series
 
 
-def claims_of(survey: Survey) -> list[Claim]:
+def claims_of(measured: Sequence[Measured], choices: Choices) -> list[Claim]:
+    """A claim for each folder and each package that it uses, with the trials that bear on it."""
+    folders = list(dict.fromkeys(one.folder for one in measured))
     trials: dict[tuple[Folder, str], list[Trial]] = defaultdict(list)
-    for target in survey.targets:
-        for package, line in target.trials.items():
-            for trial in line.values():
-                for folder in _concerned(trial, survey.folders):
-                    trials[folder, package].append(trial)
-    engines = [name for name in ENGINES if name in (survey.choices.flags.engines or ENGINES)]
-    return [
-        Claim(folder, package, trials[folder, package], survey.choices)
-        for folder in survey.folders
-        for package in (*ENGINES, *survey.choices.searched(folder))
-        if trials[folder, package] or package in engines or package not in ENGINES
-    ]
+    for trial in (trial for one in measured for trial in one.trials):
+        for folder in _concerned(trial, folders):
+            trials[folder, trial.build.name].append(trial)
+    not_asked = [name for name in ENGINES if name not in (choices.flags.engines or ENGINES)]
+    claims = []
+    for folder in folders:
+        for package in (*ENGINES, *choices.searched(folder)):
+            if trials[folder, package] or package not in not_asked:
+                claims.append(Claim(folder, package, trials[folder, package], choices))
+    return claims
 
 
 def errors_of(trial: Trial, folder: Folder) -> list[Diagnostic]:
@@ -225,34 +244,28 @@ def errors_of(trial: Trial, folder: Folder) -> list[Diagnostic]:
 
 
 def _concerned(trial: Trial, folders: Sequence[Folder]) -> list[Folder]:
-    """An example speaks for the modules that it calls, except by a failure in its own files.
+    """The folders whose claims a trial bears on.
 
-    A child speaks only against its parent, and only by failing whatever the inputs.
+    An example speaks for the modules that it calls, except by a failure in its own files. A child speaks only
+    against its parent, and only by failing whatever the inputs.
     """
-    target, package = trial.target, trial.build.name
-    folder, fails = target.folder, trial.reading.state == "fails"
+    baseline, package = trial.baseline, trial.build.name
+    folder, fails = baseline.folder, trial.reading.state == "fails"
     if folder.role == "child":
         uses = package in (*ENGINES, *folder.named.providers)
-        return (
-            [folder, folder.named]
-            if uses and fails and trial.result.step in ("init", "validate")
-            else [folder]
-        )
+        fails_anyway = fails and trial.result.step in ("init", "validate")
+        return [folder, folder.named] if uses and fails_anyway else [folder]
+    named = [other for other in folders if other.role == "named" and other is not folder]
     called = [
-        other
-        for other in folders
-        if other.role == "named"
-        and other is not folder
-        and other.path in folder.modules
-        and package in (*ENGINES, *other.providers)
+        other for other in named if other.path in folder.modules and package in (*ENGINES, *other.providers)
     ]
     if fails:
         blamed = [other for other in called if any(_lies_in(other, trial, e) for e in trial.result.errors)]
         return blamed if blamed and folder.role == "example" else [folder, *blamed]
     planned = trial.reading.state == "planned"
-    return [folder, *(other for other in called if planned and target.depth_of(other.path) == PLANNED)]
+    return [folder, *(other for other in called if planned and baseline.depth_of(other.path) == PLANNED)]
 
 
 def _lies_in(folder: Folder, trial: Trial, error: Diagnostic) -> bool:
-    file = trial.target.folder.file_of(error)
+    file = trial.baseline.folder.file_of(error)
     return file is not None and file.parent.resolve() in folder.modules

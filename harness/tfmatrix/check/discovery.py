@@ -7,15 +7,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tfmatrix import limits
-from tfmatrix.check.addresses import EXAMPLE_FOLDERS, is_example
 from tfmatrix.check.changed_files import affected
-from tfmatrix.check.folders import Folder
 from tfmatrix.check.options import Options
 from tfmatrix.errors import Fatal
+from tfmatrix.git import checkout_of
 from tfmatrix.matrix.discovery import CASE_NAMES, spec_file
+from tfmatrix.matrix.folders import Folder, FolderLoader
+from tfmatrix.matrix.own_calls import EXAMPLE_FOLDERS, is_example
 from tfmatrix.workspace.repository import config_files
-from tfmatrix.workspace.root import checkout_of, root_of
-from tfmatrix.workspace.walk import FetchModule
+from tfmatrix.workspace.root import root_of
 
 _TEST_FOLDERS = {"test", "tests", "testdata", "fixtures", "test-fixtures"}
 _EXCLUDED = "it is under `exclude`"
@@ -26,16 +26,16 @@ _Found = tuple[Path, Path, str | None]
 
 
 @dataclass
-class Scope:
+class Selection:
     """The folders to check, each module before its examples, and why each other one is not checked."""
 
     folders: list[Folder] = field(default_factory=list)
     left_out: dict[Path, str] = field(default_factory=dict)
 
 
-def find_scope(paths: Sequence[Path], fetch: FetchModule, options: Options) -> Scope:
-    """One folder brings all that lies below it. Several bring themselves, and files what they affect."""
-    scope = Scope()
+def find_scope(paths: Sequence[Path], loader: FolderLoader, options: Options) -> Selection:
+    """What to check. One folder brings all below it, several bring themselves, and files what they affect."""
+    scope = Selection()
     modules: dict[Path, Path] = {}  # each with the named folder that it was found in
     examples: dict[Path, Path] = {}
     if missing := [path for path in paths if not path.exists()]:
@@ -54,7 +54,7 @@ def find_scope(paths: Sequence[Path], fetch: FetchModule, options: Options) -> S
     def load(path: Path, top: Path) -> Folder:
         # Nothing is private in a folder that the user named, so a file must not name its whole checkout.
         own = top if top in given else None
-        return Folder.load(path, fetch, options.root, named=own, address=options.settings.address)
+        return loader.load(path, options.root, named=own)
 
     named = [load(path, top) for path, top in modules.items()]
     adopted = [_adopted(load(path, top), named) for path, top in examples.items() if path not in modules]
@@ -66,9 +66,9 @@ def find_scope(paths: Sequence[Path], fetch: FetchModule, options: Options) -> S
     return scope
 
 
-def children_of(folder: Folder, fetch: FetchModule) -> list[Folder]:
+def children_of(folder: Folder, loader: FolderLoader) -> list[Folder]:
     local = [path for path in sorted(folder.modules - {folder.path}) if config_files(path)]
-    return [replace(Folder.load(path, fetch, folder.top), role="child", parent=folder) for path in local]
+    return [replace(loader.load(path, folder.top), role="child", parent=folder) for path in local]
 
 
 def examples_near(module: Path) -> list[Path]:
@@ -81,7 +81,7 @@ def examples_near(module: Path) -> list[Path]:
 
 
 def folders_under(folder: Path, depth: int = 0) -> Iterator[Path]:
-    """Those that hold a configuration. What lies below an example is part of it."""
+    """The folders below one that hold a configuration. What lies below an example is part of it."""
     for child in sorted(folder.glob("[!.]*")) if depth < limits.SPEC_DEPTH else ():
         if child.is_dir() and not child.is_symlink() and child.name not in _NEVER_ENTERED:
             if has_own := bool(os.access(child, os.R_OK) and config_files(child)):
@@ -156,7 +156,7 @@ def _holder(file: Path, top: Path) -> Path | None:
 
 
 def _adopted(example: Folder, named: Sequence[Folder]) -> Folder:
-    """An example belongs to a module that it calls, and of several to the nearest above it."""
+    """The example with its parent: a module that it calls, and of several the nearest above it."""
 
     def rank(module: Folder) -> tuple[bool, bool, int]:
         above = example.path.is_relative_to(module.path)

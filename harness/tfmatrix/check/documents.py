@@ -4,19 +4,19 @@ from dataclasses import asdict
 from typing import Any
 
 from tfmatrix.check.claims import Claim, errors_of
-from tfmatrix.check.evidence import failed, why_stopped
 from tfmatrix.check.findings import Finding
-from tfmatrix.check.folders import Folder
 from tfmatrix.check.report import CheckReport, ModuleReport
-from tfmatrix.check.subject import Subject
+from tfmatrix.check.trials import Measured
+from tfmatrix.compare.evidence import failed, why_stopped
+from tfmatrix.files import as_argument
 from tfmatrix.history.modules import CheckedModule, DeclaredRange
-from tfmatrix.matrix.input_flags import as_argument
+from tfmatrix.matrix.folders import Folder
 from tfmatrix.model.configuration import Declaration
 from tfmatrix.model.results import Diagnostic, document
 from tfmatrix.model.toolchain import Build
 
 
-def as_json(report: CheckReport) -> dict[str, Any]:
+def report_json(report: CheckReport) -> dict[str, Any]:
     return document(
         report.results,
         status=int(report.status),
@@ -30,8 +30,9 @@ def as_json(report: CheckReport) -> dict[str, Any]:
 
 
 def for_history(module: ModuleReport, *, narrowed: bool) -> CheckedModule:
-    results = [target.reference for target in module.targets]
-    results += [r for t in module.targets for trial in t.all_trials for r in (trial.plan, trial.test) if r]
+    results = [target.baseline.result for target in module.targets]
+    for trial in (trial for target in module.targets for trial in target.trials):
+        results += filter(None, (trial.plan, trial.test))
     return CheckedModule(
         folder=module.folder.path,
         cells=tuple(dict.fromkeys(result.id for result in results)),
@@ -78,7 +79,7 @@ def _module(module: ModuleReport) -> dict[str, Any]:
         ],
         "differences": [
             {
-                "folder": found.target.label,
+                "folder": found.label,
                 "on": [_build(build) for build in found.builds],
                 "against": _build(found.reference),
                 **asdict(found.change),
@@ -104,22 +105,23 @@ def _finding(finding: Finding) -> dict[str, Any]:
     }
 
 
-def _target(target: Subject) -> dict[str, Any]:
-    reference, guess = target.reference, target.guess
+def _target(target: Measured) -> dict[str, Any]:
+    baseline = target.baseline
+    reference, guess = baseline.result, baseline.guess
     return {
         "folder": target.folder.label,
         "role": target.folder.role,
-        "inputs": target.given.name or None,
-        "depth": target.depth_word,
+        "inputs": baseline.subject.inputs_name,
+        "depth": baseline.depth_word,
         "baseline": reference.id,
         "reason": why_stopped(reference) or None,
         "shared_errors": [_error(target.folder, error) for error in reference.errors if failed(reference)],
         "next_step": target.next_step or None,
-        "broken": target.is_broken,
-        "made_up": {name: guess.values[name] for name in guess.made_up},
+        "broken": target.breakage is not None,
+        "made_up": baseline.made_up_values,
         "unknown": sorted({name for name, _ in guess.unknown}),
         "made_up_files": sorted(guess.files),
-        "made_up_data": target.made_up_data,
+        "made_up_data": baseline.made_up_data,
         "found": {name: as_argument(file) for name, file in guess.found_in.items()},
         "tests": [{"cell": run.id, "outcome": run.outcome} for run in target.tests],
     }
@@ -141,7 +143,7 @@ def _claim(claim: Claim) -> dict[str, Any]:
                 "version": str(version),
                 "declared": version in claim.broken,
                 "cell": trial.result.id,
-                "errors": [_error(trial.target.folder, error) for error in errors_of(trial, folder)],
+                "errors": [_error(trial.baseline.folder, error) for error in errors_of(trial, folder)],
             }
             for version, trial in claim.measured.items()
             if trial.reading.state == "fails"

@@ -7,19 +7,19 @@ from typing import Literal
 
 from tfmatrix.check import own_tests
 from tfmatrix.check.claims import Claim, errors_of
-from tfmatrix.check.evidence import failed, why_stopped
 from tfmatrix.check.fixes import Fix, fixes_of
-from tfmatrix.check.folders import Folder
 from tfmatrix.check.options import Options
-from tfmatrix.check.subject import Subject
-from tfmatrix.check.titles import title
+from tfmatrix.check.trials import Measured
+from tfmatrix.compare.evidence import failed, why_stopped
+from tfmatrix.matrix.folders import Folder, lowest_bound
 from tfmatrix.model.configuration import Declaration
+from tfmatrix.model.names import title
 from tfmatrix.model.results import Diagnostic, Exit, Result
 from tfmatrix.model.toolchain import package_name, refers_to
 from tfmatrix.spec.check import Accepted
 from tfmatrix.text import clipped, some
 
-Kind = Literal["false", "broken", "tests", "unreached", "incomplete"]
+FindingKind = Literal["false", "broken", "tests", "unreached", "incomplete"]
 TROUBLE = ("error", "timeout", "unavailable")
 _LONGEST_ERROR = 300
 
@@ -28,15 +28,14 @@ _LONGEST_ERROR = 300
 class Finding:
     """One reason why a check does not pass."""
 
-    kind: Kind
+    kind: FindingKind
     folder: Folder
     message: str
     file: Path | None = None
     line: int | None = None
     claim: Claim | None = None  # the one that is false
     fixes: Sequence[Fix] = ()
-    target: Subject | None = None  # the one that is broken
-    result: Result | None = None  # and how
+    result: Result | None = None  # of one that is broken
     accepted: Accepted | None = None
 
     @property
@@ -51,7 +50,7 @@ class Finding:
         return Exit.INCOMPLETE if self.kind in ("unreached", "incomplete") else Exit.SURPRISE
 
     def with_acceptance(self, options: Options) -> "Finding":
-        """Nothing accepts machine trouble."""
+        """The finding with the entry of `accept` that covers it. Nothing accepts machine trouble."""
         matching = (
             a
             for a in options.settings.accept
@@ -70,65 +69,83 @@ class Finding:
 def false_declaration(claim: Claim) -> Finding:
     folder, name, fixes = claim.folder, title(claim.package), fixes_of(claim)
     words = [f'{name} "{claim.declared}" is false.' if claim.declarations else f"{name} has no constraint."]
+    words += ["No release can meet it."] if claim.is_impossible else []
     words += [f'{folder.place(child)} asks for "{child.constraint}".' for child in claim.stricter[:1]]
     places: list[tuple[Folder, Declaration | Diagnostic]] = [(folder, d) for d in claim.declarations]
     if trial := claim.witness:
         errors = errors_of(trial, folder)
-        said = _said(trial.target.folder, errors)
+        said = _said(trial.baseline.folder, errors)
         words += [f"{trial.build.version} fails at {trial.result.step}{said}.", *map(str, claim.crossed)]
-        places += [(trial.target.folder, error) for error in errors]
+        places += [(trial.baseline.folder, error) for error in errors]
     words += [f"Write `{fix.line}`." for fix in fixes[:1]]
     return Finding("false", folder, " ".join(words), *_first_place(places), claim=claim, fixes=fixes)
 
 
-def broken(target: Subject) -> Iterator[Finding]:
+def broken(target: Measured) -> Iterator[Finding]:
     if result := target.breakage:
         yield _failure("broken", target, result, f"Every version tried fails at {result.step}")
 
 
-def broken_tests(target: Subject, newest_engines: Sequence[str]) -> Iterator[Finding]:
-    """A test file that is rejected is broken only if the newest engine rejects it too."""
+def broken_tests(target: Measured, newest_engines: Sequence[str]) -> Iterator[Finding]:
+    """A finding if its tests fail everywhere.
+
+    A rejected test file counts only if the newest engine rejects it.
+    """
     runs = target.tests
-    failing = [
-        run
-        for run in runs
-        if own_tests.counts(run)
-        and (
-            own_tests.is_about_the_module(run) or title(run.engine.name, run.engine.version) in newest_engines
-        )
-    ]
+    failing = []
+    for run in filter(own_tests.counts, runs):
+        if own_tests.is_about_the_module(run) or title(run.engine.name, run.engine.version) in newest_engines:
+            failing.append(run)
     if failing and not any(run.outcome == "pass" for run in runs):
         yield _failure("tests", target, failing[0], "Its tests fail on every version tried")
 
 
-def unreached(folder: Folder, reached: str, required: str, targets: Sequence[Subject]) -> Finding:
+def unreached(folder: Folder, reached: str, required: str, targets: Sequence[Measured]) -> Finding:
     own = next((target for target in targets if target.folder is folder), None)
     why, places = "", []
     if required == "test" and reached == "plan":
         why = ": no run of its tests passed" if folder.test_files else ": it has no test file"
-    elif own and failed(own.reference):
-        why, places = _said(folder, own.reference.errors), [(folder, e) for e in own.reference.errors]
-    elif own and (reason := why_stopped(own.reference)):
+    elif own and failed(own.baseline.result):
+        why, places = (
+            _said(folder, own.baseline.result.errors),
+            [(folder, e) for e in own.baseline.result.errors],
+        )
+    elif own and (reason := why_stopped(own.baseline.result)):
         why = f": {reason}"
     return Finding("unreached", folder, f"It did not get as far as {required}{why}.", *_first_place(places))
 
 
-def incomplete(folder: Folder, targets: Sequence[Subject]) -> Iterator[Finding]:
-    """The machine failed, or a version that was chosen could not be had."""
-    results = [target.reference for target in targets if target.reference.outcome in ("error", "timeout")]
-    results += [run for target in targets for run in target.tests if run.outcome in ("error", "timeout")]
-    results += [trial.plan for t in targets for trial in t.all_trials if trial.plan.outcome in TROUBLE]
+def incomplete(folder: Folder, targets: Sequence[Measured]) -> Iterator[Finding]:
+    """A finding if the machine failed, or a version that was chosen could not be had."""
+    results = [result for target in targets for result in (target.baseline.result, *target.tests)]
+    results = [result for result in results if result.outcome in ("error", "timeout")]
+    results += [trial.plan for target in targets for trial in target.trials if trial.plan.outcome in TROUBLE]
     if reasons := list(dict.fromkeys(result.reason or result.outcome for result in results)):
         yield Finding("incomplete", folder, f"Not all of it could run: {some(reasons, 2)}.")
 
 
-def _failure(kind: Kind, target: Subject, result: Result, words: str) -> Finding:
+def beyond_the_sources(claim: Claim) -> Iterator[Finding]:
+    """A finding if a module asks for a newer Terraform than any source has, so that nothing of its
+    range ran.
+    """
+    floor, releases = lowest_bound(claim.declarations), claim.choices.releases(claim.package)
+    if (
+        claim.package == "terraform"
+        and claim.status != "false"
+        and floor
+        and releases
+        and floor > releases[-1]
+    ):
+        problem = f'Terraform "{claim.declared}" could not be tried: the newest on offer is {releases[-1]}.'
+        yield Finding("incomplete", claim.folder, problem)
+
+
+def _failure(kind: FindingKind, target: Measured, result: Result, words: str) -> Finding:
     folder = target.folder
-    words += f" with {target.given.name}" if target.given.name else ""
+    if name := target.baseline.subject.inputs_name:
+        words += f" with {name}"
     place = _first_place([(folder, error) for error in result.errors])
-    return Finding(
-        kind, folder, f"{words}{_said(folder, result.errors)}.", *place, target=target, result=result
-    )
+    return Finding(kind, folder, f"{words}{_said(folder, result.errors)}.", *place, result=result)
 
 
 def _said(folder: Folder, errors: Sequence[Diagnostic]) -> str:

@@ -1,17 +1,16 @@
 """The constraint that a false declaration should have, and writing it."""
 
-import os
-import shutil
-import tempfile
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfmatrix.check.addresses import module_at
 from tfmatrix.check.claims import Claim
-from tfmatrix.check.folders import lowest_bound
 from tfmatrix.errors import Fatal
-from tfmatrix.matrix.input_flags import read_file
+from tfmatrix.files import read_file, replace_file
+from tfmatrix.hcl.edits import Edit, spliced
+from tfmatrix.matrix.folders import lowest_bound
+from tfmatrix.matrix.own_calls import module_at
 from tfmatrix.model.configuration import Declaration
 from tfmatrix.model.toolchain import ENGINES
 from tfmatrix.model.versions import Constraint, Term, Version
@@ -31,9 +30,9 @@ class Fix:
 
 
 def fixes_of(claim: Claim) -> list[Fix]:
-    """None unless every boundary that the declaration crosses is known to the release."""
+    """The new constraints. There are none unless every boundary that it crosses is known to the release."""
     crossed, asked = claim.crossed, lowest_bound(claim.stricter)
-    if claim.status != "false" or not all(boundary.is_exact for boundary in crossed):
+    if claim.status != "false" or claim.is_impossible or not all(boundary.is_exact for boundary in crossed):
         return []
     floors = [boundary.works for boundary in crossed if boundary.is_floor] + ([asked] if asked else [])
     floor = max(floors, default=None)
@@ -81,19 +80,23 @@ def corrected(
 
 
 def write_fixes(fixes: Iterable[Fix]) -> None:
-    """Modules that share a file through links may ask for different floors; the highest stands."""
-    chosen = {(fix.file, fix.start): fix for fix in sorted(fixes, key=_floor_of)}
-    for (file, _), fix in sorted(chosen.items(), key=lambda item: item[0], reverse=True):
+    """Write the fixes.
+
+    Modules that share a file through links may ask for different floors; the highest stands.
+    """
+    by_file: dict[Path, list[Fix]] = defaultdict(list)
+    for fix in sorted(fixes, key=_floor_of, reverse=True):
+        by_file[fix.file].append(fix)
+    for file, own in by_file.items():
         source = read_file(file)
-        if source[fix.start : fix.end] != fix.was:
+        if any(source[fix.start : fix.end] != fix.was for fix in own):
             raise Fatal(f"{file} changed during the check.", "Run it again.")
         try:
-            with tempfile.NamedTemporaryFile(dir=file.parent, prefix=".", delete=False) as new:
-                new.write(source[: fix.start] + fix.constraint.encode() + source[fix.end :])
-            shutil.copymode(file, new.name)
-            os.replace(new.name, file)
+            replace_file(
+                file, spliced(source, (Edit("", fix.start, fix.end, fix.constraint.encode()) for fix in own))
+            )
         except OSError as error:
-            raise Fatal(f"{file}: {error.strerror}.", f"Write `{fix.line}` there yourself.") from error
+            raise Fatal(f"{file}: {error.strerror}.", f"Write `{own[0].line}` there yourself.") from error
 
 
 def _floor_of(fix: Fix) -> Version:
@@ -113,7 +116,7 @@ def _moved(term: Term, floor: Version, *, for_provider: bool) -> str:
 
 
 def _placed(claim: Claim, declared: Declaration, text: str) -> Fix | None:
-    """The copy's text has been edited, so the place is read from the file itself."""
+    """The fix at its place in the user's file, which is read anew since the copy's text has been edited."""
     if not (file := claim.folder.real_file(declared)):
         return None
     source = read_file(file)

@@ -4,17 +4,21 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from tfmatrix.check.evidence import WORKS, depth
-from tfmatrix.check.subject import Subject, Trial
+from tfmatrix.check.trials import Measured, Trial
 from tfmatrix.compare.behaviour import Behaviour
 from tfmatrix.compare.changes import Change
+from tfmatrix.compare.evidence import WORKS, depth
+from tfmatrix.compare.messages import is_same_finding
 from tfmatrix.engine.eras import Era
-from tfmatrix.model.results import UNKNOWN, Diagnostic
+from tfmatrix.model.marks import UNKNOWN
+from tfmatrix.model.results import Diagnostic
 from tfmatrix.model.toolchain import ENGINES, Build
 
 
 @dataclass(frozen=True)
 class Deprecation:
+    """A line that some versions warn of."""
+
     place: str
     warning: Diagnostic
     since: Build | None  # the first version tried that warns; None if all do
@@ -23,19 +27,22 @@ class Deprecation:
 
 @dataclass(frozen=True)
 class Difference:
-    """`change.before` is what the builds plan, and `change.after` what the reference does."""
+    """A value that some versions plan otherwise.
 
-    target: Subject
+    `change.before` is what the builds plan, and `after` the baseline.
+    """
+
+    label: str  # of the folder and its inputs
     builds: tuple[Build, ...]
     reference: Build
     change: Change
 
 
-def deprecations(targets: Sequence[Subject]) -> list[Deprecation]:
-    """Those of the reference and of newer versions, each line once."""
+def deprecations(targets: Sequence[Measured]) -> list[Deprecation]:
+    """The deprecations of the baseline and of newer versions, each line once."""
     found: dict[str, Deprecation] = {}
     for target in targets:
-        for held in (target.engine, *target.providers.values()):
+        for held in (target.baseline.engine, *target.baseline.providers.values()):
             for trial in target.line(held.name):
                 if trial.reading.state in WORKS and not _is_older(trial.build, held):
                     for warning in filter(_deprecates, trial.plan.warnings):
@@ -45,29 +52,25 @@ def deprecations(targets: Sequence[Subject]) -> list[Deprecation]:
     return sorted(found.values(), key=lambda deprecation: not deprecation.fails_on)
 
 
-def differences(targets: Sequence[Subject]) -> Iterator[Difference]:
-    for target in targets:
-        for package in target.trials if target.reference.outcome == "pass" else ():
+def differences(targets: Sequence[Measured]) -> Iterator[Difference]:
+    """What versions that pass plan otherwise than their baseline."""
+    for target in (target for target in targets if target.baseline.result.values is not None):
+        baseline = target.baseline
+        reference = Behaviour.of([baseline.run], target.varying)
+        for package in target.packages:
             groups: dict[Change, list[Build]] = defaultdict(list)
-            for trial in target.line(package):
-                if trial.plan.values is not None and target.reference.values is not None:
-                    own, reference = (
-                        Behaviour.of([r], target.varying) for r in (trial.plan, target.reference)
-                    )
-                    for change in own.changes(reference):
-                        # Nearly every release of a provider adds attributes.
-                        if (
-                            package in ENGINES
-                            or change.kind in ("action", "changed")
-                            or _is_known_output(change)
-                        ):
-                            groups[change].append(trial.build)
-            held = target.providers.get(package, target.engine)
-            yield from (Difference(target, tuple(builds), held, change) for change, builds in groups.items())
+            for trial in (trial for trial in target.line(package) if trial.plan.values is not None):
+                for change in Behaviour.of([trial.run], target.varying).changes(reference):
+                    # Nearly every release of a provider adds attributes.
+                    if package in ENGINES or change.kind in ("action", "changed") or _is_known_output(change):
+                        groups[change].append(trial.build)
+            held = baseline.providers.get(package, baseline.engine)
+            for change, builds in groups.items():
+                yield Difference(baseline.subject.label, tuple(builds), held, change)
 
 
 def _is_known_output(change: Change) -> bool:
-    return change.kind == "output" and UNKNOWN not in (change.before, change.after)
+    return change.kind == "output" and UNKNOWN.value not in (change.before, change.after)
 
 
 def _deprecates(warning: Diagnostic) -> bool:
@@ -78,9 +81,9 @@ def _is_older(build: Build, other: Build) -> bool:
     return bool(build.version and other.version and build.version < other.version)
 
 
-def _since(target: Subject, warning: Diagnostic) -> Build | None:
-    """Providers come first: old engines drop or merge a provider's warnings, and so seem to lack them."""
-    for package in (*target.providers, target.engine.name):
+def _since(target: Measured, warning: Diagnostic) -> Build | None:
+    """The first version tried that warns. Providers come first: old engines drop or merge their warnings."""
+    for package in (*target.baseline.providers, target.baseline.engine.name):
         line = [trial for trial in target.line(package) if trial.reading.state in WORKS]
         warning_ones = [trial for trial in line if _warns(trial, warning)]
         if warning_ones and any(
@@ -92,21 +95,21 @@ def _since(target: Subject, warning: Diagnostic) -> Build | None:
 
 
 def _warns(trial: Trial, warning: Diagnostic) -> bool:
-    """Wording changes between releases. An engine that prints text gives only the first of its kind."""
+    """Whether a trial has the warning, in any words.
+
+    An engine that prints text gives only the first of a kind.
+    """
     merges = trial.build.name in ENGINES and not Era.of(trial.build).plan_has_json
     return any(
-        merges or _same_line(other, warning) or (not other.file and other.message == warning.message)
-        for other in filter(_deprecates, trial.plan.warnings)
+        merges or is_same_finding(other, warning) for other in filter(_deprecates, trial.plan.warnings)
     )
 
 
-def _fails_on(target: Subject, warning: Diagnostic) -> Build | None:
-    for held in (*target.providers.values(), target.engine):
+def _fails_on(target: Measured, warning: Diagnostic) -> Build | None:
+    for held in (*target.baseline.providers.values(), target.baseline.engine):
         for trial in target.line(held.name):
-            if _is_older(held, trial.build) and any(_same_line(e, warning) for e in trial.plan.errors):
+            if _is_older(held, trial.build) and any(
+                e.file and is_same_finding(e, warning) for e in trial.plan.errors
+            ):
                 return trial.build
     return None
-
-
-def _same_line(one: Diagnostic, other: Diagnostic) -> bool:
-    return bool(one.file) and (one.file, one.line) == (other.file, other.line)

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from tfmatrix.check.evidence import failed, lacks_input
-from tfmatrix.check.folders import Folder
-from tfmatrix.matrix.input_flags import read_file
+from tfmatrix.compare.evidence import failed, lacks_input
+from tfmatrix.engine.phrases import TEST_VERDICTS
+from tfmatrix.files import read_file
+from tfmatrix.hcl.file_kinds import is_config
+from tfmatrix.matrix.folders import Folder
 from tfmatrix.model.results import Diagnostic, Result
-
-_VERDICTS = ("Test assertion failed", "Missing expected failure")
 
 
 def has_mocks(folder: Folder) -> bool:
@@ -21,12 +21,15 @@ def counts(test: Result) -> bool:
 
 
 def is_about_the_module(test: Result) -> bool:
-    """An engine that rejects a test file lacks a feature of tests, which says nothing about the module."""
+    """Whether a failure is the module's. An engine that rejects a test file only lacks a feature of tests."""
     return test.step == "test" and (test.outcome == "crash" or any(map(_is_about_the_module, test.errors)))
 
 
 def blames(test: Result, all_runs: Sequence[Result], *, mocked: bool) -> bool:
-    """The two engines make up different values for a mock, so then each is held only against itself."""
+    """Whether it fails where another run passes.
+
+    With mocks, which each engine fills its own way, one of its own.
+    """
     if not (counts(test) and is_about_the_module(test)):
         return False
     peers = (other for other in all_runs if not mocked or other.engine.name == test.engine.name)
@@ -34,4 +37,4 @@ def blames(test: Result, all_runs: Sequence[Result], *, mocked: bool) -> bool:
 
 
 def _is_about_the_module(error: Diagnostic) -> bool:
-    return error.summary in _VERDICTS or bool(re.search(r"\.(tf|tofu)(\.json)?$", error.file or ""))
+    return error.summary in TEST_VERDICTS or is_config(error.file or "")

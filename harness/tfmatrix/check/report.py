@@ -8,22 +8,22 @@ from typing import Any, Literal, get_args
 
 from tfmatrix.check import findings
 from tfmatrix.check.claims import Claim, claims_of
-from tfmatrix.check.evidence import PLANNED, VALIDATED
 from tfmatrix.check.findings import Finding
 from tfmatrix.check.fixes import Fix
-from tfmatrix.check.folders import Folder
 from tfmatrix.check.notes import Deprecation, Difference, deprecations, differences
 from tfmatrix.check.options import Options
-from tfmatrix.check.subject import Subject
-from tfmatrix.check.survey import Survey
-from tfmatrix.check.titles import title
-from tfmatrix.matrix.input_flags import as_argument
+from tfmatrix.check.trials import Measured
+from tfmatrix.compare.evidence import PLANNED, VALIDATED
+from tfmatrix.files import as_argument
+from tfmatrix.matrix.choices import Choices
+from tfmatrix.matrix.folders import Folder
+from tfmatrix.model.names import title
 from tfmatrix.model.results import Exit, Result
 from tfmatrix.model.toolchain import ENGINES
 from tfmatrix.spec.check import Accepted
 from tfmatrix.text import listed
 
-Reached = Literal["nothing", "validate", "plan", "test"]
+Depth = Literal["nothing", "validate", "plan", "test"]
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,9 @@ class ModuleReport:
     """About one module, with its examples."""
 
     folder: Folder
-    targets: list[Subject]
+    targets: list[Measured]
     claims: list[Claim]
-    reached: Reached
+    reached: Depth
     findings: list[Finding]
     deprecations: list[Deprecation]
     differences: list[Difference]
@@ -94,6 +94,7 @@ class CheckReport:
     left_out: dict[Path, str]  # and why
     unused_stubs: list[str]
     silent_sources: list[str]  # why each did not answer
+    hides: bool = False  # some result lacks what depends on a secret or a private input
     fixed: bool = False  # the fixes have been written
 
     @cached_property
@@ -106,7 +107,7 @@ class CheckReport:
 
     @property
     def unused_accepts(self) -> list[Accepted]:
-        """Those for a folder that was checked, and that has no such finding."""
+        """The entries of `accept` for a folder that was checked, and that has no such finding."""
         checked = {claim.folder.path for module in self.modules for claim in module.claims}
         return [
             accepted
@@ -120,32 +121,35 @@ class CheckReport:
         return _worst([module.status for module in self.modules])
 
     def to_json(self) -> dict[str, Any]:
-        from tfmatrix.check.documents import as_json
+        from tfmatrix.check.documents import report_json
 
-        return as_json(self)
+        return report_json(self)
 
 
-def module_reports(survey: Survey) -> Iterator[ModuleReport]:
-    all_claims = claims_of(survey)
-    for folder in (folder for folder in survey.folders if folder.parent is None):
-        targets = [target for target in survey.targets if target.folder.named is folder]
+def module_reports(
+    measured: Sequence[Measured], choices: Choices, options: Options
+) -> Iterator[ModuleReport]:
+    """The third phase of a check: a report for each module, from the trials of it and of its examples."""
+    all_claims = claims_of(measured, choices)
+    for folder in dict.fromkeys(one.folder for one in measured if one.folder.parent is None):
+        targets = [target for target in measured if target.folder.named is folder]
         claims = [claim for claim in all_claims if claim.folder.named is folder]
-        reached = _reached(folder, survey.targets)
-        found = _findings(folder, targets, claims, reached, survey)
+        reached = _reached(folder, measured)
+        found = _findings(folder, targets, claims, reached, choices, options)
         yield ModuleReport(
             folder,
             targets,
             claims,
             reached,
-            [finding.with_acceptance(survey.options) for finding in found],
+            [finding.with_acceptance(options) for finding in found],
             deprecations(targets),
             list(differences(targets)),
         )
 
 
-def _reached(folder: Folder, targets: Sequence[Subject]) -> Reached:
-    """By itself, or through whatever calls it."""
-    depth = max((target.depth_of(folder.path) for target in targets), default=-1)
+def _reached(folder: Folder, targets: Sequence[Measured]) -> Depth:
+    """How far a module got, by itself or through whatever calls it."""
+    depth = max((target.baseline.depth_of(folder.path) for target in targets), default=-1)
     tests = (run for target in targets if target.folder is folder for run in target.tests)
     if any(run.outcome == "pass" for run in tests):
         return "test"
@@ -153,20 +157,27 @@ def _reached(folder: Folder, targets: Sequence[Subject]) -> Reached:
 
 
 def _findings(
-    folder: Folder, targets: Sequence[Subject], claims: Sequence[Claim], reached: Reached, survey: Survey
+    folder: Folder,
+    targets: Sequence[Measured],
+    claims: Sequence[Claim],
+    reached: Depth,
+    choices: Choices,
+    options: Options,
 ) -> list[Finding]:
     false = [claim for claim in claims if claim.status == "false"]
     # A child that stands in has made its parent's claim false already.
     own = {claim.package for claim in false if claim.folder is folder}
     found = [findings.false_declaration(c) for c in false if c.folder.role != "child" or c.package not in own]
-    newest = [title(name, v) for name in ENGINES for v in survey.choices.releases(name)[-1:]]
+    newest = [title(name, v) for name in ENGINES for v in choices.releases(name)[-1:]]
     for target in (target for target in targets if target.folder.role != "child"):
         found += findings.broken(target)
         found += findings.broken_tests(target, newest)
-    order, required = get_args(Reached), survey.options.settings.require
+    order, required = get_args(Depth), options.settings.require
     is_broken = any(finding.kind in ("broken", "tests") and finding.folder is folder for finding in found)
     if order.index(reached) < order.index(required) and not is_broken:
         found.append(findings.unreached(folder, reached, required, targets))
+    for claim in (claim for claim in claims if claim.folder is folder):
+        found += findings.beyond_the_sources(claim)
     return [*found, *findings.incomplete(folder, targets)]
 
 

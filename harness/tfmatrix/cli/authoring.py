@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tfmatrix.arguments import FolderArguments, VersionArguments
 from tfmatrix.cli import options
+from tfmatrix.errors import Fatal
 from tfmatrix.render.console import print_json, say, warn, write
 
 if TYPE_CHECKING:
@@ -42,7 +44,7 @@ def init(
         say("  tfmatrix check --quick    # what each pull request will run")
     else:
         say("  tfmatrix run                                # run the cases")
-        say("  tfmatrix new NAME --from DIR --issue URL    # turn a bug report into one")
+        say("  tfmatrix new NAME DIR --issue URL           # turn a bug report into one")
     if ci:
         say("\nTell the workflow where to install tfmatrix from: set the repository variable")
         say("TFMATRIX_INSTALL to a git URL or a wheel, or commit a requirements-tfmatrix.txt.")
@@ -53,79 +55,47 @@ def init(
 
 
 @app.command()
+@options.with_shared_flags
 def new(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The case's folder, under cases/.")],
-    source: Annotated[Path, typer.Option("--from", metavar="DIR", help="The reproduction to copy.")],
+    path: Annotated[Path | None, typer.Argument(metavar="DIR", help="The reproduction to copy.")] = None,
+    source: Annotated[Path | None, typer.Option("--from", hidden=True)] = None,
     issue: Annotated[str | None, typer.Option(metavar="URL", help="The bug report.")] = None,
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="The bug, in a line.")] = None,
-    terraform: options.Terraform = None,
-    opentofu: options.OpenTofu = None,
-    provider: options.Provider = None,
     bad: options.Bad = None,
-    steps: options.Steps = None,
-    variables: options.Variables = None,
-    var_files: options.VarFiles = None,
-    env: options.Env = None,
-    fixtures: options.Fixtures = None,
-    stubs: options.Stubs = None,
-    state: options.State = None,
-    cloud: options.Cloud = None,
-    root: options.Root = None,
-    prior: options.Prior = None,
-    timeout: options.Timeout = None,
-    jobs: options.Jobs = None,
-    runtime: options.Runtime = "auto",
-    direct: options.Direct = False,
+    *,
+    given: FolderArguments,
+    running: options.Running,
     as_json: options.Json = False,
 ) -> None:
     """Make a case from a folder, and record what it does."""
-    from tfmatrix.spec.yaml_file import shown
+    from tfmatrix.files import shown
 
-    harness = options.harness(None, runtime, jobs, direct)
+    if not (folder := path or source) or (path and source):
+        raise Fatal("Name one folder to make the case from.", "Write it like `tfmatrix new my-bug repro/`.")
+    harness = options.harness(None, running)
     with _json_of_refusal(as_json):
-        recorded = harness.new(
-            name,
-            source,
-            title=title,
-            issue=issue,
-            bad=bad,
-            terraform=terraform,
-            opentofu=opentofu,
-            providers=provider,
-            steps=steps,
-            vars=variables,
-            var_files=var_files,
-            env=env,
-            files=fixtures,
-            stubs=stubs,
-            state=state,
-            cloud=cloud,
-            root=root,
-            prior=prior,
-            timeout=timeout,
-        )
-    path = shown(recorded.file.path)
-    _show([recorded], [f"Made {path}. Review its rules, then: tfmatrix run {Path(path).parent}"], as_json)
+        recorded = harness.new(name, folder, title=title, issue=issue, bad=bad, **given)
+    made = shown(recorded.file.path)
+    _show([recorded], [f"Made {made}. Review its rules, then: tfmatrix run {Path(made).parent}"], as_json)
 
 
 @app.command()
+@options.with_shared_flags
 def record(
     path: Annotated[Path, typer.Argument(metavar="PATH", help="A case, or a folder of cases.")],
-    terraform: options.Terraform = None,
-    opentofu: options.OpenTofu = None,
-    provider: options.Provider = None,
     bad: options.Bad = None,
-    jobs: options.Jobs = None,
-    runtime: options.Runtime = "auto",
-    direct: options.Direct = False,
+    *,
+    given: VersionArguments,
+    running: options.Running,
     as_json: options.Json = False,
 ) -> None:
     """Run a case, and write what it does into its rules."""
-    from tfmatrix.spec.yaml_file import shown
+    from tfmatrix.files import shown
 
-    harness = options.harness(path if path.exists() else None, runtime, jobs, direct)
+    harness = options.harness(path if path.exists() else None, running)
     with _json_of_refusal(as_json):
-        done = harness.record(path, bad=bad, terraform=terraform, opentofu=opentofu, providers=provider)
+        done = harness.record(path, bad=bad, **given)
     names = [(shown(recorded.file.path), recorded.written) for recorded in done]
     _show(
         done,
@@ -156,9 +126,9 @@ def _json_of_refusal(as_json: bool) -> Iterator[None]:
 
 
 def _show(done: list["Recorded"], endings: list[str], as_json: bool) -> None:
+    from tfmatrix.files import shown
     from tfmatrix.model.results import document
     from tfmatrix.render.recorded import show_remarks, show_rules
-    from tfmatrix.spec.yaml_file import shown
 
     for recorded, ending in zip(done, endings, strict=True):
         if not as_json:

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from tfmatrix.arguments import ModuleArguments
 from tfmatrix.cli import options
 from tfmatrix.errors import Fatal
 from tfmatrix.render.console import print_json, say, warn
@@ -15,6 +16,7 @@ from tfmatrix.render.console import print_json, say, warn
 _PATHS = "A folder, with every module and example in it; several folders alone; or changed files."
 
 
+@options.with_shared_flags
 def check(
     paths: Annotated[list[Path] | None, Argument(metavar="[PATH]...", help=_PATHS)] = None,
     quick: Annotated[
@@ -28,23 +30,13 @@ def check(
     alone: Annotated[bool, Option("--alone", help="Leave out every folder below this one.")] = False,
     examples: Annotated[bool | None, Option("--examples/--no-examples", help="Check examples too.")] = None,
     tests: Annotated[bool | None, Option("--tests/--no-tests", help="Run test files too.")] = None,
-    variables: options.Variables = None,
-    var_file: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Variable values. Each file is a set of inputs.")
-    ] = None,
-    fixtures: options.Fixtures = None,
-    stubs: options.Stubs = None,
-    root: options.Root = None,
-    terraform: options.Terraform = None,
-    opentofu: options.OpenTofu = None,
-    provider: options.Provider = None,
-    jobs: options.Jobs = None,
-    runtime: options.Runtime = "auto",
-    direct: options.Direct = False,
     fresh: Annotated[bool, Option("--fresh", help="Use no result of an earlier check.")] = False,
     show_values: options.ShowValues = False,
     junit: Annotated[Path | None, Option(metavar="FILE", help="Write the verdicts as JUnit XML.")] = None,
     markdown: Annotated[Path | None, Option(metavar="FILE", help="Write the verdicts as Markdown.")] = None,
+    *,
+    given: ModuleArguments,
+    running: options.Running,
     as_json: options.Json = False,
 ) -> None:
     """Find where a module really works, and whether what it declares is true."""
@@ -52,7 +44,7 @@ def check(
     from tfmatrix.render.check_summary import show_check
 
     started = time.monotonic()
-    report = options.harness(None, runtime, jobs, direct).check(
+    report = options.harness(None, running).check(
         paths,
         require=require,
         quick=quick,
@@ -62,14 +54,7 @@ def check(
         fix=fix,
         fresh=fresh,
         show_values=show_values,
-        root=root,
-        terraform=terraform,
-        opentofu=opentofu,
-        providers=provider,
-        vars=variables,
-        var_files=var_file,
-        files=fixtures,
-        stubs=stubs,
+        **given,
     )
     for reason in report.silent_sources:
         warn(f"Versions may be missing: {reason}", "yellow")

@@ -8,11 +8,9 @@ from tfmatrix.render.console import print_json
 
 def doctor(as_json: options.Json = False) -> None:
     """Try each runtime with a real cell, and each source with a real download."""
-    from tfmatrix.api.doctor import DoctorMethods
     from tfmatrix.render.doctor import print_doctor
-    from tfmatrix.render.progress import Progress
 
-    report = DoctorMethods(runtime="auto", listener=Progress()).doctor()
+    report = options.harness(None, {"runtime": "auto"}).doctor()
     if as_json:
         print_json(report.to_json())
     else:

@@ -1,9 +1,12 @@
 """Options that several commands share, and the harness that they set up."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, TypedDict
 
-from typer import Argument, BadParameter, Option
+from typer import Argument, Option
 
 if TYPE_CHECKING:
     from tfmatrix.api.harness import Harness
@@ -21,7 +24,7 @@ Terraform = Annotated[
     list[str] | None,
     Option(
         metavar="SEL",
-        help="Terraform versions, or the path of your own build, in place of the engine lists. Repeatable.",
+        help="A version, a range or the path of your own build, in place of the engine lists. Repeatable.",
     ),
 ]
 OpenTofu = Annotated[
@@ -30,7 +33,7 @@ OpenTofu = Annotated[
 ]
 Provider = Annotated[
     list[str] | None,
-    Option(metavar="NAME=SEL", help="A provider's versions, in place of its list. Repeatable."),
+    Option("--provider", metavar="NAME=SEL", help="A provider's versions, in place of its list. Repeatable."),
 ]
 Jobs = Annotated[int | None, Option("-j", "--jobs", min=1, help="Cells at once. By default, one a core.")]
 Runtime = Annotated[
@@ -48,13 +51,7 @@ Platform = Annotated[
 Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
 
 
-def _seconds(value: float | None) -> float | None:
-    if value is not None and not 0 < value <= 86_400:
-        raise BadParameter("give more than 0 seconds, and at most a day.")
-    return value
-
-
-Timeout = Annotated[float | None, Option(metavar="SECONDS", callback=_seconds, help="For each step.")]
+Timeout = Annotated[float | None, Option(metavar="SECONDS", help="For each step.")]
 Prior = Annotated[
     list[str] | None,
     Option(
@@ -74,7 +71,10 @@ Variables = Annotated[
     list[str] | None, Option("--var", metavar="NAME=VALUE", help="A variable's value. Repeatable.")
 ]
 VarFiles = Annotated[
-    list[Path] | None, Option("--var-file", metavar="FILE", help="Variable values. A later file wins.")
+    list[Path] | None,
+    Option(
+        "--var-file", metavar="FILE", help="Variable values. A later file wins; `check` tries each by itself."
+    ),
 ]
 Env = Annotated[
     list[str] | None, Option("--env", metavar="NAME=VALUE", help="An environment variable. Repeatable.")
@@ -90,7 +90,7 @@ State = Annotated[
     Path | None, Option(metavar="FILE", help="Begin with a copy of this state, without refreshing.")
 ]
 ShowValues = Annotated[
-    bool, Option("--show-values", help="Show and store values that depend on your variables and state.")
+    bool, Option("--show-values", help="Show what depends on private inputs too, though never a secret.")
 ]
 Root = Annotated[
     Path | None,
@@ -107,9 +107,76 @@ Bad = Annotated[
 ]
 
 
-def harness(root: Path | None, runtime: str, jobs: int | None, direct: bool, **more: bool) -> "Harness":
+Verbose = Annotated[
+    bool, Option("--verbose", help="Say each decision: every run of a cell and why, and every build.")
+]
+
+# The flag for each keyword that commands share, with its default.
+_SHARED: dict[str, tuple[Any, Any]] = {
+    "terraform": (Terraform, None),
+    "opentofu": (OpenTofu, None),
+    "providers": (Provider, None),
+    "steps": (Steps, None),
+    "vars": (Variables, None),
+    "var_files": (VarFiles, None),
+    "env": (Env, None),
+    "files": (Fixtures, None),
+    "stubs": (Stubs, None),
+    "state": (State, None),
+    "cloud": (Cloud, None),
+    "prior": (Prior, None),
+    "root": (Root, None),
+    "timeout": (Timeout, None),
+    "jobs": (Jobs, None),
+    "runtime": (Runtime, "auto"),
+    "direct": (Direct, False),
+    "verbose": (Verbose, False),
+}
+
+
+class Running(TypedDict, total=False):
+    """The flags of every command that runs cells."""
+
+    jobs: int | None
+    runtime: str
+    direct: bool
+    verbose: bool
+
+
+def with_shared_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command a flag for each key of its parameters `given` and `running`, which are typed
+    dictionaries.
+
+    `given` has the type of its `Harness` method's keywords, so the two take the same inputs.
+    """
+    own = inspect.signature(command).parameters
+    groups = {
+        name: own[name].annotation.__annotations__.keys() for name in ("given", "running") if name in own
+    }
+    parameters = []
+    for name, parameter in own.items():
+        keys = [key for key in _SHARED if key in groups.get(name, ())]
+        flags = [
+            parameter.replace(name=key, annotation=_SHARED[key][0], default=_SHARED[key][1]) for key in keys
+        ]
+        parameters += flags or [parameter]
+
+    @wraps(command)
+    def with_groups(**values: Any) -> None:
+        grouped = {name: {key: values.pop(key) for key in keys} for name, keys in groups.items()}
+        command(**values, **grouped)
+
+    with_groups.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_groups.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return with_groups
+
+
+def harness(root: Path | None, running: Running | None = None, **more: bool) -> "Harness":
     """A harness that shows its progress. It is loaded only now, to keep `--help` quick."""
     from tfmatrix.api.harness import Harness
-    from tfmatrix.render.progress import Progress
+    from tfmatrix.render.progress import Progress, show_decisions
 
+    flags = running or {}
+    show_decisions(flags.get("verbose", False))
+    runtime, jobs, direct = flags.get("runtime"), flags.get("jobs"), flags.get("direct", False)
     return Harness(root, runtime=runtime, jobs=jobs, direct=direct, listener=Progress(), **more)

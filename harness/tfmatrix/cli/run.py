@@ -7,21 +7,17 @@ from typing import Annotated
 
 import typer
 
+from tfmatrix.arguments import VersionArguments
 from tfmatrix.cli import options
 from tfmatrix.render.console import print_json, say, warn
 from tfmatrix.text import counted
 
 
+@options.with_shared_flags
 def run(
     paths: options.Paths = None,
     keywords: options.Keywords = None,
     cell: options.CellIds = None,
-    terraform: options.Terraform = None,
-    opentofu: options.OpenTofu = None,
-    provider: options.Provider = None,
-    jobs: options.Jobs = None,
-    runtime: options.Runtime = "auto",
-    direct: options.Direct = False,
     strict: Annotated[
         bool, typer.Option("--strict", help="No build is optional, and no schema stands in.")
     ] = False,
@@ -35,6 +31,9 @@ def run(
     grid: Annotated[
         bool, typer.Option("--grid", help="Print the whole grid and every surprise, however long.")
     ] = False,
+    *,
+    given: VersionArguments,
+    running: options.Running,
     as_json: options.Json = False,
 ) -> None:
     """Run cases across versions, and judge each cell."""
@@ -46,19 +45,8 @@ def run(
 
         check_folder(report)
     started, tell = time.monotonic(), warn if as_json else say
-    with options.harness(
-        Project.root_of(paths or []), runtime, jobs, direct, strict=strict, keep=keep
-    ) as harness:
-        ran = harness.run(
-            paths,
-            keywords=keywords,
-            ids=cell,
-            shard=shard,
-            changed=changed,
-            terraform=terraform,
-            opentofu=opentofu,
-            providers=provider,
-        )
+    with options.harness(Project.root_of(paths or []), running, strict=strict, keep=keep) as harness:
+        ran = harness.run(paths, keywords=keywords, ids=cell, shard=shard, changed=changed, **given)
         if as_json:
             print_json(ran.to_json())
         elif ran.results:
@@ -75,23 +63,21 @@ def run(
     raise typer.Exit(ran.status)
 
 
+@options.with_shared_flags
 def list_cells(
     paths: options.Paths = None,
     keywords: options.Keywords = None,
-    terraform: options.Terraform = None,
-    opentofu: options.OpenTofu = None,
-    provider: options.Provider = None,
     shard: options.Shard = None,
+    *,
+    given: VersionArguments,
     as_json: options.Json = False,
 ) -> None:
     """List the cells and what each expects, without running any."""
     from tfmatrix.matrix.project import Project
     from tfmatrix.model.results import BuildInfo
 
-    harness = options.harness(Project.root_of(paths or []), "auto", None, direct=False)
-    cells = harness.cells(
-        paths, keywords=keywords, shard=shard, terraform=terraform, opentofu=opentofu, providers=provider
-    )
+    harness = options.harness(Project.root_of(paths or []))
+    cells = harness.cells(paths, keywords=keywords, shard=shard, **given)
     rows = []
     for cell in cells:
         engine, *providers = (asdict(BuildInfo.of(build)) for build in cell.main.toolchain.builds)

@@ -1,16 +1,13 @@
 """`tfmatrix lock`, `fetch` and `cache`."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from tfmatrix.arguments import VersionArguments
 from tfmatrix.cli import options
 from tfmatrix.render.console import print_json, say, size, warn
 from tfmatrix.text import counted
-
-if TYPE_CHECKING:
-    from tfmatrix.api.store import StoreMethods
 
 
 def lock(
@@ -21,7 +18,7 @@ def lock(
     as_json: options.Json = False,
 ) -> None:
     """Pin every selector and build in matrix.lock."""
-    report = _methods().lock(upgrade=upgrade, platform=platform)
+    report = options.harness(None).lock(upgrade=upgrade, platform=platform)
     if as_json:
         print_json(report.to_json())
     else:
@@ -31,23 +28,18 @@ def lock(
     raise typer.Exit(report.status)
 
 
+@options.with_shared_flags
 def fetch(
     paths: options.Paths = None,
     keywords: options.Keywords = None,
-    terraform: options.Terraform = None,
-    opentofu: options.OpenTofu = None,
-    provider: options.Provider = None,
     platform: options.Platform = None,
+    *,
+    given: VersionArguments,
     as_json: options.Json = False,
 ) -> None:
     """Download all that the cells need, so that they can run without a network."""
-    report = _methods(paths[0] if paths else None).fetch(
-        paths,
-        keywords=keywords,
-        platform=platform,
-        terraform=terraform,
-        opentofu=opentofu,
-        providers=provider,
+    report = options.harness(paths[0] if paths else None).fetch(
+        paths, keywords=keywords, platform=platform, **given
     )
     if as_json:
         print_json(report.to_json())
@@ -75,7 +67,7 @@ def cache(
     as_json: options.Json = False,
 ) -> None:
     """Show what the store holds, or prune it."""
-    report = _methods().cache(prune=prune, clear=clear, verify=verify)
+    report = options.harness(None).cache(prune=prune, clear=clear, verify=verify)
     for entry in report.damaged:
         warn(f"Removed {entry.name} {entry.version}, which was damaged.", "yellow")
     if as_json:
@@ -87,10 +79,3 @@ def cache(
     held = f"{counted(len(report.builds), 'build')}, {size(report.size)} in {report.store}"
     freed = f"; freed {size(report.freed)}" if clear or prune else ""
     say(f"{held}; the budget is {size(report.budget)}{freed}", "bold")
-
-
-def _methods(root: Path | None = None) -> "StoreMethods":
-    from tfmatrix.api.store import StoreMethods
-    from tfmatrix.render.progress import Progress
-
-    return StoreMethods(root, listener=Progress())

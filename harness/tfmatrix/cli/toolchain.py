@@ -60,7 +60,7 @@ def schema(
     from tfmatrix.matrix.toolchains import VersionLists, one_build
 
     [(name, selectors)] = VersionLists.from_flags(None, None, [provider]).providers.items()
-    with options.harness(None, runtime, None, direct=True) as harness:
+    with options.harness(None, {"runtime": runtime, "direct": True}) as harness:
         build = one_build(harness.project.resolver, name, selectors)
         text = record_schema(harness.project, harness.session, build, used_by)
     if out:

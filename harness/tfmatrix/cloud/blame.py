@@ -6,6 +6,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tfmatrix.data import cloud_facts, is_offline
+from tfmatrix.engine.phrases import (
+    AFTER_PROVIDER_FAILED,
+    FAILED_CONDITION,
+    NO_CONNECTION,
+    NO_HANDSHAKE,
+    WANTS_CREDENTIALS,
+    WRONG_SETTING,
+)
 from tfmatrix.model.not_run import NeedsCloud
 from tfmatrix.model.results import Diagnostic
 from tfmatrix.text import some
@@ -13,29 +21,6 @@ from tfmatrix.text import some
 if TYPE_CHECKING:
     from tfmatrix.cloud.refusals import Refused
 
-# How Go's and other common clients say that a connection failed.
-_NO_CONNECTION = re.compile(
-    r"(?i)dial (?:tcp|udp)[46]?:? (?:lookup )?(?P<place>[\w.:\[\]-]*[\w\]])"
-    r"|network is unreachable|connection refused|bad address '"
-    r"|could not resolve host|failure in name resolution|name or service not known"
-    r"|curl: \((?:1|6|7|22)\)"
-)
-_NO_HANDSHAKE = re.compile(r"x509: |tls: |transport: |malformed HTTP|: EOF")
-_WANTS_CREDENTIALS = re.compile(
-    r"(?i)credential|token|api.?key|access.?key|secret|password|\bauth|\blog.?in\b|environment variable"
-)
-_WRONG_SETTING = re.compile(
-    r"(?i)Unsupported |Reference to |Invalid (reference|value)|Incorrect |unknown key"
-    r"|Provider produced|Cycle:|undeclared variable"
-)
-_OWN_WORDS = re.compile(
-    r"Invalid value for (input )?variable|[\w ]+ (pre|post)condition failed|[\w ]+ assertion failed"
-)
-# What an engine adds of its own after a provider has failed.
-_AFTERMATH = re.compile(
-    r"Provider returned invalid result object after apply|Provider produced null object"
-    r"|Invalid provider configuration Provider .* requires explicit configuration"
-)
 _DATA_SOURCE = re.compile(r'^data "([\w-]+)"|\bdata\.([\w-]+)\.[\w-]+(?:[.\[][0-9]+\]?)?: ')
 
 
@@ -66,7 +51,7 @@ def blame(diagnostics: Sequence[Diagnostic], seen: Witness) -> NeedsCloud | None
     # One failed call may give several errors, all at one place. The proxy marks each of them itself.
     marked = {e for e in causes if seen.all_proxied and any(call.mark in e.message for call in seen.refused)}
     places = {(error.file, error.line) for error in causes.keys() - marked if error.line}
-    others = (e for e in errors if e not in causes and not _AFTERMATH.match(e.message))
+    others = (e for e in errors if e not in causes and not AFTER_PROVIDER_FAILED.match(e.message))
     if not causes or any((error.file, error.line) not in places for error in others):
         return None
     needs = sorted(causes.values(), key=lambda need: need.reason)
@@ -87,7 +72,7 @@ def _cause(error: Diagnostic, seen: Witness) -> NeedsCloud | None:
     # An engine finds a missing setting before it configures the provider.
     rejected = not seen.all_configured or error.summary == "Missing required argument"
     message, in_provider = error.message, rejected and _is_in_provider_block(error)
-    if _OWN_WORDS.match(error.summary):
+    if FAILED_CONDITION.match(error.summary):
         return None
     if reason := _failed_call(message, seen):
         names = tuple(filter(None, [_data_source(error)]))
@@ -102,7 +87,7 @@ def _cause(error: Diagnostic, seen: Witness) -> NeedsCloud | None:
         return None
     strangers = [name for name in seen.providers if not (is_offline(name) or cloud_facts(name))]
     named = [name for name in seen.providers if f'provider "{name}"' == error.context] or strangers
-    wants = _WANTS_CREDENTIALS.search(message) and not _WRONG_SETTING.search(message)
+    wants = WANTS_CREDENTIALS.search(message) and not WRONG_SETTING.search(message)
     if in_provider and wants and (lacking := [name for name in named if name in strangers]):
         reason = f"{' or '.join(lacking)} cannot be configured without credentials: add made-up ones to `env`"
         return NeedsCloud(reason, signs_in=True)
@@ -112,9 +97,9 @@ def _cause(error: Diagnostic, seen: Witness) -> NeedsCloud | None:
 def _failed_call(message: str, seen: Witness) -> str | None:
     if call := next((call for call in seen.refused if call.mark in message), None):
         return unanswered(call)
-    if _NO_HANDSHAKE.search(message) and (hosts := sorted(h for h in seen.unreadable if h in message)):
+    if NO_HANDSHAKE.search(message) and (hosts := sorted(h for h in seen.unreadable if h in message)):
         return f"its call to {hosts[0]} trusts only its own authority, or is not HTTP/1.1"
-    if failure := _NO_CONNECTION.search(message):
+    if failure := NO_CONNECTION.search(message):
         if seen.failed_connections():
             return f"it connects to {failure['place'] or 'a server'}, which is not in the cell"
         if seen.refused and failure[0].startswith("curl"):

@@ -1,6 +1,5 @@
 """The one notion of "the same behaviour": what a cell did, less what varies by run, machine or era."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -9,12 +8,10 @@ from tfmatrix.compare.facts import Fact, Facts, Varying, steady_facts
 from tfmatrix.compare.messages import Message, messages_of
 from tfmatrix.compare.races import Races, races_in, takes_part
 from tfmatrix.engine.eras import Era
-from tfmatrix.matrix.cells import Cell
-from tfmatrix.model.results import NO_CHANGE, BuildInfo, Outcome, Result
+from tfmatrix.model.marks import as_shown, same_value
+from tfmatrix.model.results import NO_CHANGE, BuildInfo, CellRun, Outcome
 from tfmatrix.model.versions import Version
 from tfmatrix.text import as_json, ending
-
-Run = Callable[[Sequence[Cell]], list[Result]]  # the results in the order of the cells
 
 EMULATOR_DOUBT = (
     "An emulator stood in for the cloud: a behaviour that all versions share may be the emulator's."
@@ -35,11 +32,17 @@ class Behaviour:
     providers: tuple[BuildInfo, ...]
 
     @staticmethod
-    def of(runs: Sequence[Result], varying: Varying = (), races: Races = ()) -> "Behaviour":
-        """From the runs of one cell, which ended alike, and from what varies in any cell."""
-        first, messages = runs[0], messages_of(runs)
-        said = {*messages, *(message for run in runs for message in messages_of([run]))}
-        own = [race for race in races or races_in([runs]) if any(takes_part(m, race) for m in said)]
+    def of(
+        runs: Sequence[CellRun], varying: Varying = (), races: Races = (), *, to_show: bool = False
+    ) -> "Behaviour":
+        """What the runs of one cell, which ended alike, have in common. `varying` is what varies in any cell.
+
+        With `to_show` its messages have only the words that may be shown, as do those of `races`.
+        """
+        first, said_by = runs[0].result, [run.result if to_show else run.seen for run in runs]
+        messages = messages_of(said_by)
+        said = {*messages, *(message for one in said_by for message in messages_of([one]))}
+        own = [race for race in races or races_in([said_by]) if any(takes_part(m, race) for m in said)]
         # A warning that only has a word which varies still comes every time.
         racing = frozenset[Message]().union(*own) if first.outcome != "pass" else frozenset()
         steady = tuple(message for message in messages if not takes_part(message, racing))
@@ -93,7 +96,12 @@ class Behaviour:
             if fact.kind == "action":
                 # When a data source is read depends on the era, and changes nothing.
                 if old != new and not {old, new} <= {None, *NO_CHANGE}:
-                    yield fact, Change("action", "", old or ABSENT, new or ABSENT, (fact.name,))
+                    yield (
+                        fact,
+                        Change(
+                            "action", "", as_shown(old) or ABSENT, as_shown(new) or ABSENT, (fact.shown_name,)
+                        ),
+                    )
             elif fact.kind == "output":
                 found = outputs.changes(fact.name, old, new, masks_count=knowing_counts)
                 yield from ((fact, replace(change, kind="output")) for change in found)
@@ -102,21 +110,14 @@ class Behaviour:
                 untouched = self.facts.get(action) == other.facts.get(action) == "no-op"
                 if not untouched and all((fact.name, fact.at) in side for side in resources):
                     found = values.changes(fact.attribute, old, new)
-                    yield from ((fact, replace(change, addresses=(fact.name,))) for change in found)
-            elif old != new:
-                yield fact, Change("changed", str(fact), as_json(old), as_json(new))
+                    yield from ((fact, replace(change, addresses=(fact.shown_name,))) for change in found)
+            elif not same_value(old, new):
+                yield fact, Change("changed", str(fact), as_json(as_shown(old)), as_json(as_shown(new)))
 
     @property
     def _marks_secrets(self) -> bool:
         return Era(self.engine.name, Version.parse(self.engine.version or "0").numbers).marks_sensitive
 
 
-def ended_alike(runs: Sequence[Result]) -> bool:
-    return len({(run.outcome, run.step) for run in runs}) == 1
-
-
-def repeat(run: Run, cells: Sequence[Cell]) -> list[Result]:
-    """Run cells again, in another second, so that a timestamp shows itself."""
-    if cells:
-        time.sleep(1 - time.time() % 1)
-    return run(cells)
+def ended_alike(runs: Sequence[CellRun]) -> bool:
+    return len({(run.result.outcome, run.result.step) for run in runs}) == 1

@@ -8,9 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Any, Literal
 
-from tfmatrix.compare.values import same_value
-from tfmatrix.model.hidden import SENSITIVE, Hidden, unhidden
-from tfmatrix.model.results import UNKNOWN
+from tfmatrix.model.marks import UNKNOWN, VARIES, Hidden, as_shown, holds_hidden, real, same_value
 
 # `unknown`: known on one side, and on the other only after apply.
 Kind = Literal["action", "output", "changed", "added", "removed", "unknown"]
@@ -43,12 +41,14 @@ def merged(changes: Iterable[Change]) -> list[Change]:
 
 
 def _grouped(changes: Iterable[Change]) -> Iterator[Change]:
-    """A provider adds one attribute to many resources, with whatever values."""
+    """The changes, with those of one attribute joined: a provider adds it to many resources, with
+    any values.
+    """
     groups: dict[object, list[Change]] = defaultdict(list)
     for change in changes:
         if change.kind in ("added", "removed", "unknown"):
             change = replace(change, path=re.sub(r"\[[0-9]+\]\.", ".", change.path))
-            groups[change.kind, change.path, change.before == UNKNOWN].append(change)
+            groups[change.kind, change.path, change.before == UNKNOWN.value].append(change)
         else:
             groups[change.kind, change.path, change.before, change.after].append(change)
     for group in groups.values():
@@ -70,26 +70,22 @@ class ValueComparer:
     hide: bool = False
 
     def changes(self, path: str, old: Any, new: Any, *, masks_count: bool = False) -> Iterator[Change]:
-        """With `masks_count`, a value that is sensitive on one side only is a change."""
+        """Each place that differs. With `masks_count`, so does a value that only one plan marks sensitive."""
         if same_value(old, new):
+            if masks_count and _is_marked_by_engine(old) != _is_marked_by_engine(new):
+                yield Change("changed", path, HIDDEN, HIDDEN)
             return
         if isinstance(old, Hidden) or isinstance(new, Hidden):
-            found = self.changes(path, unhidden(old), unhidden(new), masks_count=masks_count)
+            found = self.changes(path, real(old), real(new))
             # The keys within it are hidden too, and a part that was dropped is not the whole.
             places = ((c.kind, path if c.path == path else f"{path}.{HIDDEN}") for c in found)
             yield from (Change(kind, place, HIDDEN, HIDDEN) for kind, place in dict.fromkeys(places))
-        elif _is_masked(old) or _is_masked(new):
-            yield from [Change("changed", path, HIDDEN, HIDDEN)] if masks_count else []
         elif isinstance(old, dict) and isinstance(new, dict):
             for key in sorted(old.keys() | new.keys()):
                 yield from self.changes(f"{path}.{key}" if path else key, old.get(key), new.get(key))
-        elif (
-            isinstance(old, list)
-            and isinstance(new, list)
-            and (len(old) == len(new) or _has_blocks(old + new))
-        ):
+        elif isinstance(old, list) and isinstance(new, list) and _can_be_paired(old, new):
             # A secret may stand at another index on the other side.
-            walk = replace(self, hide=True) if _holds_mask(old) or _holds_mask(new) else self
+            walk = replace(self, hide=True) if holds_hidden(old) or holds_hidden(new) else self
             for index, (left, right) in enumerate(zip_longest(old, self._aligned(old, new))):
                 yield from walk.changes(f"{path}[{index}]", left, right)
         elif kind := self._kind(old, new):
@@ -103,34 +99,42 @@ class ValueComparer:
         return "unknown" if UNKNOWN in (old, new) else "changed"
 
     def _aligned(self, old: list[Any], new: list[Any]) -> list[Any]:
-        """A set of blocks comes in another order once its provider adds an attribute to them."""
+        """`new` in the order of `old`.
+
+        A set of blocks is reordered once its provider adds an attribute to them.
+        """
         if not (self.in_resource and _has_blocks(old + new) and 1 < len(new) <= _MOST_PAIRED):
             return new
         rest, aligned = list(new), []
         for block in old[: len(new)]:
-            aligned.append(max(rest, key=lambda other: sum(other.get(k) == v for k, v in block.items())))
+            aligned.append(
+                max(rest, key=lambda other: sum(same_value(other.get(k), v) for k, v in block.items()))
+            )
             rest.remove(aligned[-1])
         return aligned + rest
 
     def _shown(self, value: Any, other: Any, side: int) -> str:
-        """A side that marks nothing is shown only where the other has a value, and shows that."""
-        if value == UNKNOWN:
-            return UNKNOWN
-        vouched = self.marked[1 - side] and isinstance(other, str | int | float) and other != UNKNOWN
+        """A value as text.
+
+        That of a plan which marks nothing is shown only where the other plan shows its own.
+        """
+        if value is UNKNOWN:
+            return str(UNKNOWN.value)
+        vouched = self.marked[1 - side] and (other is VARIES or isinstance(other, str | int | float))
         # An output is masked by its declaration, in every era.
         safe = not self.in_resource or self.marked[side] or (vouched and not isinstance(value, dict | list))
-        if value is None or isinstance(value, bool) or (safe and not self.hide and not _holds_mask(other)):
-            return json.dumps(value, ensure_ascii=False)
+        if value is None or isinstance(value, bool) or (safe and not self.hide and not holds_hidden(other)):
+            return json.dumps(as_shown(value), ensure_ascii=False)
         return HIDDEN
+
+
+def _can_be_paired(old: list[Any], new: list[Any]) -> bool:
+    return len(old) == len(new) or _has_blocks(old + new)
 
 
 def _has_blocks(items: list[Any]) -> bool:
     return all(isinstance(item, dict) for item in items)
 
 
-def _is_masked(value: Any) -> bool:
-    return isinstance(value, str) and SENSITIVE in value
-
-
-def _holds_mask(value: Any) -> bool:
-    return SENSITIVE in json.dumps(value)
+def _is_marked_by_engine(value: Any) -> bool:
+    return isinstance(value, Hidden) and value.by_engine

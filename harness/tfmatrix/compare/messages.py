@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from functools import partial
 from itertools import takewhile
 
-from tfmatrix.model.results import Diagnostic, Result
+from tfmatrix.model.results import Diagnostic, Observation, Result
 
 _MOST_CHARS = 2_000
 _NOISE = re.compile(
@@ -23,6 +24,8 @@ _CLAUSE_END = re.compile(r"\0|[:;] ")
 _DANGLING = re.compile(r"(?:[ ,]+(?:an?|the|at|in|inside|on|of|to|for|from|by|with|after|before|and|or))+$")
 _LEAST_STEM = 5  # words
 _LEAST_LIKENESS = 0.6
+_LEAST_LIKENESS_UNDER_ONE_TITLE = 0.4
+Said = Observation | Result  # the real words to compare, or those that may be shown and quoted
 _QUOTED = re.compile(r'"[^" ]+"')
 
 
@@ -36,7 +39,7 @@ class Message:
 
     @staticmethod
     def of(diagnostic: Diagnostic, repeats: Sequence[str] = ()) -> "Message":
-        """`repeats` holds its text in other runs; what one of them lacks is left out."""
+        """The message of a diagnostic, less what its text in any of the other runs, `repeats`, lacks."""
         parts = [diagnostic.summary[:_MOST_CHARS], *_SENTENCE_END.split(diagnostic.detail[:_MOST_CHARS])]
         written = tuple(" ".join(part.split()) for part in parts)
         title, *sentences = (_clauses(part, repeats) for part in written)
@@ -48,13 +51,13 @@ class Message:
 
     @property
     def gist(self) -> str:
-        """Go wraps errors from the left, so the cause ends the first sentence."""
+        """The clause that names the cause. Go wraps errors from the left, so it ends the first sentence."""
         whole = [c for sentence in self.sentences[:1] for c in sentence if not c.startswith(("and ", "or "))]
         clauses = whole or self.title or self.body
         return next((c for c in reversed(clauses) if c.count(" ") > 1), max(clauses, key=len))
 
     def says_the_same(self, other: "Message") -> bool:
-        """Another title, one more hint or other last words make no other message."""
+        """Whether the two differ in no more than their title, one more hint, or their last words."""
         return any(
             all(any(_same_stem(clause, counterpart) for counterpart in theirs) for clause in mine)
             for mine, theirs in ((self.body, other.body), (other.body, self.body))
@@ -65,16 +68,14 @@ class Message:
         names, other_names = set(_QUOTED.findall(mine)), set(_QUOTED.findall(theirs))
         if not (names <= other_names or other_names <= names):
             return False
-        likeness = SequenceMatcher(None, mine.lower().split(), theirs.lower().split(), autojunk=False).ratio()
-        return self.says_the_same(other) or likeness >= (
-            0.4 if self.title == other.title else _LEAST_LIKENESS
-        )
+        least = _LEAST_LIKENESS_UNDER_ONE_TITLE if self.title == other.title else _LEAST_LIKENESS
+        return self.says_the_same(other) or likeness(mine.lower(), theirs.lower()) >= least
 
     def __str__(self) -> str:
         return ": ".join(filter(None, self.written[:2])).removesuffix(".")
 
 
-def messages_of(runs: Sequence[Result]) -> list[Message]:
+def messages_of(runs: Sequence[Said]) -> list[Message]:
     """What every one of the runs says, without the words that differ between them."""
     first, *others = map(telling_diagnostics, runs)
     messages = []
@@ -86,7 +87,7 @@ def messages_of(runs: Sequence[Result]) -> list[Message]:
 
 
 def as_phrase(fragment: str, messages: Iterable[Message], texts: Sequence[str]) -> str:
-    """A fragment that was cut from the middle of a clause becomes a /regex/ of the clause up to there."""
+    """The fragment, or if it was cut from the middle of a clause, a /regex/ of the clause up to there."""
     for clause in (c for m in messages for part in m.written for c in re.split(r"[:;] ", part)):
         before, found, _ = clause.partition(fragment)
         if found and before.strip():
@@ -98,6 +99,22 @@ def as_phrase(fragment: str, messages: Iterable[Message], texts: Sequence[str]) 
     return fragment
 
 
+def likeness(one: str, other: str) -> float:
+    """The share of their words that two texts have in common, in order."""
+    return SequenceMatcher(
+        None, one[:_MOST_CHARS].split(), other[:_MOST_CHARS].split(), autojunk=False
+    ).ratio()
+
+
+def is_same_finding(one: Diagnostic, other: Diagnostic) -> bool:
+    """Whether two releases speak of the same thing, in whatever words: it has one line, or none and
+    one text.
+    """
+    return (one.file, one.line) == (other.file, other.line) and (
+        bool(one.file) or one.message == other.message
+    )
+
+
 def escaped(text: str) -> str:
     return re.escape(text).replace("\\ ", " ")
 
@@ -107,22 +124,19 @@ def _counterpart(diagnostic: Diagnostic, among: Sequence[Diagnostic]) -> str:
     texts = [other.message for other in among]
     if diagnostic.message in texts:
         return diagnostic.message
-    words = diagnostic.message[:_MOST_CHARS].split()
-
-    def likeness(text: str) -> float:
-        return SequenceMatcher(None, words, text[:_MOST_CHARS].split(), autojunk=False).ratio()
-
-    closest = max(texts, key=likeness, default="")
-    return closest if likeness(closest) >= _LEAST_LIKENESS else ""
+    closest = max(texts, key=partial(likeness, diagnostic.message), default="")
+    return closest if likeness(diagnostic.message, closest) >= _LEAST_LIKENESS else ""
 
 
-def telling_diagnostics(result: Result) -> list[Diagnostic]:
-    """Of a crash only the panic: the rest depends on which call was cut off."""
+def telling_diagnostics(result: Said) -> list[Diagnostic]:
+    """A pass's warnings or a failure's errors. Of a crash only the panic: the rest depends on timing."""
     found = result.warnings if result.outcome == "pass" else result.errors
     if result.outcome == "crash":
         panics = [d for d in found if "panic" in d.message and "Plugin did not respond" not in d.message]
         # OpenTofu may exit before it has read what a dying provider printed.
-        lost_provider = result.engine.name == "opentofu" and any("plugin" in d.message for d in found)
+        lost_provider = (
+            result.engine and result.engine.name == "opentofu" and any("plugin" in d.message for d in found)
+        )
         found = [] if lost_provider else panics
     elif result.outcome == "timeout":
         found = []
@@ -130,7 +144,7 @@ def telling_diagnostics(result: Result) -> list[Diagnostic]:
 
 
 def trimmed(clause: str) -> str:
-    """Without the punctuation and the small words that cutting left at its end."""
+    """The clause without the punctuation and the small words that cutting left at its end."""
     return _DANGLING.sub("", clause.strip(" .,:;*-"))
 
 

@@ -6,17 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 from tfmatrix.cloud.refusals import MARK
-from tfmatrix.compare.values import same_value
-from tfmatrix.model.results import NO_CHANGE, Action, Mismatch, Observation, Result, StepResult
+from tfmatrix.model.marks import as_engine_shows, real, same_value
+from tfmatrix.model.results import NO_CHANGE, Action, Mismatch, Observation, StepResult
 from tfmatrix.spec.rules import Facts, Rule, found, is_regex
 from tfmatrix.text import as_json
 
-Seen = Observation | Result
 
-
-def mismatches(seen: Seen, rule: Rule) -> Iterator[Mismatch]:
-    """A rule is held against what really happened, so these texts may hold what a result hides."""
-    seen = (seen.unhidden or seen) if isinstance(seen, Result) else seen
+def mismatches(seen: Observation, rule: Rule) -> Iterator[Mismatch]:
+    """Each way in which what really happened departs from a rule. The texts may hold what a result hides."""
     if seen.outcome != rule.outcome:
         yield Mismatch("outcome", f"the outcome is {seen.outcome}, not {rule.outcome}")
         return
@@ -36,19 +33,22 @@ def mismatches(seen: Seen, rule: Rule) -> Iterator[Mismatch]:
     yield from _of_step(rule, seen.outputs, seen.actions, seen.steps[-1] if seen.steps else None)
 
 
-def names_the_error(rule: Rule, seen: Seen) -> bool:
-    """An error that a refused call caused is tfmatrix's doing, unless the rule asks for the refusal."""
+def names_the_error(rule: Rule, seen: Observation) -> bool:
+    """Whether a rule expects this very failure.
+
+    One from a refused call counts only if it asks for the refusal.
+    """
     wants_refusal = any(MARK.rstrip("-") in message for message in rule.error)
     errors = [error for error in _messages(seen, "error") if wants_refusal or MARK not in error]
     return rule.outcome == "fail" and all(found(message, errors) for message in rule.error)
 
 
 def file_holds(text: str, wanted: str) -> bool:
-    """Unlike in a message, white space counts."""
+    """Whether a file has a fragment or fits a /regex/. Unlike in a message, white space counts."""
     return bool(re.search(wanted[1:-1], text, re.MULTILINE)) if is_regex(wanted) else wanted in text
 
 
-def _messages(seen: Seen, severity: str) -> list[str]:
+def _messages(seen: Observation, severity: str) -> list[str]:
     return [d.message for d in seen.diagnostics if d.severity == severity]
 
 
@@ -61,8 +61,8 @@ def _of_step(
     for name, value in (facts.outputs or {}).items():
         if outputs is None or name not in outputs:
             yield Mismatch("output", f"there is no output {name}", name)
-        elif not same_value(outputs[name], value):
-            yield Mismatch("output", f"output {name} is {as_json(outputs[name])}, not {as_json(value)}", name)
+        elif not same_value(planned_value := as_engine_shows(outputs[name]), value):
+            yield Mismatch("output", f"output {name} is {as_json(planned_value)}, not {as_json(value)}", name)
     if facts.actions is not None and actions is None:
         yield Mismatch("action", "there is no plan")
     elif facts.actions is not None and actions is not None:
@@ -72,19 +72,20 @@ def _of_step(
             if planned != expected and (expected or planned not in NO_CHANGE):
                 text = f"{address} is {planned or 'not in the plan'}, not {expected or 'no-op'}"
                 yield Mismatch("action", text, address)
-    printed = [" ".join(step.stdout.split())] if step and step.stdout is not None else []
+    printed = [" ".join(real(step.stdout).split())] if step and step.stdout is not None else []
     yield from (Mismatch("stdout", f"it does not print: {m}") for m in facts.stdout if not found(m, printed))
-    tests, files = (step and step.tests) or {}, (step and step.files) or {}
+    tests, files = (step and step.tests) or {}, real((step and step.files) or {})
     for name, status in (facts.tests or {}).items():
         if tests.get(name) != status:
-            text = (
-                f"test {name} is {tests[name]}, not {status}" if name in tests else f"there is no test {name}"
-            )
+            text = f"there is no test {name}"
+            if name in tests:
+                text = f"test {name} is {tests[name]}, not {status}"
             yield Mismatch("test", text, name)
     for place, wanted in (facts.files or {}).items():
-        if (held := files.get(place)) is None:
-            yield from [] if wanted is None else [Mismatch("file", f"there is no file {place}", place)]
-        elif wanted is None or not file_holds(held, wanted):
-            yield Mismatch(
-                "file", f"{place} exists" if wanted is None else f"{place} does not hold: {wanted}", place
-            )
+        held = files.get(place)
+        if held is None and wanted is not None:
+            yield Mismatch("file", f"there is no file {place}", place)
+        elif held is not None and wanted is None:
+            yield Mismatch("file", f"{place} exists", place)
+        elif held is not None and wanted is not None and not file_holds(held, wanted):
+            yield Mismatch("file", f"{place} does not hold: {wanted}", place)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from tfmatrix.compare.messages import Message, messages_of
+from tfmatrix.compare.messages import Message, Said, messages_of
 from tfmatrix.model.results import Result
 
 Races = Sequence[frozenset[Message]]  # each holds messages that have stood in for one another
@@ -10,7 +10,7 @@ Races = Sequence[frozenset[Message]]  # each holds messages that have stood in f
 SURE_RUNS = 12  # an error that comes one time in four is then missed about one time in thirty
 
 
-def races_in(cells: Iterable[Sequence[Result]]) -> Races:
+def races_in(cells: Iterable[Sequence[Said]]) -> Races:
     """The messages that some runs of a cell have and others lack. What varies once is suspect everywhere."""
     races: list[frozenset[Message]] = []
     for runs in cells:
@@ -28,5 +28,5 @@ def takes_part(message: Message, race: frozenset[Message]) -> bool:
 
 
 def may_race(result: Result) -> bool:
-    """`init` and `validate` report every error that they can find."""
+    """Whether another error could come in its place. `init` and `validate` report all that they find."""
     return result.outcome == "fail" and result.step not in ("init", "validate")

@@ -34,3 +34,8 @@ def serves(provider_type: str, host: str) -> bool:
 
 def is_offline(provider: str) -> bool:
     return provider.rpartition("/")[2] in provider_facts()["offline"]
+
+
+def is_fileless(provider: str) -> bool:
+    """Whether a provider reads no file and no environment, so that only its arguments decide its answers."""
+    return provider.rpartition("/")[2] in ("null", "random", "time", "tls", "terraform")

@@ -1,19 +1,20 @@
 """What two results say about an upgrade."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
-from tfmatrix.check.evidence import read
-from tfmatrix.check.folders import Folder, allowed
-from tfmatrix.compare.behaviour import Behaviour, Run, repeat
+from tfmatrix.compare.behaviour import Behaviour
 from tfmatrix.compare.changes import Change
-from tfmatrix.compare.facts import Varying, varying_facts
+from tfmatrix.compare.evidence import reading_of
+from tfmatrix.compare.facts import RunCells, Varying, run_again, varying_facts
+from tfmatrix.compare.messages import is_same_finding
 from tfmatrix.matrix.cells import Cell
+from tfmatrix.matrix.folders import Folder, allowed
 from tfmatrix.model.configuration import Declaration
-from tfmatrix.model.results import NO_CHANGE, Diagnostic, Exit, Result, document
+from tfmatrix.model.results import NO_CHANGE, CellRun, Diagnostic, Exit, Result, document
+from tfmatrix.model.stub_names import data_instances
 from tfmatrix.model.toolchain import Build, Toolchain
 
 Answer = Literal["same", "differs", "breaks", "mends", "unknown"]
@@ -25,13 +26,20 @@ class Comparison:
 
     folders: tuple[Folder, Folder]  # before and after
     target: Toolchain
-    before: Result
-    after: Result
+    runs: tuple[CellRun, CellRun] = field(repr=False)
     state: bytes | None = field(repr=False)
     same_code: bool = True
     shrink: str | None = None  # the command that cuts the difference down
-    private: bool = True  # all of the variables and the state are hidden, and not only secrets
+    show_values: bool = False
     varying: Varying = ()
+
+    @property
+    def before(self) -> Result:
+        return self.runs[0].result
+
+    @property
+    def after(self) -> Result:
+        return self.runs[1].result
 
     @property
     def has_state(self) -> bool:
@@ -40,11 +48,7 @@ class Comparison:
     @property
     def stubs(self) -> list[str]:
         """The data sources that a stub answered, and not the state."""
-        held = {
-            r.get("type")
-            for r in json.loads(self.state or "{}").get("resources") or ()
-            if r.get("mode") == "data"
-        }
+        held = {resource["type"] for resource, _ in data_instances(self.state)}
         return sorted({*self.before.stubs, *self.after.stubs} - held)
 
     @property
@@ -56,7 +60,7 @@ class Comparison:
         planned = self.before.outcome == self.after.outcome == "pass"
         if not planned:
             return []
-        before, after = (Behaviour.of([_last_plan(result)], self.varying) for result in self.results)
+        before, after = (Behaviour.of([_last_plan(run)], self.varying) for run in self.runs)
         changes = before.changes(after)
         if not (self.has_state and self.same_code):
             return changes
@@ -81,9 +85,9 @@ class Comparison:
     def answer(self) -> Answer:
         if self.before.outcome == self.after.outcome == "pass":
             return "differs" if self.changes else "same"
-        if read(self.after, self.before).state == "fails":
+        if reading_of(self.runs[1], self.before).state == "fails":
             return "breaks"
-        return "mends" if read(self.before, self.after).state == "fails" else "unknown"
+        return "mends" if reading_of(self.runs[0], self.after).state == "fails" else "unknown"
 
     @property
     def status(self) -> Exit:
@@ -91,11 +95,12 @@ class Comparison:
 
     @property
     def new_warnings(self) -> list[Diagnostic]:
-        old = {
-            (warning.file, warning.line) if warning.file else warning.message
-            for warning in self.before.warnings
-        }
-        return [w for w in self.after.warnings if ((w.file, w.line) if w.file else w.message) not in old]
+        old = self.before.warnings
+        return [
+            warning
+            for warning in self.after.warnings
+            if not any(is_same_finding(warning, one) for one in old)
+        ]
 
     @property
     def excluding(self) -> list[tuple[Build, Declaration]]:
@@ -128,18 +133,25 @@ class Comparison:
 
 
 def compare_cells(
-    folders: tuple[Folder, Folder], cells: Sequence[Cell], run: Run, *, same_code: bool, shrink: str | None
+    folders: tuple[Folder, Folder],
+    cells: Sequence[Cell],
+    run: RunCells,
+    *,
+    same_code: bool,
+    shrink: str | None,
 ) -> Comparison:
-    """Values that differ are planned again, so that no version is blamed for a timestamp."""
+    """Run both sides and compare them. Values that differ are planned again, in case they vary anyway."""
     before, after = run(cells)
     target, inputs = cells[1].main.toolchain, cells[0].inputs
-    found = Comparison(folders, target, before, after, inputs.state, same_code, shrink, inputs.private)
+    found = Comparison(
+        folders, target, (before, after), inputs.state, same_code, shrink, cells[0].hides == "marked"
+    )
     if all(change.kind in ("action", "added", "removed", "unknown") for change in found.changes):
         return found
-    pairs = zip(found.results, repeat(run, cells), strict=True)
+    pairs = zip(found.runs, run_again(run, cells), strict=True)
     return replace(found, varying=varying_facts([list(map(_last_plan, pair)) for pair in pairs]))
 
 
-def _last_plan(result: Result) -> Result:
-    """An earlier plan is only there to teach the refresh."""
-    return replace(result, steps=result.steps[-1:])
+def _last_plan(run: CellRun) -> CellRun:
+    """The run with only its last step: an earlier plan is only there to teach the refresh."""
+    return replace(run, seen=replace(run.seen, all_steps=run.seen.all_steps[-1:]))

@@ -5,52 +5,77 @@ from functools import cache
 from pathlib import Path
 from tempfile import mkdtemp
 
-from tfmatrix.check.choices import Choices
-from tfmatrix.check.folders import Folder, module_folder
-from tfmatrix.compare.behaviour import Run
+from tfmatrix.compare.facts import RunCells
 from tfmatrix.diff.comparison import Comparison, compare_cells
 from tfmatrix.diff.revisions import at_revision
-from tfmatrix.diff.sides import Side, cell_of, toolchains_of
-from tfmatrix.matrix.cells import Case
-from tfmatrix.matrix.input_flags import InputFlags, as_argument
+from tfmatrix.diff.sides import Side, in_its_region, toolchains_of
+from tfmatrix.files import as_argument
+from tfmatrix.matrix.cells import Case, Cell
+from tfmatrix.matrix.choices import Choices
+from tfmatrix.matrix.folders import Folder, FolderLoader
 from tfmatrix.matrix.project import Project
+from tfmatrix.matrix.request import Request
 from tfmatrix.matrix.toolchains import VersionLists
+from tfmatrix.model.toolchain import Toolchain
+from tfmatrix.workspace.repository import config_folder
 from tfmatrix.workspace.root import root_of
+
+_VARIANT = "diff"
 
 
 def diff_module(
     project: Project,
     path: Path,
     sides: tuple[Side, Side],
-    flags: InputFlags,
-    run: Run,
+    request: Request,
+    run: RunCells,
     *,
-    root: Path | None,
-    private: bool,
+    show_values: bool,
 ) -> Comparison:
-    given, resolver = flags.together(), project.resolver
-    words = ("--root", as_argument(root)) if root else ()
-    given = replace(given, inputs=replace(given.inputs, private=private), words=(*given.words, *words))
-    module_folder(path)
+    config_folder(path)
+    loader = FolderLoader(project, {_VARIANT: request}, "marked" if show_values else "private")
     with project.store.temporary_folder() as scratch:
 
         @cache
         def load(revision: str | None) -> Folder:
             if revision is None:
-                return Folder.load(path, resolver.module, root=root)
-            return Folder.load(
-                module_folder(at_revision(path, revision, Path(mkdtemp(dir=scratch)))), resolver.module
-            )
+                return loader.load(path, request.root)
+            return loader.load(config_folder(at_revision(path, revision, Path(mkdtemp(dir=scratch)))))
 
         folders = load(sides[0].revision), load(sides[1].revision)
-        flags.check_names(folders[0].variables | folders[1].variables)
-        toolchains = toolchains_of(folders, sides, given.inputs.state, Choices(resolver, VersionLists()))
-    case = Case(path.resolve().relative_to(root_of(path, root).parent).as_posix(), as_argument(path))
-    named = (case.path, "--from", sides[0].written(toolchains[0]), "--to", sides[1].written(toolchains[1]))
-    repeat = given.command("diff", *named)
-    cells = [cell_of(case, *side, given, repeat) for side in zip(sides, folders, toolchains, strict=True)]
-    same_code = sides[0].revision == sides[1].revision
-    shrink = (
-        None if any(side.revision for side in sides) else given.command("shrink", *named, "--out", "repro")
-    )
-    return compare_cells(folders, cells, run, same_code=same_code, shrink=shrink)
+        request.check_variables(folders[0].variables | folders[1].variables)
+        state = folders[0].variant(_VARIANT).inputs.state
+        toolchains = toolchains_of(folders, sides, state, Choices(project.resolver, VersionLists()))
+        case = Case(
+            path.resolve().relative_to(root_of(path, request.root).parent).as_posix(), as_argument(path)
+        )
+        named = (
+            case.path,
+            "--from",
+            sides[0].written(toolchains[0]),
+            "--to",
+            sides[1].written(toolchains[1]),
+        )
+        cells = []
+        for side, folder, toolchain in zip(sides, folders, toolchains, strict=True):
+            cell = _cell(folder, toolchain, request)
+            variant = _VARIANT + (f"@{side.revision.replace('/', ':')}" if side.revision else "")
+            cells.append(replace(cell, case=case, variant=variant, repeat=request.command("diff", *named)))
+        has_revision = any(side.revision for side in sides)
+        shrink = None if has_revision else request.command("shrink", *named, "--out", "repro")
+        return compare_cells(
+            folders, cells, run, same_code=sides[0].revision == sides[1].revision, shrink=shrink
+        )
+
+
+def _cell(folder: Folder, toolchain: Toolchain, request: Request) -> Cell:
+    """A side's cell.
+
+    With a state it plans twice: the first plan shows the proxy what a refresh would fill in.
+    """
+    flags = tuple(request.for_variables(folder.variables).spec.var_flags)
+    cell = folder.variant(_VARIANT).cell(toolchain)
+    cell = cell.map_inputs(lambda inputs: in_its_region(replace(inputs, var_flags=flags)))
+    if cell.inputs.state is None:
+        return cell
+    return replace(cell, steps=(*cell.steps, replace(cell.steps[-1], name="plan-2")))

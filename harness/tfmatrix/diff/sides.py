@@ -1,4 +1,4 @@
-"""The two sides of a diff: each one's code and toolchain, and its cell."""
+"""The two sides of a diff: each one's code and toolchain."""
 
 import re
 from collections import Counter
@@ -7,16 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tfmatrix.check.choices import Choices
-from tfmatrix.check.folders import Folder
+from tfmatrix.diff.revisions import LOCK_FILE
 from tfmatrix.engine.eras import Era
 from tfmatrix.errors import Fatal
 from tfmatrix.hcl.blocks import read_hcl
-from tfmatrix.matrix.cells import Case, Cell
-from tfmatrix.matrix.input_flags import InputSet
+from tfmatrix.matrix.choices import Choices
+from tfmatrix.matrix.folders import Folder
 from tfmatrix.matrix.toolchains import one_build, parse_toolchain
 from tfmatrix.model.selectors import Selector
-from tfmatrix.model.steps import Inputs, Target
+from tfmatrix.model.steps import Inputs
 from tfmatrix.model.toolchain import (
     ENGINES,
     Build,
@@ -26,10 +25,9 @@ from tfmatrix.model.toolchain import (
     refers_to,
     short_name,
 )
+from tfmatrix.workspace.configuration import providers_in_state
 
-_STATE_PROVIDER = re.compile(r'provider\["([\w.:/-]+)"\]')
 _ARN_REGION = re.compile(rb"arn:aws[\w-]*:[\w-]+:([a-z]+(?:-[a-z]+)+-[0-9]):")
-_LOCK_FILE = ".terraform.lock.hcl"
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ class Side:
 
     @staticmethod
     def parse(flag: str, text: str) -> "Side":
-        """A first part without `=` is a revision."""
+        """Read a flag's value. A first part without `=` is a revision."""
         named = parse_toolchain(flag, re.sub(r"^\s*(?=[^=,]+(,|$))", "rev=", text), plain=("rev",))
         revision = named.pop("rev", None)
         return Side(
@@ -59,7 +57,10 @@ class Side:
 def toolchains_of(
     folders: tuple[Folder, Folder], sides: tuple[Side, Side], state: bytes | None, choices: Choices
 ) -> tuple[Toolchain, Toolchain]:
-    """What `--from` leaves out is as locked, or else the newest declared. What `--to` leaves out stays."""
+    """Both toolchains.
+
+    What --from leaves out is as locked, or the newest declared; what --to leaves out stays.
+    """
     for folder in folders:
         if folder.plain.needs_caller:
             raise Fatal(
@@ -67,7 +68,9 @@ def toolchains_of(
                 "Name an example that calls it.",
             )
     old, new = folders
-    used = sorted({*choices.searched(old), *choices.searched(new), *_providers_in(state)}, key=short_name)
+    used = sorted(
+        {*choices.searched(old), *choices.searched(new), *providers_in_state(state or b"")}, key=short_name
+    )
     before = _resolved({**_locked(old.path, used), **_named(sides[0], used)}, choices)
     for name in (name for name in used if name not in before):
         before[name] = choices.newest(old if name in old.providers else new, name)
@@ -96,45 +99,23 @@ def toolchains_of(
     return first, second
 
 
-def cell_of(
-    case: Case, side: Side, folder: Folder, toolchain: Toolchain, given: InputSet, repeat: str
-) -> Cell:
-    """With a state it plans twice: the first plan shows the proxy what a refresh would have filled in."""
-    target, inputs = (
-        Target(folder.config(toolchain.engine), toolchain),
-        given.for_variables(folder.variables).inputs,
-    )
-    variant = "diff" + (f"@{side.revision.replace('/', ':')}" if side.revision else "")
-    cell = Cell.for_folder(case, variant, target, _in_its_region(inputs), read_plan=True, repeat=repeat)
-    if inputs.state is None:
-        return cell
-    return replace(cell, steps=(*cell.steps, replace(cell.steps[-1], name="plan-2")))
+def in_its_region(inputs: Inputs) -> Inputs:
+    """The inputs with the region that their state is in.
 
-
-def _in_its_region(inputs: Inputs) -> Inputs:
-    """Many configurations take their region from the environment, which a cell does not have."""
-    regions = Counter(_ARN_REGION.findall(inputs.state or b"")).most_common(1)
-    return (
-        replace(inputs, env={"AWS_DEFAULT_REGION": regions[0][0].decode(), **inputs.env})
-        if regions
-        else inputs
-    )
+    Many take it from the environment, which a cell lacks.
+    """
+    for region, _ in Counter(_ARN_REGION.findall(inputs.state or b"")).most_common(1):
+        return replace(inputs, env={"AWS_DEFAULT_REGION": region.decode(), **inputs.env})
+    return inputs
 
 
 def _locked(folder: Path, used: Collection[str]) -> dict[str, Selector]:
     locked = {}
-    for block in (
-        read_hcl((folder / _LOCK_FILE).read_bytes()).blocks if (folder / _LOCK_FILE).is_file() else ()
-    ):
+    file = folder / LOCK_FILE
+    for block in read_hcl(file.read_bytes()).blocks if file.is_file() else ():
         with suppress(ValueError, IndexError):  # the engine would refuse such a file; here it pins nothing
             locked[provider_name(block.labels[0])] = Selector.parse(block.literal("version") or "")
     return {name: selector for name, selector in locked.items() if name in used}
-
-
-def _providers_in(state: bytes | None) -> set[str]:
-    """A resource that is gone from the configuration still needs its provider to be deleted."""
-    addresses = _STATE_PROVIDER.findall((state or b"").decode().replace('\\"', '"'))
-    return {provider_name(a) for a in addresses if re.fullmatch(r"[^/]+/(?!builtin/)\w[\w-]*/\w[\w-]*", a)}
 
 
 def _named(side: Side, used: Collection[str]) -> dict[str, Selector]:

@@ -1,6 +1,8 @@
 """The engines' commands, and the exact arguments of each by era."""
 
 import re
+import shlex
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Literal
@@ -47,8 +49,18 @@ COMMANDS = {
 # Flags whose value may stand as the next word.
 _VALUE_FLAGS = {
     *("var", "var-file", "target", "target-file", "exclude", "exclude-file", "replace", "invoke", "out"),
-    *("parallelism", "state", "state-out", "backup", "lock-timeout", "plugin-dir"),
+    *(
+        "parallelism",
+        "state",
+        "state-out",
+        "backup",
+        "lock-timeout",
+        "plugin-dir",
+        "backend-config",
+        "test-directory",
+    ),
 }
+_ASSIGNING_FLAGS = ("var", "backend-config")
 _SHELL_OPERATOR = re.compile(r"&&?|\|\|?|;|<{1,3}|[12&]?>>?(&[12]|/dev/null)?")
 
 # TLS between an engine and its own child, and eager garbage collection, are half of a small cell's time.
@@ -70,6 +82,63 @@ def handshake(*protocols: int) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
+class Argument:
+    """A flag with its value, or a word that is no flag."""
+
+    flag: str | None  # without its dashes
+    value: str
+    start: tuple[str, ...] = ()  # the words before the one that holds the value
+    prefix: str = ""  # and the text before the value in that word
+
+    def words(self, value: str | None = None) -> tuple[str, ...]:
+        """The words as they were written, perhaps with another value."""
+        return (*self.start, self.prefix + (self.value if value is None else value))
+
+    @property
+    def assignment(self) -> tuple[str, str] | None:
+        """The name and the value, for a flag such as -var NAME=VALUE."""
+        return assignment(self.value) if self.flag in _ASSIGNING_FLAGS and "=" in self.value else None
+
+
+def assignment(text: str) -> tuple[str, str]:
+    """The two sides of NAME=VALUE."""
+    name, _, value = text.partition("=")
+    return name, value
+
+
+def read_arguments(words: Iterable[str]) -> Iterator[Argument]:
+    """The arguments of a command line, however each flag is written."""
+    rest = iter(words)
+    for word in rest:
+        name, equals, value = word.lstrip("-").partition("=")
+        if not word.startswith("-"):
+            yield Argument(None, word)
+        elif name in _VALUE_FLAGS and not equals and (following := next(rest, None)) is not None:
+            yield Argument(name, following, start=(word,))
+        else:
+            yield Argument(name, value, prefix=word.removesuffix(value))
+
+
+def with_assigned(words: Iterable[str], value_for: Callable[[str, str, str], str]) -> tuple[str, ...]:
+    """A command line with other values in -var and -backend-config. `value_for` gets flag, name and value."""
+    changed: list[str] = []
+    for argument in read_arguments(words):
+        if argument.flag and (pair := argument.assignment):
+            changed += argument.words(f"{pair[0]}={value_for(argument.flag, *pair)}")
+        else:
+            changed += argument.words()
+    return tuple(changed)
+
+
+def words_in_environment(name: str, text: str) -> list[str]:
+    """The arguments that an environment variable adds to the engine's commands, if it is one that does."""
+    try:
+        return shlex.split(text) if name.startswith("TF_CLI_ARGS") else []
+    except ValueError:  # the engine cannot split it either, and quotes it
+        return text.split()
+
+
+@dataclass(frozen=True)
 class Command:
     """A step's command line, read against the table of commands."""
 
@@ -79,7 +148,7 @@ class Command:
     @staticmethod
     @lru_cache(maxsize=1024)
     def parse(words: tuple[str, ...]) -> "Command":
-        """Raises ValueError, with a next step, for a command that no engine has."""
+        """Read a step's words. It raises ValueError, with a next step, for a command that no engine has."""
         first, second = words[0] if words else "", " ".join(words[:2])
         if operator := next(filter(_SHELL_OPERATOR.fullmatch, words), None):
             raise ValueError(
@@ -118,8 +187,13 @@ class Command:
         return self._parsed[0].get(name)
 
     @property
+    def operands(self) -> list[str]:
+        """The arguments that are no flags."""
+        return self._parsed[1]
+
+    @property
     def applies_saved_plan(self) -> bool:
-        return self.name == "apply" and bool(self._parsed[1])
+        return self.name == "apply" and bool(self.operands)
 
     @property
     def failing_statuses(self) -> tuple[int, ...]:
@@ -170,14 +244,9 @@ class Command:
     @cached_property
     def _parsed(self) -> tuple[dict[str, str], list[str]]:
         """The flags by name, and the other arguments."""
-        flags, others, words = {}, [], iter(self.arguments)
-        for word in words:
-            name, equals, value = word.lstrip("-").partition("=")
-            if word.startswith("-"):
-                flags[name] = next(words, "") if name in _VALUE_FLAGS and not equals else value
-            else:
-                others.append(word)
-        return flags, others
+        arguments = list(read_arguments(self.arguments))
+        flags = {argument.flag: argument.value for argument in arguments if argument.flag is not None}
+        return flags, [argument.value for argument in arguments if argument.flag is None]
 
 
 @dataclass(frozen=True)

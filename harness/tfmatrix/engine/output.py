@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from tfmatrix.engine.diagnostics import parse_diagnostics
 from tfmatrix.engine.eras import Era
-from tfmatrix.model.results import Diagnostic, distinct
+from tfmatrix.engine.phrases import QUOTES_CONFIGURATION
+from tfmatrix.model.results import Diagnostic, HasDiagnostics, distinct
 
 _TRACE = re.compile(r"(?m)(?:^|: )goroutine [0-9]+ [^\n]*\[[a-z]")
 _PANIC = re.compile(r"(?m)(?:^|plugin\S*: )(?:panic|fatal error): (.+)")
@@ -18,27 +19,16 @@ _CRASH_BANNER = re.compile(
     r"(?m)^(?:!{10,} \w+ CRASH !{10,}|Stack trace from the \S+ plugin:)|plugin\S*: panic: "
 )
 _TRACE_LINES = 40
-# The summaries under which an engine passes on text that the configuration or its programs wrote.
-_QUOTING = re.compile(
-    r"Invalid value for (input )?variable|[\w ]+ (pre|post)condition failed|Check block assertion failed"
-    r"|Test assertion failed|(local|remote)-exec provisioner error|Error running command"
-    r"|External Program Execution Failed|failed to execute|Unexpected External Program Results"
-    r"|Invalid (function argument|index|operand|template interpolation value)|Duplicate object key"
-)
 
 
 @dataclass(frozen=True)
-class Output:
+class Output(HasDiagnostics):
     """One command's output, parsed."""
 
     status: int | None  # None: it was stopped for taking too long
     diagnostics: tuple[Diagnostic, ...] = ()
     panic: str | None = None  # the value of a panic that ended a process
     trace: str = ""  # of that panic, or of one that a function recovered from
-
-    @property
-    def errors(self) -> list[Diagnostic]:
-        return [d for d in self.diagnostics if d.severity == "error"]
 
 
 def read_output(era: Era, status: int, stdout: str, stderr: str) -> Output:
@@ -64,7 +54,7 @@ def read_output(era: Era, status: int, stdout: str, stderr: str) -> Output:
 
 def quotes_configuration(diagnostic: Diagnostic) -> bool:
     """Whether its detail is text of the configuration's own, such as an `error_message`."""
-    return bool(_QUOTING.match(diagnostic.summary)) or (
+    return bool(QUOTES_CONFIGURATION.match(diagnostic.summary)) or (
         diagnostic.summary == "Error in function call" and "panic in function impl" not in diagnostic.message
     )
 

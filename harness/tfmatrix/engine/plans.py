@@ -7,14 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from tfmatrix.engine.diagnostics import events
-from tfmatrix.model.hidden import SENSITIVE
-from tfmatrix.model.results import UNKNOWN, Action
+from tfmatrix.model.marks import UNKNOWN, Hidden
+from tfmatrix.model.results import Action
 
-# Plans before 0.15 do not mark what a provider calls sensitive, so names have to tell.
-SECRET_NAME = re.compile(
-    r"(?i)(?:^|_)(?:password|passphrase|secret|token|credentials?|sensitive_\w+"
-    r"|(?:private|secret|access|api)_key(?:_pem|_openssh)?)$"
-)
 _PROGRESS = re.compile(r"(?m)^(\w.*?)(?: \([^)]*deposed[^)]*\))?: (Creating|Modifying|Destroying)\.\.\.")
 _ACTIONS: dict[str, Action] = {
     "create": "create",
@@ -43,12 +38,10 @@ def read_plan(text: str) -> Plan:
     declared = plan.get("configuration", {}).get("root_module", {}).get("outputs") or {}
     outputs: dict[str, Any] = {}
     for name, output in (plan.get("planned_values", {}).get("outputs") or {}).items():
-        if output.get("sensitive") or declared.get(name, {}).get("sensitive"):
-            outputs[name] = SENSITIVE
-        elif "value" in output:
-            outputs[name] = output["value"]
-        else:
-            outputs[name] = UNKNOWN if changes.get(name, {}).get("after_unknown", True) else None
+        absent = UNKNOWN if changes.get(name, {}).get("after_unknown", True) else None
+        is_marked = output.get("sensitive") or declared.get(name, {}).get("sensitive")
+        value = output.get("value", absent)
+        outputs[name] = Hidden(value, by_engine=True) if is_marked else value
     for name in declared:  # some releases leave out an output that is null
         outputs.setdefault(name, None)
     actions: dict[str, Action] = {}
@@ -71,7 +64,7 @@ def read_applied(stdout: str, shown_state: str) -> Plan:
     """What an apply did, from the progress that it printed and the state that it left."""
     state = json.loads(shown_state).get("values") or {}
     outputs = {
-        name: SENSITIVE if output.get("sensitive") else output.get("value")
+        name: Hidden(output.get("value"), by_engine=True) if output.get("sensitive") else output.get("value")
         for name, output in sorted((state.get("outputs") or {}).items())
     }
     values = {
@@ -82,10 +75,8 @@ def read_applied(stdout: str, shown_state: str) -> Plan:
         record.get("change") or record["hook"] for record in events(stdout, "planned_change", "apply_start")
     ]
     done: dict[str, set[Action]] = {}
-    for address, word in [
-        *((c["resource"]["addr"], c["action"]) for c in changes),
-        *_PROGRESS.findall(stdout),
-    ]:
+    reported = [(change["resource"]["addr"], change["action"]) for change in changes]
+    for address, word in [*reported, *_PROGRESS.findall(stdout)]:
         if word in _ACTIONS and not re.search(r"(^|\.)data\.[\w-]+\.[\w-]+(\[.*\])?$", address):
             done.setdefault(address, set()).add(_ACTIONS[word])
     actions: dict[str, Action] = dict.fromkeys(values, "no-op")
@@ -109,14 +100,13 @@ def _marked(value: Any, unknown: Any, sensitive: Any) -> Any:
     if unknown is True:
         return UNKNOWN
     if sensitive is True and value is not None:
-        return SENSITIVE
+        return Hidden(_marked(value, unknown, None), by_engine=True)
     if isinstance(value, list):
         return [_marked(item, _part(unknown, i), _part(sensitive, i)) for i, item in enumerate(value)]
     if isinstance(value, dict):
         marked = {}
         for key in sorted({*value, *(unknown if isinstance(unknown, dict) else ())}):
-            secret = isinstance(value.get(key), str) and bool(SECRET_NAME.search(key))
-            marked[key] = _marked(value.get(key), _part(unknown, key), secret or _part(sensitive, key))
+            marked[key] = _marked(value.get(key), _part(unknown, key), _part(sensitive, key))
         return {key: item for key, item in marked.items() if item is not None}
     return value
 

@@ -13,6 +13,8 @@ from tfmatrix.engine.eras import Era
 from tfmatrix.errors import MachineError
 from tfmatrix.execution.stub_files import stub_files
 from tfmatrix.execution.tripwires import Tripwires
+from tfmatrix.hcl.file_kinds import is_state
+from tfmatrix.model.not_run import FileMissed
 from tfmatrix.model.results import Diagnostic
 from tfmatrix.model.steps import Step
 from tfmatrix.model.toolchain import Build
@@ -24,8 +26,7 @@ from tfmatrix.store.scratch import remove_tree
 from tfmatrix.workspace.layout import STATE_FILE, Layout
 from tfmatrix.workspace.tree import write_tree
 
-_STATE = re.compile(r"\.tfstate(\.|$)")
-_ENGINES_OWN = re.compile(r"\.tfstate(\.|$)|(^|/)crash(\.[0-9]+)?\.log$")
+_CRASH_LOG = re.compile(r"(^|/)crash(\.[0-9]+)?\.log$")
 
 
 class CellFiles:
@@ -72,8 +73,8 @@ class CellFiles:
         if self._wires:
             self._wires.arm()
 
-    def missed(self, errors: Iterable[Diagnostic]) -> str | None:
-        """The withheld file that a step has looked for, and why it is not there."""
+    def missed(self, errors: Iterable[Diagnostic]) -> FileMissed | None:
+        """What a step has looked for that is on the user's disk and not here."""
         return self._wires.tripped(errors) if self._wires else None
 
     def has_state(self) -> bool:
@@ -108,7 +109,7 @@ class CellFiles:
             path = joined(self.layout.top, name)
             if "/.terraform/" not in path and not path.endswith(".backup"):
                 data, place = self._read(path) or b"", posixpath.relpath(path, self.layout.module)
-                if self._laid.get(path) != Entry(data) or (_STATE.search(place) and "/" not in place):
+                if self._laid.get(path) != Entry(data) or (is_state(place) and "/" not in place):
                     states[place] = data
         return states
 
@@ -128,7 +129,9 @@ class CellFiles:
             if path.startswith(f"{self.layout.module}/")
         }
         changed: dict[str, str | None] = {}
-        for place in sorted(place for place in now.keys() | laid.keys() if not _ENGINES_OWN.search(place)):
+        for place in sorted(
+            place for place in now.keys() | laid.keys() if not (is_state(place) or _CRASH_LOG.search(place))
+        ):
             entry = now.get(place)
             if entry is None and laid[place].kind in ("file", "program"):
                 changed[place] = None
@@ -148,7 +151,7 @@ class CellFiles:
         write_tree(tree, target)
 
     def _take_up_wires(self) -> None:
-        """The next configuration may have real files in their place."""
+        """Remove the tripwires: the next configuration may have real files in their place."""
         if self._wires and (wires := self._wires.tree):
             self._box.shell.output(f"rm -f {shlex.join(map(self._path, wires))}")
             self._laid = {path: entry for path, entry in self._laid.items() if path not in wires}
@@ -165,7 +168,7 @@ class CellFiles:
             f"./{posixpath.relpath(path, old)}"
             for path in paths
             if (posixpath.dirname(path) in laid and path not in laid)
-            or (posixpath.dirname(path) == old and _STATE.search(path))
+            or (posixpath.dirname(path) == old and is_state(path))
         ]
         if names := shlex.join(made):
             self._box.shell.output(

@@ -1,4 +1,4 @@
-"""The one place where a step's outcome is decided. It reads evidence, and does no I/O."""
+"""Decides how a command ended, and whether that counts. It reads evidence, and does no I/O."""
 
 import re
 import signal
@@ -8,43 +8,23 @@ from dataclasses import dataclass, replace
 
 from tfmatrix.engine.commands import Command
 from tfmatrix.engine.output import Output, quotes_configuration
+from tfmatrix.engine.phrases import (
+    INCOMPATIBLE_PLUGIN,
+    MACHINE_TROUBLE,
+    MISSING_VARIABLE,
+    MISSING_VARIABLE_NAME,
+    NO_MODULE,
+    NO_PROVIDER,
+    NOT_BUILT_IN,
+    PROVIDER_ASKED_FOR,
+    PROVIDER_DID_NOT_START,
+    PROVIDER_DIED,
+    UNREADABLE_MODULE,
+)
 from tfmatrix.model.not_run import Excluded, MachineFailure, MissingVariables, NeedsCloud, NotRun, SetUpFailed
 from tfmatrix.model.results import Diagnostic, Outcome, TestStatus
 from tfmatrix.model.toolchain import provider_name
 
-# Engines have no codes for their errors, so a few phrases must serve. `_said` keeps out the user's own.
-_MACHINE = re.compile(
-    r"(?i)no space left on device|disk quota exceeded|file too large|too many open files|input/output error"
-    r"|cannot allocate memory|(?:runtime|fatal error): out of memory|resource temporarily unavailable"
-    r"|failed to create new OS thread|pthread_create failed|can't fork|cannot fork|text file busy"
-    r"|exec format error|timeout while waiting for plugin to start|Couldn't (?:start|setup)"
-)
-_PROVIDER_DIED = re.compile(
-    r"(?i)Plugin did not respond|\) request was cancelled|\.\w+ request was cancelled|transport is closing"
-    r"|connection is shut down|code = Unavailable desc"
-)
-_PROVIDER_DID_NOT_START = re.compile(
-    r"(?i)Unrecognized remote plugin message|plugin exited before we could connect"
-    r"|failed to instantiate provider.*(?:fork/exec|unavailable provider|unknown provider)"
-)
-_NO_PROVIDER = re.compile(
-    r"(?i)^(?:Missing required providers|missing provider \"|Failed to query available provider packages"
-    r"|Failed to install (?:legacy )?providers?|Failed to resolve provider packages)"
-)
-# Old engines say the same of a local module that does not parse, so there must be an address in it.
-_NO_MODULE = re.compile(
-    r"(?is)^(?:Error accessing remote module registry|Failed to retrieve available versions for module"
-    r"|(?:Failed to download module|Error downloading modules)"
-    r"(?=.*(?:\b(?:https?|ssh|s3|gcs|git|hg):[:/]|git@|dial tcp|discovery|must be available)))"
-)
-_UNREADABLE = "Unreadable module directory"
-_PROVIDER_ASKED_FOR = re.compile(
-    r"provider ([\w.:-]+/[\w-]+/[\w-]+) was not found|\* ([\w-]+) \(|for provider ([\w.:/-]+/[\w-]+):"
-    r'|missing provider "([\w-]+)"'
-)
-_INCOMPATIBLE = re.compile(r"(?i)Incompatible API version with plugin[^\]]*\]?")
-_NOT_BUILT_IN = re.compile(r": provider (\S+) couldn't be found")
-_MISSING_INPUT = re.compile(r"(?i)No value for required variable|Required variable not set")
 _REFUSALS = {
     ("plan", 2): Diagnostic("error", "The plan is not empty", "-detailed-exitcode gave exit status 2."),
     ("fmt", 3): Diagnostic("error", "Files are not formatted", "-check gave exit status 3."),
@@ -108,7 +88,7 @@ def _how_it_ended(evidence: Evidence) -> Ending:
         return Ending("crash", output.diagnostics + added, trace=trace, retry_alone=not panic)
     if output.panic or output.trace:
         return Ending("crash", output.diagnostics, trace=output.trace)
-    if _said(_PROVIDER_DIED, evidence):
+    if _said(PROVIDER_DIED, evidence):
         return Ending("crash", output.diagnostics, retry_alone=True)
     return Ending("fail", output.diagnostics + (() if output.errors else _silent_refusal(evidence)))
 
@@ -122,7 +102,9 @@ def _silent_refusal(evidence: Evidence) -> tuple[Diagnostic, ...]:
 
 
 def _why_it_does_not_count(evidence: Evidence, ending: Ending) -> NotRun | None:
-    """The machine first, then the toolchain, then what the cell was not given."""
+    """Why an ending is not the configuration's: the machine first, then the toolchain, then what was not
+    given.
+    """
     if evidence.machine:
         return evidence.machine
     if ending.outcome == "pass":
@@ -134,31 +116,32 @@ def _why_it_does_not_count(evidence: Evidence, ending: Ending) -> NotRun | None:
         return failure
     if ending.outcome == "crash":
         return evidence.cloud
-    if incompatible := _said(_INCOMPATIBLE, evidence):
+    if incompatible := _said(INCOMPATIBLE_PLUGIN, evidence):
         return Excluded(incompatible[0])
-    if absent := _said(_NOT_BUILT_IN, evidence):
+    if absent := _said(NOT_BUILT_IN, evidence):
         return Excluded(f"this engine has no built-in provider {absent[1]}")
-    if _said(_PROVIDER_DID_NOT_START, evidence):
+    if _said(PROVIDER_DID_NOT_START, evidence):
         return MachineFailure("a provider could not start", retry_alone=True)
     if evidence.excluded_by:
         return Excluded(evidence.excluded_by)
     errors = [d.message for d in ending.diagnostics if d.severity == "error"]
-    if all(map(_MISSING_INPUT.match, errors)):
-        names = tuple(re.findall(r'(?:input variable "|not set: )([\w-]+)', "\n".join(errors)))
+    if all(map(MISSING_VARIABLE.match, errors)):
+        names = tuple(MISSING_VARIABLE_NAME.findall("\n".join(errors)))
         return MissingVariables(f"it needs a value for the variable {', '.join(names)}", names)
     return _not_supplied(ending) or evidence.cloud
 
 
 def _not_supplied(ending: Ending) -> NotSupplied | None:
-    """An error of the configuration's own comes first: no provider or module would mend it."""
+    """The providers or the module that the engine lacked, unless the configuration has an error of
+    its own.
+    """
     errors = [d for d in ending.diagnostics if d.severity == "error"]
-    lacks = [d for d in errors if _NO_PROVIDER.match(d.message) or _NO_MODULE.match(d.message)]
-    if not lacks or any((d.file or d.summary == _UNREADABLE) and d not in lacks for d in errors):
+    lacks = [d for d in errors if NO_PROVIDER.match(d.message) or NO_MODULE.match(d.message)]
+    if not lacks or any((d.file or d.summary == UNREADABLE_MODULE) and d not in lacks for d in errors):
         return None
-    said = " ".join(" ".join(d.message for d in lacks if _NO_PROVIDER.match(d.message)).split())
+    said = " ".join(" ".join(d.message for d in lacks if NO_PROVIDER.match(d.message)).split())
     addresses = (
-        "".join(groups).rpartition("/-/")[2].removeprefix("-/")
-        for groups in _PROVIDER_ASKED_FOR.findall(said)
+        "".join(groups).rpartition("/-/")[2].removeprefix("-/") for groups in PROVIDER_ASKED_FOR.findall(said)
     )
     names = set()
     for address in addresses:
@@ -174,7 +157,7 @@ def _not_supplied(ending: Ending) -> NotSupplied | None:
 
 def _machine_failure(evidence: Evidence, ending: Ending) -> MachineFailure | None:
     output, status = evidence.output, evidence.output.status or 0
-    if trouble := _said(_MACHINE, evidence):
+    if trouble := _said(MACHINE_TROUBLE, evidence):
         return MachineFailure(f"the machine failed: {trouble[0]}", retry_alone=True)
     if output.panic or output.trace or evidence.provider_crash:
         return None
@@ -195,7 +178,7 @@ def _machine_failure(evidence: Evidence, ending: Ending) -> MachineFailure | Non
 
 def speaks_of_the_machine(errors: Iterable[Diagnostic]) -> bool:
     """Whether it is worth looking at the machine, whoever wrote these words."""
-    return any(_MACHINE.search(error.message) for error in errors)
+    return any(MACHINE_TROUBLE.search(error.message) for error in errors)
 
 
 def _said(phrase: re.Pattern[str], evidence: Evidence) -> re.Match[str] | None:

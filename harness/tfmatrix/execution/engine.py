@@ -1,25 +1,27 @@
 """An engine in its box: it runs one step after another, and says how each ended."""
 
+import codecs
 import re
 import shlex
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
-from tfmatrix.engine.commands import FAST_GC, Additions, Command, handshake
+from tfmatrix.engine.commands import FAST_GC, Additions, Command, handshake, with_assigned
 from tfmatrix.engine.eras import Era
 from tfmatrix.engine.output import Output, read_output
 from tfmatrix.engine.plans import read_applied, read_plan
 from tfmatrix.engine.test_runs import read_tests
 from tfmatrix.errors import MachineError
+from tfmatrix.execution.backends import Backends
 from tfmatrix.execution.cell_files import CellFiles
 from tfmatrix.execution.classify import Evidence, classify, speaks_of_the_machine
-from tfmatrix.execution.own_text import encoding_hint, holds_text
 from tfmatrix.execution.providers import CellProviders, shared_environment
 from tfmatrix.matrix.constraints import exclusion
 from tfmatrix.model.not_run import MachineFailure
 from tfmatrix.model.results import CommandLog, Diagnostic, StepResult
-from tfmatrix.model.steps import Step
+from tfmatrix.model.steps import Step, given_text
 from tfmatrix.model.toolchain import Build, program_name
 from tfmatrix.model.tree import Entry
 from tfmatrix.runtime.base import Box
@@ -27,7 +29,6 @@ from tfmatrix.runtime.shell import TimedOut, command_line
 
 _PLAN_FILE = "tfmatrix.tfplan"
 _STDIN_FILE = "stdin"
-_WITH_VALUE = "--?(?:var|backend-config)"
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -38,19 +39,25 @@ class _Ran:
 
 
 class Engine(ExitStack):
-    """State, workspaces and files carry over from each step to the next."""
+    """Runs steps in one box. State, workspaces and files carry over from each to the next."""
 
-    def __init__(self, box: Box, providers: CellProviders, platform: str, *, fast_gc: bool) -> None:
+    def __init__(
+        self, box: Box, providers: CellProviders, platform: str, *, fast_gc: bool, isolated: bool
+    ) -> None:
         super().__init__()
         self.files = CellFiles(box, platform)
         self.providers = self.enter_context(providers)
         self._box = box
+        self._backends = Backends(self._run_as_it_is, self.files, isolated=isolated)
         self._tuning = FAST_GC if fast_gc else {}
         self._env: dict[str, str] = {}
         self._last: Step | None = None
         self._installed: tuple[Build, ...] | None = None  # the providers at the last `init`
 
     def run(self, step: Step) -> StepResult:
+        return self._backends.run(step)
+
+    def _run_as_it_is(self, step: Step) -> StepResult:
         started, command = time.monotonic(), Command.parse(step.command)
         self._prepare(step)
         self._box.may_wait = command.traits.changes
@@ -60,6 +67,8 @@ class Engine(ExitStack):
             self._installed = step.target.toolchain.providers
         if result.outcome != "timeout" and not isinstance(result.not_run, MachineFailure):
             result = self._with_reads(step, command, ran)
+        if result.outcome != "timeout" and (missed := self.files.missed(result.errors)):
+            result = replace(result, not_run=missed, outputs=None, actions=None, values=None)
         return replace(result, seconds=round(time.monotonic() - started, 3))
 
     def clear(self) -> None:
@@ -119,7 +128,7 @@ class Engine(ExitStack):
         ending = classify(evidence)
         diagnostics = tuple(map(self._portable_diagnostic, ending.diagnostics))
         if ending.outcome == "fail":
-            remark = encoding_hint(step, diagnostics)
+            remark = _encoding_hint(step, diagnostics)
         result = StepResult(
             name=step.name,
             command=self._shown(step.command),
@@ -137,7 +146,10 @@ class Engine(ExitStack):
         return _Ran(result, stdout.replace(self._box.root, Box.root))
 
     def _evidence(self, step: Step, command: Command, output: Output, stdout: str) -> Evidence:
-        """The box and the proxy are asked only about a command that did not pass."""
+        """All that is known of a command.
+
+        The box and the proxy are asked only about one that did not pass.
+        """
         failure, is_main = self.providers.failure, step.role == "main"
         evidence = Evidence(
             command,
@@ -163,7 +175,7 @@ class Engine(ExitStack):
             all_proxied=self.providers.all_proxied,
             cloud=self.providers.cloud_needed(step, command, output),
             excluded_by=exclusion(step.target) if is_main else None,
-            is_own_text=lambda phrase: holds_text(step, phrase),
+            is_own_text=lambda phrase: _holds_text(step, phrase),
         )
 
     def _with_reads(self, step: Step, command: Command, ran: _Ran) -> StepResult:
@@ -177,11 +189,11 @@ class Engine(ExitStack):
         if not (reads.show and planned and Era.of(step.target.toolchain.engine).has_json):
             return result
         added, is_plan = self._additions(step), command.traits.shows == "plan"
-        file = (
-            (command.flag("out") or added.plan_file)
-            if is_plan
-            else command.flag("state-out") or command.flag("state")
+        plan_file, state_file = (
+            command.flag("out") or added.plan_file,
+            command.flag("state-out") or command.flag("state"),
         )
+        file = plan_file if is_plan else state_file
         shown = self._execute(step, Command("show", ("-json", *filter(None, [file]))), added)
         commands = result.commands + shown.result.commands
         if shown.result.outcome != "pass" or shown.result.not_run:
@@ -205,11 +217,29 @@ class Engine(ExitStack):
         return text.replace(f"{self.files.folder}/", "").replace(self._box.root, Box.root)
 
     def _shown(self, words: tuple[str, ...]) -> str:
-        """A command line without the values of its variables."""
-        hidden = [
-            re.sub(r"(?s)=.*", "=...", word)
-            if re.fullmatch(_WITH_VALUE, before)
-            else re.sub(rf"(?s)^({_WITH_VALUE}=[^=]*=).*", r"\1...", word)
-            for before, word in zip(("", *words), words, strict=False)
-        ]
-        return self._portable(shlex.join(hidden))
+        """A command line without the values that it assigns."""
+        return self._portable(shlex.join(with_assigned(words, lambda *_: "...")))
+
+
+def _encoding_hint(step: Step, diagnostics: Sequence[Diagnostic]) -> str | None:
+    """Names a byte order mark as the cause of a failure, which the engine's own complaint does not."""
+    said = " ".join(f"{d.file} {d.message}" for d in diagnostics if d.severity == "error")
+    takes_utf8_mark = Era.of(step.target.toolchain.engine).has_json
+    for path, entry in step.target.config.tree.items():
+        marks: tuple[bytes, ...] = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+        if path.endswith(".json") or not takes_utf8_mark:
+            marks += (codecs.BOM_UTF8,)
+        name = path.rpartition("/")[2]
+        # Old engines may skip a variable file that they cannot read, and never name it.
+        if entry.data.startswith(marks) and (name in said or ".tfvars" in name):
+            return f"{name} starts with a byte order mark; save it as plain UTF-8"
+    return None
+
+
+def _holds_text(step: Step, phrase: str) -> bool:
+    """Whether the step's configuration or inputs hold a phrase, in any letter case."""
+    files = (entry.data for entry in step.target.config.tree.values())
+    return any(
+        phrase.lower().encode() in data.lower()
+        for data in (given_text(step).encode(errors="replace"), *files)
+    )

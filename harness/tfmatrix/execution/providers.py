@@ -1,8 +1,7 @@
 """Gives each step its providers: through the proxy where it can serve them, and else to the engine itself."""
 
-import re
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -26,6 +25,7 @@ from tfmatrix.proxy.notes import ProxyNotes
 from tfmatrix.runtime.base import SYSTEM_PATH, Box, Programs, Runtime
 from tfmatrix.runtime.shell import Shell
 from tfmatrix.store.cache import Store
+from tfmatrix.workspace.configuration import types_in_state
 
 if TYPE_CHECKING:
     from tfmatrix.cloud.cell_cloud import CellCloud
@@ -47,6 +47,11 @@ def shared_environment(step: Step) -> dict[str, str]:
         for releases, own in facts.get("env_for", {}).items():
             env |= own if build.version is None or Range.parse(releases).holds(build.version) else {}
     return env | dict(step.inputs.env)
+
+
+def provider_environment(step: Step) -> dict[str, str]:
+    """The environment in which a provider is asked for its schema."""
+    return {name: text for name, text in shared_environment(step).items() if not name.startswith("TF_VAR_")}
 
 
 def needs_installed_providers(steps: Sequence[Step]) -> bool:
@@ -121,7 +126,7 @@ class CellProviders(ExitStack):
         target, self._proxy = step.target, None
         providers = [build for build in target.toolchain.providers if build.mode != "builtin"]
         # A state holds the types of every configuration before this one.
-        self._names = self._names | target.config.words | set(_state_words(step))
+        self._names = self._names | target.config.words | _types_in_states(step)
         # An engine checks no constraint of a provider that it is handed, so an excluded one goes direct.
         servable = self._shared and Era.of(target.toolchain.engine).reattaches and not exclusion(target)
         self._schemas = {b: schema for b in providers if servable and (schema := self._schema(b, step))}
@@ -186,20 +191,24 @@ class CellProviders(ExitStack):
         return replace(seen, cloud=cloud.kind, refused=refused, unused_replies=cloud.replies.unused)
 
     def _schema(self, build: Build, step: Step) -> "ProviderSchema | None":
-        """None sends the provider direct, where the engine itself says what is wrong with it."""
+        """The schema to serve.
+
+        None sends the provider direct, where the engine itself says what is wrong with it.
+        """
         assert self._shared
-        env = {k: v for k, v in shared_environment(step).items() if not k.startswith("TF_VAR_")}
         era = Era.of(step.target.toolchain.engine)
         try:
-            return self._shared.cache.schema(build, era, self._programs, env, self._names)
+            return self._shared.cache.schema(
+                build, era, self._programs, provider_environment(step), self._names
+            )
         except MachineError:
             if build.schema or step.inputs.stubs.keys() - {ALL_THE_REST}:
                 raise
             return None
 
 
-def _state_words(step: Step) -> Iterator[str]:
-    """A type that only a state names needs its whole schema too."""
-    states = [entry.data for path, entry in step.target.config.tree.items() if path.endswith(".tfstate")]
-    for state in (*states, *step.inputs.files.values(), step.inputs.state or b""):
-        yield from re.findall(r'"type": ?"([\w-]+)"', state.decode(errors="replace"))
+def _types_in_states(step: Step) -> frozenset[str]:
+    """The types that a step's states name. One that only a state names needs its whole schema too."""
+    return frozenset[str]().union(
+        *map(types_in_state, [*step.inputs.files.values(), step.inputs.state or b""])
+    )

@@ -1,9 +1,11 @@
-"""The loop over a cell's steps: one cell in, one observation out."""
+"""Runs a cell once: one box, its set-up, and its steps until one does not pass."""
 
 import json
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 
@@ -11,94 +13,117 @@ from tfmatrix.cloud.clouds import Clouds
 from tfmatrix.engine.plans import state_outputs
 from tfmatrix.errors import MachineError
 from tfmatrix.execution import supply
+from tfmatrix.execution.concurrency import RunLock
 from tfmatrix.execution.engine import Engine
-from tfmatrix.execution.faithful_engine import FaithfulEngine
 from tfmatrix.execution.preflight import preflight
 from tfmatrix.execution.providers import CellProviders, SharedProxy, needs_installed_providers
-from tfmatrix.matrix.cells import Cell
-from tfmatrix.model.not_run import MachineFailure, NoBuild, NotRun
+from tfmatrix.execution.schedule import large_providers
+from tfmatrix.execution.stub_files import used_stubs
+from tfmatrix.matrix.cells import Cell, may_climb
+from tfmatrix.model.not_run import FileMissed, MachineFailure, NoBuild, NotRun
 from tfmatrix.model.results import Observation, StepResult
 from tfmatrix.model.steps import Step, Target
+from tfmatrix.runtime.access_times import keeps_times
 from tfmatrix.runtime.base import Runtime
 from tfmatrix.store.installer import Installer
 from tfmatrix.store.resolver import Resolver
 from tfmatrix.workspace.layout import GENERATED_VARIABLES
+from tfmatrix.workspace.surroundings import WHOLE_ROOT
 
-_MOST_MENDS = 6
 _UNSETTLED = "the engine kept asking for more than tfmatrix had found in the files"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How cells are run."""
+
+    runtime: str = "auto"
+    jobs: int | None = None  # None: one a core
+    direct: bool = False
+    strict: bool = False
+    keep: Path | None = None  # where each cell's files are copied after it ran
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One run of a cell."""
+
+    seen: Observation
+    mended: Cell | None = None  # the cell to run in its place, if the engine asked for a provider or a module
 
 
 class CellRunner:
     """Runs cells on one runtime. Threads may share it."""
 
     def __init__(
-        self,
-        installer: Installer,
-        runtime: Runtime,
-        *,
-        direct: bool,
-        strict: bool,
-        resolver: Resolver | None = None,
+        self, installer: Installer, runtime: Runtime, settings: Settings, resolver: Resolver | None
     ) -> None:
         """`resolver` finds the providers that were not foreseen."""
-        self._installer = installer
-        self._runtime = runtime
-        self._direct = direct or not runtime.shares_sockets
-        self._strict = strict
-        self._proxy = SharedProxy(installer.store, runtime)
+        self.runtime = runtime
+        self.installer = installer
+        self.lock = RunLock(installer.store.root / "turns", installer.cancelled)
+        self.proxy = SharedProxy(installer.store, runtime)
+        self.direct = settings.direct or not runtime.shares_sockets
+        self._strict = settings.strict
         self._clouds = Clouds(installer.store, runtime)
         self._supplier = supply.Supplier(resolver)
 
     def preflight(self, cell: Cell) -> NotRun | None:
         may_proxy = self._may_proxy(cell.steps)
-        return preflight(cell, may_proxy=may_proxy, strict=self._strict, isolated=self._runtime.isolates)
+        return preflight(cell, may_proxy=may_proxy, strict=self._strict, isolated=self.runtime.isolates)
 
-    def observe(self, cell: Cell, *, alone: bool, keep: Path | None) -> Observation:
-        """Run the steps until one does not pass. A cell that turns out to lack something starts again."""
-        first = cell
-        for _ in range(_MOST_MENDS):
-            cell = supply.as_registry_would(cell)
-            obstacle = self.preflight(cell)
-            part = self._runnable_part(cell, obstacle) if obstacle else cell
-            if part is None:
-                return Observation(not_run=obstacle)
-            seen, mended = self._try(part, cell, alone=alone, keep=keep)
-            if mended is None:
-                break
-            cell = mended
-        seen = supply.settled(seen, cell, first)
-        return Observation(not_run=obstacle) if obstacle and not supply.stands(seen, cell) else seen
+    def attempt(self, cell: Cell, *, alone: bool = False, keep: Path | None = None) -> Attempt:
+        """Run a cell once, or as much of it as can run without the builds and modules that no
+        source gives.
+        """
+        obstacle = self.preflight(cell)
+        part = self._runnable_part(cell, obstacle) if obstacle else cell
+        if part is None:
+            return Attempt(Observation(not_run=obstacle))
+        with self.lock.hold(exclusive=alone, large=bool(large_providers(cell))):
+            started = time.monotonic()
+            done = self._run_steps(part, cell, alone=alone, keep=keep)
+        seen = replace(supply.with_moved_failing(done.seen, cell), seconds=time.monotonic() - started)
+        is_final = not done.mended and not (isinstance(seen.not_run, FileMissed) and seen.not_run.wanted)
+        if obstacle and is_final and not supply.speaks_for_the_whole(seen, cell):
+            seen = Observation(not_run=obstacle, seconds=seen.seconds)
+        return Attempt(seen, done.mended)
 
     @contextmanager
     def engine(self, steps: Sequence[Step], *, alone: bool = False) -> Iterator[Engine]:
         """An engine in a new box, which holds the programs of all these steps."""
         builds = dict.fromkeys(build for step in reversed(steps) for build in step.target.toolchain.builds)
         real = [build for build in builds if build.mode == "real"]
-        with self._installer.using(real) as programs, self._runtime.box(programs) as box:
+        with self.installer.using(real) as programs, self.runtime.box(programs) as box:
             providers = CellProviders(
-                self._proxy if self._may_proxy(steps) else None, box, programs, self._clouds
+                self.proxy if self._may_proxy(steps) else None, box, programs, self._clouds
             )
-            with FaithfulEngine(box, providers, self._installer.platform, fast_gc=not alone) as engine:
-                engine.is_isolated = self._runtime.isolates
+            platform, isolated = self.installer.platform, self.runtime.isolates
+            with Engine(box, providers, platform, fast_gc=not alone, isolated=isolated) as engine:
                 yield engine
+
+    @cached_property
+    def sees_every_look(self) -> bool:
+        """Whether a cell's disk keeps access times, without which the listing of a folder leaves no trace."""
+        return self.runtime.name == "docker" or keeps_times(self.installer.store.scratch.path)
 
     def close(self) -> None:
         self._clouds.close()
-        self._proxy.close()
+        self.proxy.close()
 
     def _runnable_part(self, cell: Cell, obstacle: NotRun) -> Cell | None:
-        """A build that failed its check stops a cell. Without isolation, `init` would download a module."""
+        """The part to try in spite of an obstacle.
+
+        Without isolation, `init` would download a missing module.
+        """
         is_absence = isinstance(obstacle, NoBuild) or (
             isinstance(obstacle, MachineFailure) and obstacle.is_module
         )
-        has_network = not self._runtime.isolates and any(t.config.missing_module for t in cell.targets)
+        has_network = not self.runtime.isolates and any(t.config.missing_module for t in cell.targets)
         part = supply.without_missing(cell)
         return part if is_absence and not has_network and not self.preflight(part) else None
 
-    def _try(
-        self, part: Cell, cell: Cell, *, alone: bool, keep: Path | None
-    ) -> tuple[Observation, Cell | None]:
-        """What `part` of a cell showed, and the cell to run instead if it lacked something."""
+    def _run_steps(self, part: Cell, cell: Cell, *, alone: bool, keep: Path | None) -> Attempt:
         done: list[StepResult] = []
         targets = {(step.role, step.name): step.target for step in cell.steps}
         try:
@@ -106,15 +131,17 @@ class CellRunner:
                 for result in _results(part, engine):
                     done.append(result)
                     target = targets[result.role, result.name]
+                    if isinstance(result.not_run, FileMissed):
+                        break
                     if mended := self._supplier.mended(
                         cell, target, result, _modules(engine, target, result)
                     ):
-                        return Observation(tuple(done), MachineFailure(_UNSETTLED)), mended
+                        return Attempt(Observation(tuple(done), MachineFailure(_UNSETTLED)), mended)
                 if keep:
                     with suppress(MachineError, OSError):  # the result stands, and says that nothing was kept
                         engine.files.keep(keep)
         except (MachineError, OSError) as error:
-            return Observation(tuple(done), MachineFailure.of(error)), None
+            return Attempt(Observation(tuple(done), MachineFailure.of(error)))
         notes = engine.providers.notes
         seen = Observation(
             tuple(done),
@@ -123,10 +150,10 @@ class CellRunner:
             guessed=tuple(sorted(notes.guessed)),
             made_up=tuple(sorted(notes.made_up)),
         )
-        return engine.providers.with_cloud(seen), None
+        return Attempt(engine.providers.with_cloud(replace(seen, stubs=used_stubs(cell, seen))))
 
     def _may_proxy(self, steps: Sequence[Step]) -> bool:
-        return not (self._direct or needs_installed_providers(steps))
+        return not (self.direct or needs_installed_providers(steps))
 
 
 def _modules(engine: Engine, target: Target, result: StepResult) -> list[str]:
@@ -178,3 +205,8 @@ def _as_variables(states: dict[str, bytes], encode: str) -> bytes:
             k: v if isinstance(v, str) else json.dumps(v, separators=(",", ":")) for k, v in values.items()
         }
     return json.dumps(values, indent=1).encode()
+
+
+def with_root_if_unwatched(runner: CellRunner, cell: Cell) -> Cell:
+    """The cell, with its whole root at once if it may look around on a disk where that could go unnoticed."""
+    return supply.with_needed(cell, [WHOLE_ROOT]) if may_climb(cell) and not runner.sees_every_look else cell

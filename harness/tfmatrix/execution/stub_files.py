@@ -7,17 +7,18 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from tfmatrix.engine.eras import Era
 from tfmatrix.errors import MachineError
 from tfmatrix.hcl.blocks import Block
+from tfmatrix.hcl.edits import without_templates
+from tfmatrix.hcl.modules import module_calls
 from tfmatrix.matrix.cells import Cell
-from tfmatrix.matrix.modules import module_calls
 from tfmatrix.model.results import Observation
 from tfmatrix.model.steps import Step, hashed
-from tfmatrix.model.stub_names import ADDRESS_ARGUMENT, ALL_THE_REST, REMOTE_STATE, Address, data_instances
+from tfmatrix.model.stub_names import ADDRESS_ARGUMENT, REMOTE_STATE, Address, data_instances
 from tfmatrix.model.tree import Entry, joined
-from tfmatrix.model.value_types import type_of_value
-
-STUB_OVERRIDE_FILE = "zz_tfmatrix_stubs_override.tf"
+from tfmatrix.model.values import type_of_value
+from tfmatrix.workspace.layout import STUB_OVERRIDE_FILE
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,14 @@ class _Stubbed:
         if not keyed or not self.block.attributes.keys() & {"count", "for_each"}:
             return default
         key = "count.index" if "count" in self.block.attributes else "each.key"
-        return f"lookup({json.dumps(keyed)}, {key}, {default})".replace("${", "$${").replace("%{", "%%{")
+        return without_templates(f"lookup({json.dumps(keyed)}, {key}, {default})")
 
 
 def stub_files(step: Step) -> dict[str, Entry]:
-    """By their paths in the configuration's tree. The engine serves remote state, so it gets a local one."""
+    """The files to add, by their paths in the tree.
+
+    The engine serves remote state, so it gets a local one.
+    """
     stubs, overrides = _stubs(step), defaultdict(list)
     files: dict[str, str] = {}
     for found in _stubbed(step, stubs):
@@ -57,7 +61,7 @@ def stub_files(step: Step) -> dict[str, Entry]:
 
 
 def used_stubs(cell: Cell, seen: Observation) -> tuple[str, ...]:
-    """Those that the proxy gave, and those for remote state, which it never sees."""
+    """The stubs that answered: those that the proxy gave, and those for remote state, which it never sees."""
     ran = {step.name for step in seen.steps if step.name not in ("init", "validate")}
     try:
         stubbed = [found for step in cell.steps if step.name in ran for found in _stubbed(step, _stubs(step))]
@@ -68,15 +72,8 @@ def used_stubs(cell: Cell, seen: Observation) -> tuple[str, ...]:
     return tuple(sorted({*seen.stubs, *given}))
 
 
-def unused_stubs(cell: Cell, seen: Observation) -> tuple[str, ...]:
-    """A cell that stopped early might have used any of them."""
-    if seen.outcome != "pass" or not cell.inputs.stubs:
-        return ()
-    return tuple(sorted(cell.inputs.stubs.keys() - {ALL_THE_REST, *used_stubs(cell, seen)}))
-
-
 def _stubs(step: Step) -> dict[str, Mapping[str, Any]]:
-    """The given state knows what each remote state held, and the user's stubs win over it."""
+    """A step's stubs, laid over what its given state knows of each remote state."""
     recorded: dict[str, Mapping[str, Any]] = {}
     if REMOTE_STATE in step.target.config.data_sources and REMOTE_STATE not in step.inputs.stubs:
         for resource, instance in data_instances(step.inputs.state):
@@ -94,7 +91,9 @@ def _stubbed(step: Step, stubs: Mapping[str, Any]) -> Iterator[_Stubbed]:
     if not (addresses or REMOTE_STATE in stubs):
         return
     by_block: dict[tuple[str, ...], _Stubbed] = {}
-    for calls, module in module_calls(step.target).items():
+    for calls, module in module_calls(
+        step.target.config, with_tofu=Era.of(step.target.toolchain.engine).reads_tofu_files
+    ).items():
         for _, block in module.blocks("data"):
             named: dict[str | None, str] = {
                 address.key: stub

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from tfmatrix.data import provider_facts
@@ -10,13 +10,15 @@ from tfmatrix.engine.eras import Era
 from tfmatrix.execution.classify import NotSupplied
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.matrix.toolchains import selected
-from tfmatrix.model.not_run import MachineFailure
+from tfmatrix.model.not_run import FileMissed, MachineFailure, NotRun
 from tfmatrix.model.results import Observation, StepResult
-from tfmatrix.model.steps import Target
+from tfmatrix.model.steps import Step, Target, given_text
 from tfmatrix.model.toolchain import Build, short_name
 from tfmatrix.store.resolver import Resolver
 from tfmatrix.text import listed
 from tfmatrix.workspace.configuration import with_modules
+from tfmatrix.workspace.surroundings import WHOLE_ROOT, named_within, widened
+from tfmatrix.workspace.tree import TooLarge
 
 # Others publish these now, and the registry still has their old releases under hashicorp/.
 _STILL_UNDER_HASHICORP = {"github", "oci"}
@@ -24,21 +26,21 @@ _VENDORS_SOURCES = (None, "official", "conda-forge")
 
 
 def has_moved(package: str, era: Era) -> bool:
-    """From 0.13 a bare name means hashicorp/NAME, and the registry has no third party's provider there."""
+    """Whether the registry lacks it under this name. From 0.13, a bare name means hashicorp/NAME."""
     names = {short_name(other) for other in provider_facts()["conda_forge"]} - _STILL_UNDER_HASHICORP
     return era.has_provider_addresses and package.removeprefix("hashicorp/") in names
 
 
 def as_registry_would(cell: Cell) -> Cell:
-    """Without the providers that only our sources would give under such a name."""
+    """The cell without the providers that only our sources would give under such a name."""
 
     def is_served(build: Build, target: Target) -> bool:
         return not (
             has_moved(build.name, Era.of(target.toolchain.engine)) and build.source in _VENDORS_SOURCES
         )
 
-    return _retargeted(
-        cell, lambda t: _with_providers(t, (b for b in t.toolchain.providers if is_served(b, t)))
+    return cell.map_targets(
+        lambda t: _with_providers(t, (b for b in t.toolchain.providers if is_served(b, t)))
     )
 
 
@@ -54,27 +56,39 @@ def without_missing(cell: Cell) -> Cell:
 
     main = [step for step in cell.steps if step.role == "main"]
     steps = main if len(cell.targets) == 1 and len(main) == len(cell.steps) else main[:1]
-    return _retargeted(replace(cell, steps=tuple(steps)), reduced)
+    return replace(cell, steps=tuple(steps)).map_targets(reduced)
 
 
-def settled(seen: Observation, cell: Cell, first: Cell) -> Observation:
-    """The observation of a cell that needs no more mending. It names what `first` was given in the course."""
-    if not seen.all_steps:
+def with_moved_failing(seen: Observation, cell: Cell) -> Observation:
+    """The observation, in which a provider that the registry lacks too is the engine's own failure."""
+    if not isinstance(seen.not_run, NotSupplied):
         return seen
-    last, not_run = seen.all_steps[-1], seen.not_run
-    if isinstance(not_run, NotSupplied):
-        [target] = [step.target for step in cell.steps if (step.role, step.name) == (last.role, last.name)]
-        moved = any(has_moved(name, Era.of(target.toolchain.engine)) for name in not_run.providers)
-        not_run = None if moved and last.role == "main" else MachineFailure(not_run.reason)
-        last = replace(last, not_run=not_run)
-    if added := [str(build) for build in cell.builds if build not in first.builds and not build.missing]:
-        last = replace(last, remark=last.remark or f"the engine also asked for {listed(added)}")
-    own = first.main.toolchain.providers
-    supplied = tuple(b for b in cell.main.toolchain.providers if b not in own and not b.missing)
-    return replace(seen, all_steps=(*seen.all_steps[:-1], last), not_run=not_run, supplied=supplied)
+    last = seen.all_steps[-1]
+    era = Era.of(step_of(cell, last).target.toolchain.engine)
+    if last.role != "main" or not any(has_moved(name, era) for name in seen.not_run.providers):
+        return seen
+    return replace(seen, all_steps=(*seen.all_steps[:-1], replace(last, not_run=None)), not_run=None)
 
 
-def stands(seen: Observation, whole: Cell) -> bool:
+def with_supplied_named(seen: Observation, cell: Cell, listed_as: Cell) -> Observation:
+    """The observation, naming the providers that the cell was given beyond those that it is listed with."""
+    added = [str(build) for build in cell.builds if build not in listed_as.builds and not build.missing]
+    if not (added and seen.all_steps):
+        return seen
+    last = seen.all_steps[-1]
+    last = replace(last, remark=last.remark or f"the engine also asked for {listed(added)}")
+    own = listed_as.main.toolchain.providers
+    supplied = tuple(
+        build for build in cell.main.toolchain.providers if build not in own and not build.missing
+    )
+    return replace(seen, all_steps=(*seen.all_steps[:-1], last), supplied=supplied)
+
+
+def step_of(cell: Cell, result: StepResult) -> Step:
+    return next(step for step in cell.steps if (step.role, step.name) == (result.role, result.name))
+
+
+def speaks_for_the_whole(seen: Observation, whole: Cell) -> bool:
     """Whether what `without_missing` showed is the whole cell's result."""
     if isinstance(seen.not_run, MachineFailure) or (seen.not_run and len(seen.steps) < 2):
         return False
@@ -104,7 +118,7 @@ class Supplier:
         if config is target.config and not added:
             return None
         wider = _with_providers(wider, (*target.toolchain.providers, *added))
-        return _retargeted(cell, lambda other: wider if other is target else other)
+        return cell.map_targets(lambda other: wider if other is target else other)
 
     def _build(self, cell: Cell, target: Target, package: str) -> Build:
         assert self._resolver
@@ -117,6 +131,27 @@ class Supplier:
             return self._resolver.newest(package, target.config.constraints(package), era.protocols)
 
 
+def with_needed(cell: Cell, paths: Sequence[str]) -> Cell:
+    """The cell with these parts of its root; as it is, if they would pass the limits of a copy."""
+    try:
+        return cell.map_configs(lambda config: widened(config, paths)) if paths else cell
+    except TooLarge:
+        return cell
+
+
+def with_missed_files(cell: Cell, step: Step, missed: NotRun | None, *, whole: bool = False) -> Cell:
+    """The cell with what a step looked for, or its `whole` root; the very same cell if there is nothing to
+    give.
+    """
+    if not (isinstance(missed, FileMissed) and (missed.wanted or missed.listed)):
+        return cell
+    if whole and (wider := with_needed(cell, [WHOLE_ROOT])) is not cell:
+        return wider
+    config, given = step.target.config, given_text(step)
+    named = [path for wanted in missed.wanted for path in named_within(config, wanted, given)]
+    return with_needed(cell, [*missed.listed, *named])
+
+
 def _types_in(result: StepResult, providers: Iterable[str]) -> set[str]:
     """The types that a step's errors speak of. One that was not foreseen had only an empty schema."""
     said = " ".join(f"{d.context} {d.message.partition('Did you mean')[0]}" for d in result.errors)
@@ -127,11 +162,3 @@ def _types_in(result: StepResult, providers: Iterable[str]) -> set[str]:
 def _with_providers(target: Target, providers: Iterable[Build]) -> Target:
     toolchain = replace(target.toolchain, providers=tuple(providers))
     return target if toolchain == target.toolchain else replace(target, toolchain=toolchain)
-
-
-def _retargeted(cell: Cell, change: Callable[[Target], Target]) -> Cell:
-    new = {id(target): change(target) for target in (*cell.targets, cell.main)}
-    if all(new[id(target)] is target for target in cell.targets):
-        return cell
-    steps = tuple(replace(step, target=new[id(step.target)]) for step in cell.steps)
-    return replace(cell, main=new[id(cell.main)], steps=steps)

@@ -1,38 +1,54 @@
-"""Changes to a configuration's copy. Each keeps every line where it was, so that errors name real lines."""
+"""Changes to stretches of a file's text."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
-from tfmatrix.hcl.modules import Placed
 
+class Edit(NamedTuple):
+    """New text for a stretch of one file."""
 
-@dataclass(frozen=True, order=True)
-class Edit:
-    file: str
+    path: str
     start: int
     end: int
-    text: str
+    text: bytes = b""
 
 
-def set_value(placed: Placed, text: str) -> Edit:
-    return Edit(placed.file, placed.value.start, placed.value.end, json.dumps(text))
+def spliced(source: bytes, edits: Iterable[Edit], *, keep_lines: bool = False) -> bytes:
+    """The source with the edits made. One that overlaps an earlier one is left out.
+
+    With `keep_lines` every other line stays where it was, so that errors name real lines.
+    """
+    taken, chosen = bytearray(len(source)), []
+    for edit in edits:
+        if 1 not in taken[edit.start : edit.end]:
+            taken[edit.start : edit.end] = b"\1" * (edit.end - edit.start)
+            chosen.append(edit)
+    parts, done = [], 0
+    for edit in sorted(chosen):
+        parts += [source[done : edit.start], edit.text]
+        if keep_lines:
+            parts.append(b"\n" * source.count(b"\n", edit.start, edit.end))
+        done = max(done, edit.end)
+    return b"".join([*parts, source[done:]])
 
 
-def redirect(source: Placed, text: str, *others: Placed) -> Edit:
-    """Set a computed value. The engine still judges its expression, and those of `others`."""
-    kept = ", ".join(p.value.text.replace("\n", " ") for p in (source, *others) if not p.value.is_literal)
-    return Edit(source.file, source.value.start, source.value.end, f"[{json.dumps(text)}, {kept}][0]")
+def edited_files(
+    files: Mapping[str, bytes], edits: Iterable[Edit], *, keep_lines: bool = False
+) -> dict[str, bytes]:
+    """The new text of each file that an edit is for."""
+    by_path = defaultdict(list)
+    for edit in edits:
+        by_path[edit.path].append(edit)
+    return {path: spliced(files[path], own, keep_lines=keep_lines) for path, own in by_path.items()}
 
 
-def remove(placed: Placed) -> Edit:
-    # In JSON a comment key stands in for it, so that the commas stay right.
-    blank = '"//": ""' if placed.file.endswith(".json") else ""
-    return Edit(placed.file, placed.value.key_start, placed.value.end, blank)
+def quoted(text: str) -> str:
+    """Text as an HCL string, in which nothing starts a template."""
+    return without_templates(json.dumps(text, ensure_ascii=False))
 
 
-def edited(source: bytes, edits: Iterable[Edit]) -> bytes:
-    for edit in sorted(set(edits), reverse=True):
-        newlines = b"\n" * source.count(b"\n", edit.start, edit.end)
-        source = source[: edit.start] + edit.text.encode() + newlines + source[edit.end :]
-    return source
+def without_templates(written: str) -> str:
+    """JSON as an HCL expression with the same value."""
+    return written.replace("${", "$${").replace("%{", "%%{")

@@ -1,22 +1,73 @@
-"""An HCL file's syntax tree, in the terms that the passes need."""
+"""The syntax tree of an HCL file. The engine judges the syntax; this only has to find its way in it."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 
-from tree_sitter import Node
+import tree_sitter_hcl
+from tree_sitter import Language, Parser
+from tree_sitter import Node as Node
 
-from tfmatrix.hcl.blocks import syntax_tree
-from tfmatrix.shrink.candidate import Candidate, Edit
-from tfmatrix.shrink.goal import Clue
+from tfmatrix.hcl.edits import Edit
 
-REFERENCE = re.compile(r"(?<![\w.-])(?:(?:data|ephemeral|action)\.)?[^\W\d][\w-]*\.[^\W\d][\w-]*")
-MODULE_SETTINGS = ("source", "version", "count", "for_each", "providers", "depends_on")
-_PREFIXES = {"variable": "var"}
+_HCL1_QUOTED_KEY = re.compile(rb'"[\w./:-]+"(?=[ \t]*=[^=])')
+_HCL1_COMMA = re.compile(rb",(?=\s*(?:[\w-]+\s*=[^=]|\}))")
 _WRAPPERS = ("expression", "literal_value", "collection_value", "template_expr")
 _SEPARATOR = re.compile(rb"\s*,")
 _LINE_END = re.compile(rb"[ \t]*\r?\n")
+
+
+@cache
+def _language() -> Language:
+    return Language(tree_sitter_hcl.language())
+
+
+def parse(source: bytes) -> Node:
+    return Parser(_language()).parse(source).root_node
+
+
+def is_valid_hcl(source: bytes) -> bool:
+    return not parse(source).has_error
+
+
+@lru_cache(maxsize=256)
+def syntax_tree(source: bytes) -> Node:
+    """The root node of a file, which may be in the syntax of before 0.12."""
+    root = parse(source)
+    return parse(without_hcl1(source)) if root.has_error else root
+
+
+def without_hcl1(source: bytes) -> bytes:
+    """The source without HCL1's quoted keys and commas, and with every byte in its place."""
+    return _HCL1_COMMA.sub(b" ", _HCL1_QUOTED_KEY.sub(lambda key: b"_" * len(key[0]), source))
+
+
+def text_of(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def unquoted(text: str) -> str:
+    """A string's contents. Any other text stays as it is."""
+    try:
+        return str(json.loads(text, strict=False)) if text.startswith('"') else text
+    except ValueError:
+        return text.strip('"')
+
+
+def address_of(kind: str, labels: Sequence[str]) -> str:
+    """What references call a block at the top of a file, such as `var.name` or `aws_vpc.main`."""
+    prefix = {"resource": [], "variable": ["var"]}.get(kind, [kind])
+    return ".".join([*prefix, *labels])
+
+
+def arguments_of(call: Node) -> list[Node]:
+    """The expressions that a function is called with."""
+    for child in call.named_children:
+        if child.type == "function_arguments":
+            return [argument for argument in child.named_children if argument.type == "expression"]
+    return []
 
 
 def descendants(node: Node) -> Iterator[Node]:
@@ -43,21 +94,18 @@ def value_of(attribute: Node) -> Node:
 
 
 def unwrapped(node: Node) -> Node:
-    while node.type in _WRAPPERS and node.child_count == 1:
-        node = node.children[0]
+    """The node that says what kind of expression this is."""
+    while node.type in _WRAPPERS and node.named_child_count == 1:
+        node = node.named_children[0]
     return node
 
 
 @dataclass(frozen=True)
 class HclFile:
-    """One file of a candidate, parsed."""
+    """One file, parsed, with the edits that can be made to its nodes."""
 
     path: str
     source: bytes
-
-    @staticmethod
-    def all_of(candidate: Candidate) -> list["HclFile"]:
-        return [HclFile(path, source) for path, source in candidate.hcl_files()]
 
     @cached_property
     def root(self) -> Node:
@@ -66,8 +114,8 @@ class HclFile:
     @cached_property
     def loop_variables(self) -> set[str]:
         """The names that may start a reference and are no resource's type."""
-        found = re.findall(rb"\bfor\s+([\w-]+)(?:\s*,\s*([\w-]+))?\s+in\b", self.source)
-        return {name.decode() for names in found for name in names}
+        loops = (node for node in descendants(self.root) if node.type in ("for_intro", "template_for_start"))
+        return {self.text(name) for loop in loops for name in loop.children if name.type == "identifier"}
 
     def bytes_of(self, node: Node) -> bytes:
         return self.source[node.start_byte : node.end_byte]
@@ -85,7 +133,7 @@ class HclFile:
     def address(self, node: Node) -> str:
         """What references call a block at the top of a file."""
         kind, *labels = self.header(node)
-        return ".".join(labels if kind == "resource" else [_PREFIXES.get(kind, kind), *labels])
+        return address_of(kind, labels)
 
     def blocks(self, *kinds: str) -> list[Node]:
         return [node for node in members(self.root) if node.type == "block" and self.header(node)[0] in kinds]
@@ -120,22 +168,10 @@ class HclFile:
         return Edit(self.path, start, end)
 
 
-class Region:
-    """The part of a candidate's HCL that a pass works on: what lies in `spans`, or with None all of it."""
-
-    def __init__(self, base: Candidate, spans: Sequence[Edit] | None, clue: Clue) -> None:
-        self.base = base
-        self._path, (self._start, self._end) = clue.path, clue.span(base)
-        self.nodes = [
-            (file, node)
-            for file in HclFile.all_of(base)
-            for top in members(file.root)
-            for node in (members(top) if file.header(top) == ["locals"] else [top])
-            if spans is None or any(s.path == file.path and s.start <= node.start_byte < s.end for s in spans)
-        ]
-
-    def descendants(self, kind: str) -> Iterator[tuple[HclFile, Node]]:
-        return ((file, node) for file, top in self.nodes for node in descendants(top) if node.type == kind)
-
-    def holds_error(self, file: HclFile, node: Node) -> bool:
-        return file.path == self._path and node.start_byte <= self._start and self._end <= node.end_byte
+def line_span(source: bytes, line: int) -> tuple[int, int]:
+    """The bytes of a line, without the white space around them."""
+    lines = source.split(b"\n")
+    if not 0 < line <= len(lines):
+        return 0, 0
+    start, own = sum(len(earlier) + 1 for earlier in lines[: line - 1]), lines[line - 1]
+    return start + len(own) - len(own.lstrip()), start + len(own.rstrip())

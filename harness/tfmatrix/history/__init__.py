@@ -1,6 +1,6 @@
 """Every run's results, in `.tfmatrix/history.db` under the project root."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -11,7 +11,6 @@ from tfmatrix.history.recording import Recording
 from tfmatrix.history.runs import RunKind
 from tfmatrix.matrix.discovery import find_root
 from tfmatrix.model.results import Result
-from tfmatrix.model.status import EXPECTED, Status
 
 __all__ = ["History", "Recording", "RunKind"]
 
@@ -59,13 +58,6 @@ class History:
         recording = Recording(self.database, self._home, command, kind, planned, shard or (1, 1), whole)
         self.recorded = recording.number
         return recording
-
-    def unchanged(self, fingerprints: Mapping[str, str], statuses: Container[Status] = EXPECTED) -> set[str]:
-        """The cells whose latest result has this fingerprint, and one of these statuses."""
-        latest = (entries.newest(self.database, cell) for cell in fingerprints)
-        return {
-            e.cell for e in latest if e and e.status in statuses and e.fingerprint == fingerprints[e.cell]
-        }
 
     def latest(self, cell_id: str) -> Result | None:
         entry = entries.newest(self.database, cell_id)

@@ -1,24 +1,13 @@
 """What a run says of a whole case or module. Each text is stored once, however many runs repeat it."""
 
 from collections.abc import Container, Mapping
-from dataclasses import dataclass
 from typing import Any, Literal
 
 from tfmatrix.history import blobs
 from tfmatrix.history.database import Database
 from tfmatrix.history.runs import Run
 
-Topic = Literal["case", "module"]
-
-
-@dataclass(frozen=True)
-class Reproduction:
-    """A case's files, as far as they may be shown."""
-
-    folder: str  # from the project root
-    files: dict[str, str]
-    left_out: list[str]  # the names of the others
-    masked: bool  # the case may hold secrets, so its literal values are hidden
+Topic = Literal["case", "module", "cell"]
 
 
 def put(database: Database, part: int, topic: Topic, bodies: Mapping[str, object]) -> None:

@@ -4,9 +4,8 @@ import os
 import re
 import time
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tfmatrix.history import blobs, documents
 from tfmatrix.history.database import Database
@@ -14,9 +13,7 @@ from tfmatrix.history.modules import CheckedModule
 from tfmatrix.history.runs import RunKind
 from tfmatrix.model.results import Result
 from tfmatrix.model.status import behaviour_of, status_of
-
-if TYPE_CHECKING:
-    from tfmatrix.matrix.cells import Cell
+from tfmatrix.secrets.reproduction import Reproduction
 
 RUN_ID_VARIABLE = "TFMATRIX_RUN_ID"
 SHARD_WINDOW = 6 * 3600 * 10**6
@@ -106,12 +103,14 @@ class Recording:
                 [self._part, cell, self._started, detail, blobs.put(database, commands), millis],
             )
 
-    def add_cases(self, root: Path, cells: Iterable["Cell"]) -> None:
-        """Keep the reproduction of each case that these cells belong to. `root` is their project's."""
-        from tfmatrix.history.reproduction import reproductions
+    def add_cases(self, reproductions: Mapping[str, Reproduction]) -> None:
+        documents.put(
+            self._database, self._part, "case", {name: vars(own) for name, own in reproductions.items()}
+        )
 
-        found = {name: vars(shown) for name, shown in reproductions(root, cells).items()}
-        documents.put(self._database, self._part, "case", found)
+    def add_plans(self, plans: Mapping[str, object]) -> None:
+        """Keep what a later command needs to use these cells again without running them."""
+        documents.put(self._database, self._part, "cell", plans)
 
     def add_module(self, module: CheckedModule) -> None:
         name = os.path.relpath(module.folder, self._root)

@@ -1,15 +1,24 @@
-"""A cell: one variant on one toolchain, with all that it needs. It refers to no file of the user's."""
+"""A cell: one variant on one toolchain, with the files and inputs that it starts from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeVar
 
 from tfmatrix import __version__
 from tfmatrix.matrix.toolchains import VersionLists
-from tfmatrix.model.steps import DEFAULT_STEPS, Inputs, Reads, Step, Target, hashed
+from tfmatrix.model.configuration import Configuration
+from tfmatrix.model.steps import Inputs, Step, Target, hashed
 from tfmatrix.model.toolchain import Build
 from tfmatrix.spec.rules import Rule
+
+T = TypeVar("T")
+# What a cell's result must not show. docs/secrets.md has the rule.
+#   nothing:  the project says that nothing in its cases is secret
+#   secrets:  what is marked or named as a secret
+#   marked:   the same, with --show-values; what only lies beside a secret, as in a state, is shown
+#   private:  secrets, and all inputs that are neither committed nor made up
+Hides = Literal["nothing", "secrets", "marked", "private"]
 
 
 @dataclass(frozen=True)
@@ -37,15 +46,25 @@ class Cell:
     encode: Literal["typed", "string"] = "typed"  # how `inputs_from` hands on its outputs
     repeat: str = ""
     lists: VersionLists = field(default_factory=VersionLists)  # for a provider that was not foreseen
+    hides: Hides = "secrets"
 
-    @staticmethod
-    def for_folder(
-        case: Case, variant: str, target: Target, inputs: Inputs, *, read_plan: bool, repeat: str
-    ) -> "Cell":
-        """A cell that has no case.yaml: it runs the default steps, and is not judged."""
-        *first, plan = (Step(name, (name,), target, inputs) for name in DEFAULT_STEPS)
-        plan = replace(plan, reads=Reads(show="show")) if read_plan else plan
-        return Cell(case, variant, target, (*first, plan), repeat=repeat)
+    def map_targets(self, change: Callable[[Target], Target]) -> "Cell":
+        """The cell with each target changed once; the very same cell if none changes."""
+        new = _changed_once([self.main, *self.targets], change)
+        if all(new(target) is target for target in (self.main, *self.targets)):
+            return self
+        steps = tuple(replace(step, target=new(step.target)) for step in self.steps)
+        return replace(self, main=new(self.main), steps=steps)
+
+    def map_configs(self, change: Callable[[Configuration], Configuration]) -> "Cell":
+        new = _changed_once([target.config for target in (self.main, *self.targets)], change)
+        return self.map_targets(
+            lambda t: t if new(t.config) is t.config else replace(t, config=new(t.config))
+        )
+
+    def map_inputs(self, change: Callable[[Inputs], Inputs]) -> "Cell":
+        new = _changed_once([step.inputs for step in self.steps], change)
+        return replace(self, steps=tuple(replace(step, inputs=new(step.inputs)) for step in self.steps))
 
     @cached_property
     def id(self) -> str:
@@ -77,6 +96,18 @@ class Cell:
         return hashed(self.case_hash, __version__, *(f"{b} {b.mode} {b.sha256}" for b in self.builds))
 
 
+def _changed_once(items: list[T], change: Callable[[T], T]) -> Callable[[T], T]:
+    """What each item becomes.
+
+    Steps that shared one still do: the engine is set up anew only where they differ.
+    """
+    changed: dict[int, T] = {}
+    for item in items:
+        if id(item) not in changed:
+            changed[id(item)] = change(item)
+    return lambda item: changed[id(item)]
+
+
 def real_builds(cells: Sequence[Cell]) -> list[Build]:
     builds = (build for cell in cells for build in cell.builds)
     return list({build.sha256: build for build in builds if build.mode == "real" and build.sha256}.values())
@@ -84,3 +115,13 @@ def real_builds(cells: Sequence[Cell]) -> list[Build]:
 
 def missing_builds(cells: Sequence[Cell]) -> set[Build]:
     return {build for cell in cells for build in cell.builds if build.missing}
+
+
+def needed_by(cell: Cell) -> tuple[str, ...]:
+    """What a cell has been given of its root, beyond its modules' folders."""
+    return tuple(sorted({path for target in cell.targets for path in target.config.needed}))
+
+
+def may_climb(cell: Cell) -> bool:
+    """Whether its text has a way to name a path above its modules' folders."""
+    return any(target.config.may_climb for target in cell.targets)

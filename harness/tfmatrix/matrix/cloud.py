@@ -1,24 +1,26 @@
-"""A variant's `cloud` and `replies`, read into what its cells carry."""
+"""A variant's `replies`, read into what its cells carry."""
 
 from pathlib import Path
 
 from tfmatrix import limits
-from tfmatrix.model.cloud import CloudInputs
-from tfmatrix.model.toolchain import Build
+from tfmatrix.model.cloud import Reply
 from tfmatrix.spec.cloud import ReplySpec
 from tfmatrix.spec.yaml_file import Location, YamlFile, entry
 
 
-def cloud_inputs(
-    replies: list[ReplySpec], emulator: Build | None, file: YamlFile, location: Location, root: Path
-) -> CloudInputs:
-    """`location` is that of `replies` in the case's file, and `root` the project's folder."""
+def read_replies(
+    replies: list[ReplySpec], file: YamlFile, location: Location, root: Path
+) -> tuple[Reply, ...]:
+    """A variant's replies.
+
+    `location` is that of `replies` in the case's file, and `root` the project's folder.
+    """
     name = file.path.relative_to(root).as_posix()
     read = []
     for index, spec in enumerate(replies):
         contents = _contents(spec.file, file, [*location, index, "file"], root) if spec.file else b""
         read.append(spec.reply(contents, f"{name}:{_line(file, [*location, index])}"))
-    return CloudInputs(tuple(read), emulator)
+    return tuple(read)
 
 
 def _contents(written: str, file: YamlFile, location: Location, root: Path) -> bytes:

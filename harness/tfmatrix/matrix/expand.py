@@ -2,7 +2,7 @@
 
 import hashlib
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,61 +10,55 @@ from pathlib import Path
 from tfmatrix.engine.eras import Era
 from tfmatrix.errors import Fatal
 from tfmatrix.matrix.case_checks import check_names, check_rules
-from tfmatrix.matrix.case_root import CaseRoot
+from tfmatrix.matrix.case_root import CaseRoot, Expansion
 from tfmatrix.matrix.cells import Case, Cell
-from tfmatrix.matrix.cloud import cloud_inputs
+from tfmatrix.matrix.cloud import read_replies
 from tfmatrix.matrix.script import BadStep, Line, Script
 from tfmatrix.matrix.toolchains import Schemas, VersionLists, anchor, engine_builds, selected, toolchains
+from tfmatrix.model.cloud import CloudInputs
 from tfmatrix.model.configuration import Configuration
-from tfmatrix.model.steps import DEFAULT_TIMEOUT, Inputs, Reads, Role, Step, Target
+from tfmatrix.model.steps import DEFAULT_TIMEOUT, InputKind, Inputs, Reads, Role, Step, Target
 from tfmatrix.model.toolchain import ENGINES, Build, Toolchain, short_name
 from tfmatrix.spec.models import CaseSpec, OtherTarget, VariantSpec
 from tfmatrix.spec.recorded_schema import checked_schema
 from tfmatrix.spec.rules import Rule, any_holds, rule_for
 from tfmatrix.spec.yaml_file import Location, YamlFile
-from tfmatrix.store.resolver import Resolver, may_speak
+from tfmatrix.store.resolver import may_speak
 from tfmatrix.store.source import Release
 from tfmatrix.workspace.layout import fixture_path
 from tfmatrix.workspace.repository import config_files
 
 
-@dataclass(frozen=True)
-class Expansion:
-    """What all cases of a run share."""
+class LoadedCase:
+    """A case with its variants: from a case.yaml, or a plain folder with what the flags say of it."""
 
-    root: Path
-    resolver: Resolver
-    matrix: VersionLists
-    flags: VersionLists
-    judged: bool = True  # False: the rules are ignored, and all that can be compared is read
-    given: Inputs | None = None  # the inputs of a plain folder, from the command line
-    timeout: float | None = None  # from the command line too
-    top: Path | None = None  # the root that cells may read, where that is not `root`
-    is_named: bool = False  # by --root
-    own: tuple[Path, ...] = ()  # the folders that the command line names
-    withheld: Mapping[Path, str] = field(default_factory=dict)  # what `new` did not copy, and why
-    notices: list[str] | None = None  # where given, a matrix too narrow for a case is told here, and no error
-
-
-class CaseFile:
-    """A case.yaml that has been read, with its variants."""
-
-    def __init__(self, file: YamlFile, expansion: Expansion) -> None:
-        self.file = file
-        self.spec = file.load(CaseSpec)
+    def __init__(
+        self, folder: Path, spec: CaseSpec, expansion: Expansion, file: YamlFile | None = None
+    ) -> None:
+        self.folder = folder
+        self.spec = spec
         self.expansion = expansion
-        self.folder = file.path.parent
+        self.source = file
         self.case = Case(
-            name=self.folder.name,
-            path=self.folder.relative_to(expansion.root).as_posix(),
-            title=self.spec.title,
-            issue=self.spec.issue,
-            tags=tuple(self.spec.tags),
-            digest=hashlib.sha256(file.text.encode()).hexdigest(),
+            name=folder.name,
+            path=folder.relative_to(expansion.root).as_posix(),
+            title=spec.title,
+            issue=spec.issue,
+            tags=tuple(spec.tags),
+            digest=hashlib.sha256(file.text.encode()).hexdigest() if file else "",
         )
-        self.variants = [Variant(self, name, spec) for name, spec in self.spec.merged_variants().items()]
-        self.root = CaseRoot(file, self.spec, expansion)
+        self.variants = [Variant(self, name, own) for name, own in spec.merged_variants().items()]
+        self.root = CaseRoot(folder, spec, expansion, file)
         self._configs: dict[tuple[Path, bool], Configuration] = {}
+
+    @staticmethod
+    def read(file: YamlFile, expansion: Expansion) -> "LoadedCase":
+        return LoadedCase(file.path.parent, file.load(CaseSpec), expansion, file)
+
+    @property
+    def file(self) -> YamlFile:
+        assert self.source, "a plain folder has no case.yaml"
+        return self.source
 
     def cells(self) -> list[Cell]:
         cells = [cell for variant in self.variants for cell in variant.cells()]
@@ -95,7 +89,7 @@ class CaseFile:
 class Variant:
     """One variant of a case, which makes its cells."""
 
-    owner: CaseFile
+    owner: LoadedCase
     name: str
     spec: VariantSpec
     _known_reads: dict[tuple[int, bool], dict[str, Reads]] = field(
@@ -128,19 +122,22 @@ class Variant:
             unresolved = any(build.wanted for build in toolchain.builds)
             if not (any_holds(spec.only, versions) or unresolved):
                 continue
-            rule = rule_for(spec.expect, versions) if expansion.judged else None
-            main = Target(configs[0], toolchain)
-            yield Cell(
-                case=self.owner.case,
-                variant=self.name,
-                main=main,
-                steps=(*self._set_up(toolchain), *self._steps(main, rule)),
-                rule=rule,
-                rules=tuple(spec.expect),
-                encode=spec.inputs_from.encode if spec.inputs_from else "typed",
-                repeat=self._repeat(toolchain),
-                lists=lists,
-            )
+            yield self.cell(toolchain, rule_for(spec.expect, versions) if expansion.judged else None, lists)
+
+    def cell(self, toolchain: Toolchain, rule: Rule | None = None, lists: VersionLists | None = None) -> Cell:
+        main = Target(self.owner.config(self._folders[0], toolchain.engine), toolchain)
+        return Cell(
+            case=self.owner.case,
+            variant=self.name,
+            main=main,
+            steps=(*self._set_up(toolchain), *self._steps(main, rule)),
+            rule=rule,
+            rules=tuple(self.spec.expect),
+            encode=self.spec.inputs_from.encode if self.spec.inputs_from else "typed",
+            repeat=self._repeat(toolchain),
+            lists=lists or VersionLists(),
+            hides=self.owner.expansion.hides,
+        )
 
     @cached_property
     def script(self) -> Script:
@@ -183,10 +180,13 @@ class Variant:
         if prior := self.spec.prior:
             target = self._other_target(prior, "prior", toolchain)
             needed = Target(target.config, _needed(target.toolchain, target.config))
-            yield from applying("prior", needed, self._inputs)
+            yield from applying("prior", needed, self.inputs)
 
     def _other_target(self, other: OtherTarget, key: str, own: Toolchain) -> Target:
-        """What `other` leaves out is the cell's own, unless its engine cannot speak to that."""
+        """The target of a step or of `prior`.
+
+        What it leaves out is the cell's own, if its engine can use that.
+        """
         resolver, folder = self.owner.expansion.resolver, self.owner.folder
         engine = own.engine
         for name, selector in (("terraform", other.terraform), ("opentofu", other.opentofu)):
@@ -233,21 +233,21 @@ class Variant:
         return [self._config_folder(key, path) for key, path in (*own, *named, *set_up)]
 
     @cached_property
-    def _inputs(self) -> Inputs:
+    def inputs(self) -> Inputs:
         spec = self.spec
         expansion = self.owner.expansion
-        timeout = expansion.timeout or spec.timeout or DEFAULT_TIMEOUT
+        timeout = expansion.request.spec.timeout or spec.timeout or DEFAULT_TIMEOUT
         for reply in spec.replies:
             if reply.file and (self.owner.folder / reply.file).exists():
                 self._path("replies", reply.file)
         emulator = expansion.resolver.emulator if spec.cloud == "emulated" else None
-        cloud = cloud_inputs(
-            spec.replies, emulator, self.owner.file, self.location("replies"), expansion.root
+        replies = (
+            read_replies(spec.replies, self.owner.file, self.location("replies"), expansion.root)
+            if spec.replies
+            else ()
         )
-        if given := expansion.given:
-            return replace(given, env={**spec.env, **given.env}, timeout=timeout, cloud=cloud)
         try:
-            files = {fixture_path(place): self._read("files", path) for place, path in spec.files.items()}
+            files = {fixture_path(place): self.read("files", path) for place, path in spec.files.items()}
         except ValueError as error:
             raise self.error("files", str(error)) from None
         return Inputs(
@@ -258,14 +258,22 @@ class Variant:
             files=files,
             stubs=spec.stubs,
             timeout=timeout,
-            state=self._read("state", spec.state) if spec.state else None,
-            cloud=cloud,
+            state=self.read("state", spec.state) if spec.state else None,
+            cloud=CloudInputs(replies, emulator),
+            origins=dict.fromkeys(self._committed(), "committed"),
         )
+
+    def _committed(self) -> Iterator[tuple[InputKind, str]]:
+        """The inputs that the flags take from files which git tracks."""
+        spec, committed = self.spec, self.owner.expansion.committed
+        yield from (("var_file", str(at)) for at, path in enumerate(spec.var_files) if path in committed)
+        yield from (("file", place) for place, path in spec.files.items() if path in committed)
+        yield from (("stub", name) for name in spec.stubs if name in committed)
 
     @cached_property
     def _producer_inputs(self) -> Inputs:
-        """The variables and files are meant for the cell's own configuration."""
-        return replace(self._inputs, vars={}, var_flags=(), var_files=(), files={}, state=None)
+        """The inputs of `inputs_from`. The variables and files are meant for the cell's own configuration."""
+        return replace(self.inputs, vars={}, var_flags=(), var_files=(), files={}, state=None)
 
     @cached_property
     def _step_inputs(self) -> list[Inputs]:
@@ -275,15 +283,15 @@ class Variant:
                 return shared
             return shared.overlaid(own.vars, self._var_files("steps", own.var_files), own.env, own.timeout)
 
-        return [inputs_of(line, self._inputs) for line in self.script.lines]
+        return [inputs_of(line, self.inputs) for line in self.script.lines]
 
     def _var_files(self, key: str, paths: list[str]) -> tuple[tuple[str, bytes], ...]:
-        return tuple((Path(path).name, self._read(key, path)) for path in paths)
+        return tuple((Path(path).name, self.read(key, path)) for path in paths)
 
     @cached_property
     def _schemas(self) -> Schemas:
         return {
-            (name, version): checked_schema(self._read("schemas", path), self._path("schemas", path))
+            (name, version): checked_schema(self.read("schemas", path), self._path("schemas", path))
             for name, versions in self.spec.schemas.items()
             for version, path in versions.items()
         }
@@ -297,7 +305,9 @@ class Variant:
             self._known_folders[path] = folder
         return self._known_folders[path]
 
-    def _read(self, key: str, path: str) -> bytes:
+    def read(self, key: str, path: str) -> bytes:
+        if path in self.owner.expansion.request.files:
+            return self.owner.expansion.request.files[path]
         file = self._path(key, path)
         if not file.is_file():
             raise self.error(key, f"'{path}' is not a file.", "Check the path.")
@@ -312,6 +322,8 @@ class Variant:
         return real
 
     def error(self, key: str, problem: str, next_step: str = "", index: int | None = None) -> Fatal:
+        if not self.owner.source:
+            return Fatal(f"{problem[0].upper()}{problem[1:]}", next_step)
         location = [*self.location(key), *([] if index is None else [index])]
         return self.owner.file.error(location, problem, next_step)
 

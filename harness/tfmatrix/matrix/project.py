@@ -8,14 +8,17 @@ from pathlib import Path
 from typing import Self
 
 from tfmatrix.errors import Fatal
-from tfmatrix.matrix.cells import Cell, missing_builds
+from tfmatrix.files import shown
+from tfmatrix.matrix.case_root import Expansion
+from tfmatrix.matrix.cells import Cell, Hides, missing_builds
 from tfmatrix.matrix.discovery import MATRIX_NAMES, find_cases, find_root, spec_file
-from tfmatrix.matrix.expand import CaseFile, Expansion
+from tfmatrix.matrix.expand import LoadedCase
 from tfmatrix.matrix.filter import Narrowing
+from tfmatrix.matrix.request import Request
 from tfmatrix.matrix.toolchains import VersionLists, check_count, selected
 from tfmatrix.model.toolchain import Build
 from tfmatrix.spec.models import MatrixSpec
-from tfmatrix.spec.yaml_file import YamlFile, shown
+from tfmatrix.spec.yaml_file import YamlFile
 from tfmatrix.store.cache import Store
 from tfmatrix.store.http import Http
 from tfmatrix.store.installer import Installer
@@ -87,22 +90,31 @@ class Project:
         )
 
     @property
+    def hides(self) -> Hides:
+        """What the results of its cases must not show."""
+        return "nothing" if self.matrix.public else "secrets"
+
+    @property
     def lists(self) -> VersionLists:
         return VersionLists(self.matrix.engines, self.matrix.providers).relative_to(self.root)
 
     def case(
         self, path: Path, flags: VersionLists | None = None, *, judged: bool = True, to_run: bool = False
-    ) -> CaseFile:
-        """With `to_run`, a matrix that is too narrow for the case is a notice and no error."""
+    ) -> LoadedCase:
+        """The case of a case.yaml.
+
+        With `to_run`, a matrix that is too narrow for the case is a notice and no error.
+        """
         notices = self.notices if to_run else None
+        request = Request(flags or VersionLists())
         expansion = Expansion(
-            self.root, self.resolver, self.lists, flags or VersionLists(), judged, notices=notices
+            self.root, self.resolver, self.lists, request, judged, hides=self.hides, notices=notices
         )
         if not path.resolve().is_relative_to(self.root):
             raise Fatal(
                 f"{shown(path)} lies outside the project, and a link leads to it.", "Copy it here instead."
             )
-        return CaseFile(YamlFile.read(path), expansion)
+        return LoadedCase.read(YamlFile.read(path), expansion)
 
     def case_paths(self, paths: Iterable[Path] = ()) -> list[Path]:
         if not (found := find_cases(paths or [self.root])):
@@ -146,7 +158,7 @@ class Project:
         return cells
 
     def resolve_everything(self) -> set[Build]:
-        """The matrix's own lists and every case's. Returns the builds that no source gives."""
+        """Resolve the matrix's own lists and every case's. Returns the builds that no source gives."""
         lists = {**self.lists.engines, **self.lists.providers}
         listed = [build for name in lists for build in selected(self.resolver, name, lists[name])]
         cells = [cell for path in find_cases([self.root]) for cell in self.case(path, to_run=True).cells()]
@@ -155,7 +167,7 @@ class Project:
         return in_cells | {build for build in listed if build.missing and str(build) not in covered}
 
     def add_pins(self) -> None:
-        """Pins on disk win, since another process may have added some meanwhile."""
+        """Add what has been resolved to the lock. Pins on disk win: another process may have added some."""
         path, resolver = self.root / LOCK_NAME, self.resolver
         if resolver.pins.with_pins_of(resolver.used) != resolver.pins:
             if not os.access(self.root, os.W_OK):

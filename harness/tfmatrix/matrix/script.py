@@ -86,9 +86,10 @@ class Script:
             if name not in lines:
                 raise ValueError(f"there is no step '{name}'.\n{suggestion(name, lines)}")
         for name, facts in rule.at.items():
-            if lines[name] not in self._until(rule):
+            line = lines[name]
+            if line not in self._until(rule):
                 raise ValueError(f"'{name}' comes after the step that stops, and never runs.\nRemove it.")
-            _check_facts(facts, [lines[name]] * lines[name].plans, [lines[name]], f"the step '{name}'")
+            _check_facts(facts, [line] if line.plans else [], [line], f"the step '{name}'")
         planning = [line for line in self._until(rule) if line.plans]
         if planning and rule.outcome != "pass" and planning[-1] is self._until(rule)[-1]:
             planning = planning if planning[-1].command.flag("detailed-exitcode") == "" else planning[:-1]
@@ -96,12 +97,10 @@ class Script:
 
     def _until(self, rule: Rule) -> list[Line]:
         """The steps that run where the rule holds."""
-        ends = [
-            i
-            for i, s in enumerate(self.lines)
-            if rule.step and rule.step in (s.name, self._shows.get(s.name))
-        ]
-        return self.lines[: ends[0] + 1] if ends else self.lines
+        for index, line in enumerate(self.lines):
+            if rule.step and rule.step in (line.name, self._shows.get(line.name)):
+                return self.lines[: index + 1]
+        return self.lines
 
     def _last(self, rule: Rule) -> list[Line]:
         """The steps that may be the last to run where the rule holds."""
@@ -116,7 +115,9 @@ def _check_facts(facts: Facts, planning: Sequence[Line], last: Sequence[Line], w
 
 
 def _with_inits(specs: Sequence[StepSpec]) -> Iterator[Line]:
-    """`init` runs at the start, and where the folder or a version changes, unless it is listed there."""
+    """The steps, with an `init` at the start and where the folder or a version changes, unless one
+    is there.
+    """
     initialised = None
     for index, spec in enumerate(specs):
         try:

@@ -57,7 +57,9 @@ class VersionLists:
         return bool(self.engines or self.providers)
 
     def under(self, other: "VersionLists") -> "VersionLists":
-        """The other's engines replace these as a whole, and its providers name by name."""
+        """These lists with the other's laid over them: its engines as a whole, and its providers name by
+        name.
+        """
         kept = {
             name: selectors
             for name, selectors in self.providers.items()
@@ -102,7 +104,10 @@ def anchor(selector: Selector, folder: Path) -> Selector:
 
 
 def selected(resolver: Resolver, package: str, selectors: Sequence[Selector]) -> list[Build]:
-    """In order of version, each once. The user's own build, then a required one, wins."""
+    """The builds that selectors choose, in order of version, each once.
+
+    The user's own build, then a required one, wins.
+    """
     builds = [build for selector in selectors for build in resolver.select(package, selector)]
     builds.sort(key=lambda build: (build.path is not None, not build.optional))
     unique = {build.version_text: build for build in builds}.values()
@@ -110,7 +115,7 @@ def selected(resolver: Resolver, package: str, selectors: Sequence[Selector]) ->
 
 
 def one_build(resolver: Resolver, package: str, selectors: Sequence[Selector]) -> Build:
-    """For a command that can do nothing without it."""
+    """The one build that selectors choose, for a command that can do nothing without it."""
     build, *others = selected(resolver, package, selectors)
     if others:
         raise Fatal(
@@ -141,10 +146,8 @@ def toolchains(
         elif selectors := lists.of_provider(package):
             builds = selected(resolver, package, selectors)
         else:
-            constraints = next(config for config in configs if package in config.providers).constraints(
-                package
-            )
-            builds = [resolver.newest(package, constraints, era.protocols)]
+            user = next(config for config in configs if package in config.providers)
+            builds = [resolver.newest(package, user.constraints(package), era.protocols)]
         axes.append([_or_schema(build, schemas or {}) for build in builds])
     check_count(prod(map(len, axes)))
     return [Toolchain(engine, providers) for providers in product(*axes)]
@@ -158,10 +161,19 @@ def check_count(cells: int) -> None:
 
 
 def _or_schema(build: Build, schemas: Schemas) -> Build:
-    """A build that failed its check keeps its source, and nothing stands in for it."""
+    """The build, or its recorded schema if no source has it.
+
+    Nothing stands in for one that failed its check.
+    """
     if build.missing and not build.source:
         for (name, version), schema in schemas.items():
             if refers_to(name, build.name) and version == build.version_text:
                 sha256 = hashlib.sha256(schema).hexdigest()
                 return replace(build, mode="schema-only", source="schema", sha256=sha256, schema=schema)
     return build
+
+
+def pinned(builds: Sequence[Build]) -> VersionLists:
+    """The lists that select just these builds."""
+    lists = {b.name: [replace(Selector.parse(str(b.version)), path=b.path)] for b in builds if b.version}
+    return VersionLists({name: lists.pop(name) for name in ENGINES if name in lists}, lists)

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from tfmatrix.model.toolchain import ENGINE_TITLES
+from tfmatrix.model.toolchain import ENGINE_TITLES, short_name
 from tfmatrix.model.versions import Version
 
 _BUILD = re.compile(r"(.+?)-(v?[0-9]+\..*|[<>=~!].*|[^-]*)")
@@ -75,3 +75,8 @@ def parse_cell(cell: str) -> CellName:
     rest, _, toolchain = cell.rpartition("/")
     case, _, variant = rest.rpartition("/")
     return CellName(case, variant, _releases(toolchain))
+
+
+def title(package: str, version: object = "") -> str:
+    """What an engine or a provider is called in a sentence."""
+    return str(Release(short_name(package), str(version)))

@@ -65,6 +65,15 @@ class MachineFailure:
 
 
 @dataclass(frozen=True)
+class FileMissed(MachineFailure):
+    """A step looked for something that is on the user's disk and not in the cell."""
+
+    path: str = ""  # from the root module, as `reason` has it
+    wanted: tuple[str, ...] = ()  # from the root: all that it looked for and may be given
+    listed: tuple[str, ...] = ()  # and the folders that it listed
+
+
+@dataclass(frozen=True)
 class SetUpFailed:
     """`prior` or `inputs_from` could not be applied."""
 

@@ -1,12 +1,12 @@
-"""What a cell produced. A `Result` is the unit of `--json`, history and every report."""
+"""What a cell produced. Logic reads the real `Observation`; a `Result` is what may be shown and stored."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from tfmatrix.model.hidden import SENSITIVE as SENSITIVE
+from tfmatrix.model.marks import SENSITIVE as SENSITIVE
 from tfmatrix.model.not_run import MachineFailure, NotRun
 from tfmatrix.model.steps import Role
 from tfmatrix.model.toolchain import Build, Mode
@@ -22,7 +22,6 @@ Cloud = Literal["none", "replies", "emulated"]
 
 RAN = ("pass", "fail", "crash", "timeout")
 NO_CHANGE = ("no-op", "read")
-UNKNOWN = "(unknown)"
 JSON_FORMAT = 1
 
 
@@ -75,6 +74,20 @@ def distinct(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     return list(first.values())
 
 
+class HasDiagnostics:
+    """Gives the errors and the warnings among `diagnostics`."""
+
+    diagnostics: tuple[Diagnostic, ...]
+
+    @property
+    def errors(self) -> list[Diagnostic]:
+        return [d for d in self.diagnostics if d.severity == "error"]
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        return [d for d in self.diagnostics if d.severity == "warning"]
+
+
 @dataclass(frozen=True)
 class CommandLog:
     """A command line as it really ran."""
@@ -85,7 +98,7 @@ class CommandLog:
 
 
 @dataclass(frozen=True)
-class StepResult:
+class StepResult(HasDiagnostics):
     """How one step ended, and what was read from it. What was not read is None."""
 
     name: str
@@ -95,13 +108,11 @@ class StepResult:
     status: int | None = None  # the exit status; None if the harness stopped it
     outputs: dict[str, Any] | None = None
     actions: dict[str, Action] | None = None
-    stdout: str | None = None
+    stdout: Any = None  # text; in an observation it may be `Hidden`, as may each of the files
     tests: dict[str, TestStatus] | None = None
-    files: dict[str, str | None] | None = None  # None for one that is absent
+    files: dict[str, Any] | None = None  # None for one that is absent
     # The rest stays in this process.
-    values: dict[str, dict[str, Any]] | None = field(
-        default=None, compare=False
-    )  # each resource's attributes
+    values: dict[str, dict[str, Any]] | None = field(default=None, compare=False)  # of each resource
     diagnostics: tuple[Diagnostic, ...] = field(default=(), compare=False)
     commands: tuple[CommandLog, ...] = field(default=(), compare=False)
     role: Role = field(default="main", compare=False)
@@ -111,14 +122,6 @@ class StepResult:
     trace: str = field(default="", compare=False)  # of a panic
     retry_alone: bool = field(default=False, compare=False)  # a busy machine could have caused it
 
-    @property
-    def errors(self) -> list[Diagnostic]:
-        return [d for d in self.diagnostics if d.severity == "error"]
-
-    @property
-    def warnings(self) -> list[Diagnostic]:
-        return [d for d in self.diagnostics if d.severity == "warning"]
-
     def to_json(self) -> dict[str, Any]:
         always = {key: getattr(self, key) for key in ("name", "command", "outcome", "seconds", "status")}
         read = {key: getattr(self, key) for key in ("outputs", "actions", "stdout", "tests", "files")}
@@ -126,8 +129,8 @@ class StepResult:
 
 
 @dataclass(frozen=True)
-class Observation:
-    """What a cell's steps did, before any rule is held against it."""
+class Observation(HasDiagnostics):
+    """What a cell's steps really did. Its values carry typed marks, and it must never be shown or stored."""
 
     all_steps: tuple[StepResult, ...] = ()  # set-up included
     not_run: NotRun | None = None
@@ -138,6 +141,12 @@ class Observation:
     refused: tuple[str, ...] = ()  # the calls that nothing answered, as METHOD HOST/PATH
     unused_replies: tuple[str, ...] = ()  # where each reply stands that no call matched
     supplied: tuple[Build, ...] = ()  # the providers that the engine asked for, beyond the cell's own
+    needed: tuple[str, ...] = ()  # what it read of its root, beyond its modules' folders
+    engine: "BuildInfo | None" = None
+    seconds: float = field(default=0.0, compare=False)
+    shown_names: Mapping[str, str] = field(
+        default_factory=dict
+    )  # for the addresses and files that are hidden
 
     @cached_property
     def steps(self) -> tuple[StepResult, ...]:
@@ -164,8 +173,12 @@ class Observation:
         return busy or any(step.retry_alone for step in self.all_steps)
 
     @cached_property
-    def diagnostics(self) -> tuple[Diagnostic, ...]:
-        return tuple(distinct(d for step in self.steps for d in step.diagnostics))
+    def diagnostics(self) -> tuple[Diagnostic, ...]:  # type: ignore[override]
+        """Each once, in the order of the files: engines work in parallel, so their own order varies."""
+        said = distinct(d for step in self.steps for d in step.diagnostics)
+        return tuple(
+            sorted(said, key=lambda d: (d.severity, d.file is None, d.file or "", d.line or 0, d.message))
+        )
 
     @property
     def last_plan(self) -> StepResult | None:
@@ -179,6 +192,10 @@ class Observation:
     @property
     def actions(self) -> dict[str, Action] | None:
         return self.last_plan.actions if self.last_plan else None
+
+    @property
+    def values(self) -> dict[str, dict[str, Any]] | None:
+        return self.last_plan.values if self.last_plan else None
 
 
 @dataclass(frozen=True)
@@ -211,8 +228,8 @@ class BuildInfo:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Result:
-    """A judged cell, with secrets removed."""
+class Result(HasDiagnostics):
+    """A judged cell as it may be shown and stored. It is the unit of `--json`, history and every report."""
 
     id: str
     case: str
@@ -245,6 +262,7 @@ class Result:
     made_up: tuple[str, ...] = ()  # the types whose answers were made from their schema
     unused_stubs: tuple[str, ...] = ()  # given, and nothing asked for them
     emulator: BuildInfo | None = None
+    needed: tuple[str, ...] = ()  # what it read of its root, beyond its modules' folders
     commands: tuple[CommandLog, ...] = ()
     title: str = ""
     issue: str | None = None
@@ -255,7 +273,6 @@ class Result:
     # These stay in this process: planned attributes may hold state, and the folder is a local path.
     values: dict[str, dict[str, Any]] | None = field(default=None, compare=False)
     kept: str | None = field(default=None, compare=False)
-    unhidden: Observation | None = field(default=None, compare=False, repr=False)  # to match, never to show
 
     @property
     def ran(self) -> bool:
@@ -274,14 +291,6 @@ class Result:
     def schema_only(self) -> bool:
         return any(provider.mode == "schema-only" for provider in self.providers)
 
-    @property
-    def errors(self) -> list[Diagnostic]:
-        return [d for d in self.diagnostics if d.severity == "error"]
-
-    @property
-    def warnings(self) -> list[Diagnostic]:
-        return [d for d in self.diagnostics if d.severity == "warning"]
-
     def to_json(self) -> dict[str, Any]:
         data: dict[str, Any] = _adapter().dump_python(self, mode="json", exclude=_WRITTEN_APART)
         return data | {
@@ -298,7 +307,17 @@ class Result:
         return _adapter().validate_python(data | {"mismatches": mismatches})
 
 
-_WRITTEN_APART = {"values", "kept", "unhidden", "steps", "mismatches"}
+@dataclass(frozen=True)
+class CellRun:
+    """A cell that has run: what to reason about, and what to show."""
+
+    seen: Observation = field(repr=False)
+    result: Result
+    hides: bool = False  # the result lacks something that depends on a secret or a private input
+    hidden_variables: frozenset[str] = frozenset()  # those of the root that were given one
+
+
+_WRITTEN_APART = {"values", "kept", "steps", "mismatches"}
 
 
 @cache

@@ -16,6 +16,9 @@ DEFAULT_STEPS = ("init", "validate", "plan")
 
 # The first two are set-up: they hand on outputs or state, and their failure is no result of the cell.
 Role = Literal["inputs_from", "prior", "main"]
+InputKind = Literal["var", "var_file", "file", "stub"]
+# `given`: by a flag, a case's settings, or a file that git does not track.
+Origin = Literal["given", "committed", "made_up"]
 
 
 def hashed(*parts: str) -> str:
@@ -35,9 +38,11 @@ class Inputs:
     timeout: float = DEFAULT_TIMEOUT
     state: bytes | None = None  # planned against without asking a cloud
     cloud: CloudInputs = field(default_factory=CloudInputs)
-    # These inputs, and the variable files that the engine loads by itself, are someone's real ones.
-    private: bool = field(default=False, repr=False)
-    made_up: frozenset[str] = field(default=frozenset(), repr=False)  # variables whose values are no secret
+    # By kind and name; a variable file's name is its position. An input that is not here was `given`.
+    origins: Mapping[tuple[InputKind, str], Origin] = field(default_factory=dict, repr=False)
+
+    def origin(self, kind: InputKind, name: str) -> Origin:
+        return self.origins.get((kind, name), "given")
 
     @cached_property
     def digest(self) -> str:
@@ -92,3 +97,13 @@ class Step:
     role: Role = "main"
     stdin: str | None = None
     reads: Reads = Reads()
+
+
+def given_text(step: Step) -> str:
+    """All the text that a step is given beside its configuration."""
+    inputs = step.inputs
+    values = json.dumps(
+        [inputs.vars, inputs.var_flags, dict(inputs.env), step.command, step.stdin], ensure_ascii=False
+    )
+    files = [*inputs.files.values(), *(data for _, data in inputs.var_files)]
+    return "\n".join([values, *(data.decode(errors="replace") for data in files)])

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, total_ordering
 from typing import Any
@@ -23,6 +23,8 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 @total_ordering
 @dataclass(frozen=True)
 class Version:
+    """A release's number."""
+
     numbers: tuple[int, ...]  # at least three
     label: str = ""  # the pre-release part
     precision: int = field(default=3, compare=False)  # how many numbers were written
@@ -39,6 +41,10 @@ class Version:
         while len(numbers) > 3 and numbers[-1] == 0:
             numbers.pop()
         return Version(tuple(numbers), match[2] or "", len(written))
+
+    @property
+    def major(self) -> int:
+        return self.numbers[0]
 
     @property
     def series(self) -> tuple[int, ...]:
@@ -69,6 +75,8 @@ class Version:
 
 @dataclass(frozen=True)
 class Term:
+    """One part of a constraint, such as `>= 1.3`."""
+
     operator: str
     bound: Version
 
@@ -109,8 +117,19 @@ class Constraint:
         return Constraint(text.strip(), tuple(terms))
 
     def allows(self, version: Version, *, for_provider: bool = False) -> bool:
-        """Engines from 0.13 judge providers with another library than engines and modules."""
+        """Whether a version fits. From 0.13, providers are judged by other rules than engines and modules."""
         return all(term.allows(version, for_provider=for_provider) for term in self.terms)
 
     def __str__(self) -> str:
         return self.text
+
+
+def can_be_met(constraints: Sequence[Constraint], *, for_provider: bool) -> bool:
+    """Whether any version at all, released or not, meets every one of the constraints."""
+    candidates = [Version((0, 0, 0))]
+    for term in (term for constraint in constraints for term in constraint.terms):
+        major, minor, patch = term.bound.numbers[:3]
+        candidates += [term.bound, term.bound.release, Version((major, minor, patch + 1))]
+    return any(
+        all(c.allows(version, for_provider=for_provider) for c in constraints) for version in candidates
+    )

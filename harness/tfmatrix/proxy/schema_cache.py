@@ -22,6 +22,8 @@ _MOST_RECENT = 64
 
 
 class SchemaCache:
+    """Threads may share it."""
+
     def __init__(self, store: Store, runtime: Runtime) -> None:
         self.server = GrpcServer(store.scratch.new_folder())
         self._store = store
@@ -35,20 +37,25 @@ class SchemaCache:
         if build.schema:
             shared = set(protocols_of(build.schema)) & set(era.protocols)
             return schema_from_recording(build.schema, max(shared)) if shared else None
-        # Variables can change a schema: one that supplies a required setting makes it optional.
-        key = hashlib.sha256(f"{build.sha256} {sorted(env.items())}".encode()).hexdigest()
+        key = _key(build, env)
         if (schema := self._recent.get((key, names))) is None:
-            stored = self._store.remembered("schemas", key, partial(self._ask, build, programs, env))
+            whole = self.whole_schema(build, programs, env)
             if len(self._recent) >= _MOST_RECENT:
                 self._recent.clear()
-            schema = self._recent[key, names] = ProviderSchema.from_bytes(stored).cut_to(names)
+            schema = self._recent[key, names] = whole.cut_to(names)
         return schema if schema.protocol in era.protocols else None
+
+    def whole_schema(self, build: Build, programs: Programs, env: Mapping[str, str]) -> ProviderSchema:
+        stored = self._store.remembered("schemas", _key(build, env), partial(self._ask, build, programs, env))
+        return ProviderSchema.from_bytes(stored)
 
     def close(self) -> None:
         self.server.close()
 
     def _ask(self, build: Build, programs: Programs, env: Mapping[str, str]) -> bytes:
-        """In a box with no configuration in it, so that no case can colour what other cases are served."""
+        """Ask a provider for its schema, in an empty box, so that no case can colour what others
+        are served.
+        """
         with self._runtime.box(programs) as box:
             env = {"HOME": box.root, "TMPDIR": box.tmp, **env}
             with closing(ProviderProcess(box, box.shell, box.program(build), box.root, env)) as process:
@@ -56,3 +63,8 @@ class SchemaCache:
                     return process.schema().to_bytes()
                 except grpc.RpcError as error:
                     raise MachineError(f"{build} did not give its schema: {error.details()}") from error
+
+
+def _key(build: Build, env: Mapping[str, str]) -> str:
+    # Variables can change a schema: one that supplies a required setting makes it optional.
+    return hashlib.sha256(f"{build.sha256} {sorted(env.items())}".encode()).hexdigest()

@@ -1,6 +1,6 @@
 """A provider's schema as it travels: kept in the store, and cut down to what a cell uses."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -43,6 +43,22 @@ class ProviderSchema:
         """`kind` is `resources` or `data_sources`."""
         content = next(entry.content for entry in getattr(self._decoded, kind) if entry.name == type_name)
         return decode("Schema", content).block
+
+    def marked_arguments(self) -> dict[str, list[str]]:
+        """For each type that has any, the names that are marked sensitive, at any depth."""
+        marked: dict[str, list[str]] = {}
+        for entry in (*self._decoded.resources, *self._decoded.data_sources, *self._decoded.ephemerals):
+            if names := list(self._marked_in(decode("Schema", entry.content).block)):
+                marked.setdefault(entry.name, []).extend(names)
+        return marked
+
+    def _marked_in(self, block: Any) -> Iterator[str]:
+        for attribute in block.attributes:
+            is_nested = self.protocol > 5 and attribute.nested_type.attributes
+            if attribute.sensitive or (is_nested and any(self._marked_in(attribute.nested_type))):
+                yield attribute.name
+        for nested in getattr(block, "blocks", ()):
+            yield from self._marked_in(nested.block)
 
     @cached_property
     def _decoded(self) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgpack
 
-from tfmatrix.model.value_types import type_of_value
+from tfmatrix.model.values import type_of_value
 from tfmatrix.proxy.messages import NESTINGS, encode
 
 UNKNOWN = msgpack.ExtType(0, b"\0")

@@ -1,7 +1,7 @@
 """The plugin's state in one pytest process: it plans cells and runs them.
 
-Under xdist the controller plans, and workers only run. A cell carries its own files, so a worker on another
-machine needs only its own store.
+Under xdist the controller plans, and workers only run. A cell carries its modules' files, so a worker on
+another machine needs the project only for what a cell reads around them.
 """
 
 import os
@@ -14,12 +14,13 @@ from typing import Any
 
 import pytest
 
-from tfmatrix.api.arguments import VersionArguments, version_lists
 from tfmatrix.api.harness import Harness
+from tfmatrix.arguments import VersionArguments
 from tfmatrix.errors import Fatal
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.matrix.discovery import find_root
-from tfmatrix.model.results import Result
+from tfmatrix.matrix.request import Request
+from tfmatrix.model.results import CellRun, Result
 from tfmatrix.pytest_plugin.history_recorder import HistoryRecorder
 
 CELL = pytest.StashKey[Cell]()
@@ -48,7 +49,7 @@ class PluginState:
         self._config = config
         self._open = ExitStack()
         self._harnesses: dict[tuple[Path, bool], Harness] = {}
-        self._futures: dict[Path, dict[str, Future[Result]]] = {}
+        self._futures: dict[Path, dict[str, Future[CellRun]]] = {}
         self._items: Sequence[pytest.Item] = ()
         self._planned: dict[str, list[Cell] | str] = {}  # by case file: its cells, or what is wrong with it
         config.add_cleanup(self._open.close)
@@ -96,7 +97,7 @@ class PluginState:
                 zip((c.id for c in own), harness.session.start(own), strict=True)
             )
         future = self._futures[harness.root].pop(cell.id, None)
-        return future.result() if future else harness.session.run_cell(cell)
+        return (future.result() if future else harness.session.run_here(cell)).result
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -120,7 +121,7 @@ class PluginState:
         try:
             harness = self.harness(case.parent)
             # A case that these versions leave without a cell is no error here, as it is for a whole run.
-            cells = harness.project.cells([case.parent], version_lists(self.versions))
+            cells = harness.project.cells([case.parent], Request.of(self.versions).versions)
             if self._recorder:
                 self._recorder.expect(harness.root, case, cells)
         except Fatal as error:

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tfmatrix.api.harness import Harness
+from tfmatrix.api.runs import reproductions
 from tfmatrix.errors import Fatal
 from tfmatrix.history import History, Recording
 from tfmatrix.history.cell_state import CellState
@@ -81,7 +82,9 @@ class HistoryRecorder:
             self._notes.append("no cell ran, so this selection fails")
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
         try:
-            for run in self._runs.values():
+            for root, run in self._runs.items():
+                cells = [self._cells[result.id] for result in run.results]
+                run.recording.add_cases(reproductions(self._harness_of(root).project, cells))
                 if exitstatus != pytest.ExitCode.INTERRUPTED:
                     run.recording.finish(exit_status(run.results))
                 if folder := self._config.option.tfmatrix_report:
@@ -109,7 +112,6 @@ class HistoryRecorder:
             history = self._harness_of(root).history
             planned = [name for name in self._selected if self._owners[name][0] == root]
             recording = history.start_run("pytest", planned, whole=self._is_whole(root, planned))
-            recording.add_cases(root, (self._cells[name] for name in planned))
             self._runs[root] = _Run(history, recording)
         return self._runs[root]
 

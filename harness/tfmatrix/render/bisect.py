@@ -3,18 +3,19 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
+from tfmatrix import limits
 from tfmatrix.bisect.bisection import Bisection
 from tfmatrix.bisect.search import Boundary
 from tfmatrix.compare.behaviour import EMULATOR_DOUBT, Behaviour
-from tfmatrix.compare.facts import TEXTS, VARIES, Fact
+from tfmatrix.compare.facts import TEXTS, Fact
 from tfmatrix.compare.messages import Message, telling_diagnostics
-from tfmatrix.model.hidden import SENSITIVE
-from tfmatrix.model.results import UNKNOWN
+from tfmatrix.model.marks import Hidden, as_shown
 from tfmatrix.model.toolchain import ENGINE_TITLES
 from tfmatrix.model.versions import Version
 from tfmatrix.model.words import qualified
 from tfmatrix.render.markdown import code_block, code_span, one_line, steps_sentence
-from tfmatrix.text import as_json, counted, listed, stretch
+from tfmatrix.render.marks import Mark
+from tfmatrix.text import as_json, clipped, counted, listed, stretch
 
 _MOST_DETAILS = 4
 _Quote = Callable[[str], str]
@@ -25,6 +26,7 @@ class BisectText:
 
     def __init__(self, found: Bisection) -> None:
         self.line, self.search, self.command = found.line, found.search, found.command
+        self._behaviours = found.search.shown_behaviours()
 
     def terminal(self) -> list[str]:
         lines = [self._heading(str), ""]
@@ -76,7 +78,7 @@ class BisectText:
         return found + (f", and {counted(rewordings, 'rewording')}." if rewordings else ".")
 
     def _phase(self, phase: list[Version], quote: _Quote) -> str:
-        seen = self.search.behaviours
+        seen = self._behaviours
         behaviour = seen[phase[-1]]
         others = [other for other in seen.values() if other.ending == behaviour.ending]
         telling = sorted({fact for other in others for fact in behaviour.changed_facts(other)})
@@ -86,7 +88,7 @@ class BisectText:
             details = [" or ".join(titles) + ("" if len(titles) == 1 else ", at random")]
         headline = [fact for fact in telling if fact.kind != "value"] or telling
         details += [f"{fact} = {_value(behaviour, fact, others)}" for fact in headline[:2]]
-        runs = [self.search.runs[version][0] for version in phase]
+        runs = [self.search.runs[version][0].result for version in phase]
         ending = qualified(
             behaviour.ending,
             schema_only=any(run.schema_only for run in runs),
@@ -96,7 +98,7 @@ class BisectText:
 
     def _change(self, boundary: Boundary) -> Iterator[str]:
         search, sides = self.search, (boundary.before, boundary.after)
-        before, after = both = [search.behaviours[version] for version in sides]
+        before, after = both = [self._behaviours[version] for version in sides]
         endings = f": {before.ending} → {after.ending}" if before.ending != after.ending else ""
         between = [str(version) for version in sorted(search.stepped_round) if sides[0] < version < sides[1]]
         doubt = f" (or at {listed(between)}, which gave no answer)" if between else ""
@@ -110,9 +112,11 @@ class BisectText:
             for fact in sorted(changed, key=lambda fact: fact.kind == "value")
         ]
         for version, other in zip(sides, (after, before), strict=True):
-            said = telling_diagnostics(search.runs[version][0])
+            said = telling_diagnostics(search.runs[version][0].result)
             fresh = dict.fromkeys(d.as_line() for d in said if Message.of(d) not in other.messages)
             details += [f"{version}: {code_span(message)}" for message in list(fresh)[:2]]
+        if not (details or endings):
+            details = ["only in words that depend on a secret, and are hidden"]
         yield from (f"  - {detail}" for detail in details[:_MOST_DETAILS])
         if len(details) > _MOST_DETAILS:
             yield f"  - and {len(details) - _MOST_DETAILS} more"
@@ -141,10 +145,11 @@ def _title(package: str) -> str:
 
 def _value(behaviour: Behaviour, fact: Fact, others: Sequence[Behaviour]) -> str:
     """A fact's value. Of a text, only the lines that some other behaviour lacks."""
-    value = behaviour.facts.get(fact)
+    marked = behaviour.facts.get(fact)
+    value = as_shown(marked)
     if fact.kind in TEXTS and value:
-        theirs = [(other.facts.get(fact) or "").splitlines() for other in others]
+        theirs = [set((as_shown(other.facts.get(fact)) or "").splitlines()) for other in others]
         own = [line for line in value.splitlines() if not all(line in lines for lines in theirs)]
-        return as_json("\n".join(own) or value)
-    is_mark = fact.kind in ("action", "test") or value in (VARIES, UNKNOWN, SENSITIVE)
-    return str(value) if value and is_mark else as_json(value)
+        return as_json(clipped("\n".join(own) or value, limits.KEPT_OUTPUT_CHARS))
+    is_word = fact.kind in ("action", "test") or isinstance(marked, Mark | Hidden)
+    return str(value) if value and is_word else as_json(value)

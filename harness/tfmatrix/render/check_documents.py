@@ -8,11 +8,11 @@ from xml.etree import ElementTree
 
 from tfmatrix.check.findings import Finding
 from tfmatrix.check.report import CheckReport, ModuleReport
-from tfmatrix.check.titles import title
-from tfmatrix.matrix.input_flags import as_argument
+from tfmatrix.files import as_argument
+from tfmatrix.git import checkout_of
+from tfmatrix.model.names import title
 from tfmatrix.model.results import Exit
 from tfmatrix.text import printable
-from tfmatrix.workspace.root import checkout_of
 
 _TITLES = {
     "false": "False declaration",
@@ -57,7 +57,11 @@ def markdown(report: CheckReport) -> str:
             place += f":{finding.line}" if finding.line else ""
             lines.append(f"- **{_title(finding)}**, {_plain(place)}: {_plain(finding.message)}")
         for target in module.targets:
-            if names := [*target.guess.made_up, *target.guess.files, *target.made_up_data]:
+            if names := [
+                *target.baseline.guess.made_up,
+                *target.baseline.guess.files,
+                *target.baseline.made_up_data,
+            ]:
                 lines.append(
                     f"- Made up for {_plain(as_argument(target.folder.path))}: {_plain(', '.join(names))}"
                 )

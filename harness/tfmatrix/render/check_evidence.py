@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from tfmatrix.check.claims import errors_of
-from tfmatrix.check.evidence import failed, why_stopped
-from tfmatrix.check.findings import TROUBLE
+from tfmatrix.check.findings import TROUBLE, beyond_the_sources
 from tfmatrix.check.notes import Deprecation, Difference
 from tfmatrix.check.report import ModuleReport
-from tfmatrix.check.subject import Subject
-from tfmatrix.check.titles import title
+from tfmatrix.check.trials import Measured
+from tfmatrix.compare.evidence import failed, why_stopped
+from tfmatrix.model.names import title
 from tfmatrix.model.versions import Version
 from tfmatrix.render.check_text import build_title, show_errors
 from tfmatrix.render.console import first, heading, paragraph
@@ -42,10 +42,10 @@ def _show_differences(differences: Sequence[Difference]) -> None:
     if alike:
         heading("Planned differently by versions that pass")
     for found in first(list(alike.values()), _MOST, "difference"):
-        change, label = found.change, found.target.label
-        what = (
-            f"output {change.path}" if change.kind == "output" else f"{change.path} of " * bool(change.path)
-        )
+        change, label = found.change, found.label
+        what = f"{change.path} of " if change.path else ""
+        if change.kind == "output":
+            what = f"output {change.path}"
         paragraph(what + some(change.addresses, 1) + (f", in {label}" if label != "." else ""), 2, hang=4)
         builds = title(
             found.builds[0].name, spans([build.version for build in found.builds if build.version])
@@ -60,7 +60,7 @@ def _show_undeclared_failures(found: ModuleReport) -> None:
         heading("Fails outside what it declares")
     for trial in limits:
         paragraph(f"{build_title(trial.build)}, at {trial.result.step}:", 2)
-        show_errors(trial.target.folder, errors_of(trial, found.folder)[:1], 4)
+        show_errors(trial.baseline.folder, errors_of(trial, found.folder)[:1], 4)
 
 
 def _show_deprecations(deprecations: Sequence[Deprecation]) -> None:
@@ -80,29 +80,29 @@ def _show_deprecations(deprecations: Sequence[Deprecation]) -> None:
 
 
 def _show_depth(found: ModuleReport) -> None:
-    if all(target.is_broken for target in found.targets):
+    if all(target.breakage for target in found.targets):
         return
     heading("How deep it went")
     if any(target.folder.role == "child" for target in found.targets):
         paragraph("The module cannot run here, so its own child modules were checked.", 2)
-    alike: dict[object, list[Subject]] = defaultdict(list)
-    for target in (target for target in found.targets if not target.is_broken):
-        result = target.reference
+    alike: dict[object, list[Measured]] = defaultdict(list)
+    for target in (target for target in found.targets if not target.breakage):
+        result = target.baseline.result
         errors = [(target.folder.place(error), error.message) for error in result.errors if failed(result)]
-        alike[target.depth_word, why_stopped(result), target.next_step, *errors[:1]].append(target)
+        alike[target.baseline.depth_word, why_stopped(result), target.next_step, *errors[:1]].append(target)
     order = ("planned", "validated", "unchecked")
-    for group in sorted(alike.values(), key=lambda group: order.index(group[0].depth_word)):
+    for group in sorted(alike.values(), key=lambda group: order.index(group[0].baseline.depth_word)):
         _show_group(group)
     if not found.differences and any(map(_was_compared, found.targets)):
         paragraph("The versions that plan agree on every action, and on the values they share.", 2)
     for target in found.targets:
-        if outside := target.outside:
+        if outside := target.baseline.outside:
             builds = listed(map(build_title, outside))
             paragraph(f"For {_name(target)}, {builds} stood in, outside what it declares.", 2, "yellow")
         _show_tests(target)
 
 
-def _show_tests(target: Subject) -> None:
+def _show_tests(target: Measured) -> None:
     words = {"pass": "pass", "fail": "fail", "crash": "crash", "blocked": "need a cloud or inputs"}
     engines: dict[str, dict[str, None]] = defaultdict(dict)
     for run in target.tests:
@@ -118,7 +118,7 @@ def _show_tests(target: Subject) -> None:
 def _show_inputs(found: ModuleReport) -> None:
     lines = []
     for target in found.targets:
-        guess, of = target.guess, f" for {_name(target)}" if len(found.targets) > 1 else ""
+        guess, of = target.baseline.guess, f" for {_name(target)}" if len(found.targets) > 1 else ""
         unknown, files = {name for name, _ in guess.unknown}, defaultdict(list)
         names = [f"{name} (unknown until apply)" if name in unknown else name for name in guess.made_up]
         if names := [*names, *(f"the file {path}" for path in guess.files)]:
@@ -126,9 +126,11 @@ def _show_inputs(found: ModuleReport) -> None:
         for name, file in guess.found_in.items():
             files[os.path.relpath(file, found.folder.path)].append(name)
         lines += [f"From {file}{of}: {some(names, 6)}." for file, names in files.items()]
-    if made_up := sorted({name for target in found.targets for name in target.made_up_data}):
+    if made_up := sorted({name for target in found.targets for name in target.baseline.made_up_data}):
         lines.append(f"Made-up answers stood in for {', '.join(made_up)}.")
-    if stubs := sorted({stub for target in found.targets for stub in target.reference.stubs} - {*made_up}):
+    if stubs := sorted(
+        {stub for target in found.targets for stub in target.baseline.result.stubs} - {*made_up}
+    ):
         lines.append(f"Stubs answered {', '.join(stubs)}.")
     if lines:
         heading("Inputs")
@@ -136,12 +138,12 @@ def _show_inputs(found: ModuleReport) -> None:
         paragraph(line, 2, hang=2)
 
 
-def _show_group(group: Sequence[Subject]) -> None:
-    target, result = group[0], group[0].reference
+def _show_group(group: Sequence[Measured]) -> None:
+    target, result = group[0], group[0].baseline.result
     if result.outcome == "pass":
         paragraph(f"Planned: {some([_with_changes(other) for other in group], 4)}", 2, hang=2)
         return
-    word = "Validated" if target.depth_word == "validated" else "Not checked"
+    word = "Validated" if target.baseline.depth_word == "validated" else "Not checked"
     paragraph(f"{word}: {some([_name(other) for other in group])}", 2, "yellow", hang=2)
     if failed(result):
         paragraph(f"It stops at {result.step}, which is no version's fault:", 4)
@@ -151,17 +153,19 @@ def _show_group(group: Sequence[Subject]) -> None:
     paragraph(target.next_step, 4)
 
 
-def _was_compared(target: Subject) -> bool:
-    results = [trial.plan for trial in target.all_trials]
+def _was_compared(target: Measured) -> bool:
+    results = [trial.plan for trial in target.trials]
     return len({result.id for result in results if result.values is not None}) > 1
 
 
-def _name(target: Subject) -> str:
-    return re.sub(r"^\.(?= |$)", "the module", target.label)
+def _name(target: Measured) -> str:
+    return re.sub(r"^\.(?= |$)", "the module", target.baseline.subject.label)
 
 
-def _with_changes(target: Subject) -> str:
-    return _name(target) + ("" if target.changes is None else f" ({counted(target.changes, 'change')})")
+def _with_changes(target: Measured) -> str:
+    return _name(target) + (
+        "" if target.baseline.changes is None else f" ({counted(target.baseline.changes, 'change')})"
+    )
 
 
 def _show_untried(found: ModuleReport) -> None:
@@ -172,12 +176,14 @@ def _show_untried(found: ModuleReport) -> None:
         ):
             reasons[reason][claim.package] += versions
     for target in found.targets:  # trouble in an example is no part of the module's own claims
-        for package, line in target.trials.items():
-            for trial in line.values():
-                if trial.plan.outcome in TROUBLE:
-                    reasons[trial.reading.reason][package].append(trial.build.version_text or "")
-    if reasons:
+        for trial in target.trials:
+            if trial.plan.outcome in TROUBLE:
+                reasons[trial.reading.reason][trial.build.name].append(trial.build.version_text or "")
+    beyond = [finding for claim in found.own_claims for finding in beyond_the_sources(claim)]
+    if reasons or beyond:
         heading("Not tried")
+    for finding in beyond:
+        paragraph(finding.message, 2, hang=2)
     for reason, packages in reasons.items():
         names = [title(name, _runs(list(dict.fromkeys(versions)))) for name, versions in packages.items()]
         paragraph(f"{'; '.join(names)}: {reason}.", 2, hang=2, most=4)

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from tfmatrix.check.claims import Claim, errors_of
 from tfmatrix.check.findings import Finding
 from tfmatrix.check.report import CheckReport, ModuleReport
-from tfmatrix.check.titles import title
-from tfmatrix.matrix.input_flags import as_argument
+from tfmatrix.files import as_argument
+from tfmatrix.model.names import title
 from tfmatrix.model.results import Exit
 from tfmatrix.render.check_evidence import show_evidence, spans
-from tfmatrix.render.check_text import build_title, show_errors
+from tfmatrix.render.check_text import build_title, hidden_note, show_errors
 from tfmatrix.render.console import heading, paragraph, say, styled, width, write
 from tfmatrix.text import counted, listed, some
 
@@ -47,9 +47,8 @@ def _show_remarks(report: CheckReport) -> None:
     for accepted in report.unused_accepts:
         where = f"in `{accepted.folder}`"
         paragraph(f"Nothing matched the accepted finding `{accepted.finding}` {where}.", style="yellow")
-    real = any(target.guesser.has_real_inputs for module in report.modules for target in module.targets)
-    if real and any(result.unhidden for result in report.results) and not report.options.show_values:
-        paragraph("Values that depend on your variables are hidden; --show-values shows them.", style="dim")
+    if report.hides:
+        paragraph(hidden_note(show_values=report.options.show_values), style="dim")
     if report.fixed:
         files = dict.fromkeys(as_argument(fix.file) for fix in report.fixes)
         paragraph(f"Fixed {listed(files)}. Check again to confirm it.", style="bold")
@@ -73,7 +72,7 @@ def _show_module(module: ModuleReport, report: CheckReport) -> None:
 
 def _show_answer(module: ModuleReport) -> None:
     paragraph(f"{module.name}: {module.headline}.", style=_ANSWER_STYLES[module.status])
-    depths = Counter("broken" if target.is_broken else target.depth_word for target in module.targets)
+    depths = Counter("broken" if target.breakage else target.baseline.depth_word for target in module.targets)
     if len(module.targets) > 1:
         words = {
             "planned": "planned",
@@ -136,6 +135,8 @@ def _show_false(finding: Finding, others: Sequence[Finding], report: CheckReport
     places = some([folder.place(declared) for declared in claim.declarations], 2)
     said = f'"{claim.declared}" ({places})' if places else f"has no constraint in {folder.label}"
     _heading(finding, f"False: {title(claim.package)} {said}")
+    if claim.is_impossible:
+        paragraph("No release can meet it, so every `init` fails.", 2)
     if claim.stricter:
         child, *rest = claim.stricter
         more = f", and {counted(len(rest), 'more module')} likewise" if rest else ""
@@ -148,9 +149,9 @@ def _show_false(finding: Finding, others: Sequence[Finding], report: CheckReport
         paragraph(f"{verb} at {folder.place(fix.declared)}:", 2)
         say(fix.line, "green", 4)
     if trial := claim.witness:
-        where = f" in {trial.target.label}" if trial.target.label != "." else ""
+        where = f" in {trial.baseline.subject.label}" if trial.baseline.subject.label != "." else ""
         paragraph(f"{build_title(trial.build)} fails at {trial.result.step}{where}:", 2)
-        show_errors(trial.target.folder, errors_of(trial, folder), 4)
+        show_errors(trial.baseline.folder, errors_of(trial, folder), 4)
         say(f"  {trial.result.repeat}", "dim")
         if command := trial.shrink_command:
             say("  To cut it down to a few lines:", "dim")

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from tfmatrix.check.folders import Folder
-from tfmatrix.check.titles import title
+from tfmatrix.matrix.folders import Folder
+from tfmatrix.model.names import title
 from tfmatrix.model.results import BuildInfo, Diagnostic
 from tfmatrix.model.toolchain import Build
 from tfmatrix.render.console import first, paragraph, say, width
@@ -23,3 +23,12 @@ def show_errors(folder: Folder, errors: Sequence[Diagnostic], indent: int, most:
                 f"{'':<{indent + 2}}| {clipped(error.code.strip().splitlines()[0], width() - indent - 4)}",
                 "dim",
             )
+
+
+def hidden_note(*, show_values: bool) -> str:
+    """What to say when a result lacks something."""
+    if show_values:
+        return "Values that depend on a secret stay hidden."
+    return (
+        "Values that depend on a secret or a private input are hidden. --show-values shows all but secrets."
+    )

@@ -3,11 +3,12 @@
 from collections import Counter
 from itertools import groupby
 
-from tfmatrix.check.evidence import failed, next_step, why_stopped
 from tfmatrix.compare.changes import Change
+from tfmatrix.compare.evidence import failed, next_step, why_stopped
 from tfmatrix.diff.comparison import Comparison
-from tfmatrix.model.results import NO_CHANGE, UNKNOWN, Result
-from tfmatrix.render.check_text import build_title, show_errors
+from tfmatrix.model.marks import UNKNOWN
+from tfmatrix.model.results import NO_CHANGE, Result
+from tfmatrix.render.check_text import build_title, hidden_note, show_errors
 from tfmatrix.render.console import first, heading, paragraph, say
 from tfmatrix.text import clipped, counted, ending, listed, some
 
@@ -33,7 +34,7 @@ def show_comparison(found: Comparison) -> None:
     for (destroys, kind), group in groupby(found.changes, lambda change: (change.destroys, change.kind)):
         heading(*(("Replaced or deleted", "red bold") if destroys else (_HEADINGS[kind],)))
         changes = list(group)
-        slight = [c for c in changes if kind in ("added", "removed") and UNKNOWN in (c.before, c.after)]
+        slight = [c for c in changes if kind in ("added", "removed") and UNKNOWN.value in (c.before, c.after)]
         changes = [change for change in changes if change not in slight]
         for change in first(changes, len(changes) if kind == "action" else _MOST, "change"):
             _show_change(change)
@@ -57,12 +58,8 @@ def show_comparison(found: Comparison) -> None:
             text += " What uses them may change on both sides and hide a difference: give the real values"
             text += " with --stubs FILE."
         paragraph(text, style="yellow" if found.has_state else "dim")
-    if any(result.unhidden for result in found.results) and found.answer != "same":
-        text = "Values that depend on a secret, or on a state that holds one, stay hidden."
-        if found.private:
-            text = "Values that depend on your variables or state are hidden. --show-values shows them,"
-            text += " but not a secret, nor a state that holds one."
-        paragraph(text, style="dim")
+    if any(run.hides for run in found.runs) and found.answer != "same":
+        paragraph(hidden_note(show_values=found.show_values), style="dim")
     if found.has_state:
         paragraph("Planned against a copy of the state, without asking any cloud.", style="dim")
     else:
@@ -118,12 +115,12 @@ def _show_change(change: Change) -> None:
     where = (
         some(change.addresses, 1) if len(change.addresses) < 2 else counted(len(change.addresses), "resource")
     )
-    text = change.path + values.replace(UNKNOWN, "(known after apply)")
+    text = change.path + values.replace(UNKNOWN.value, "(known after apply)")
     paragraph(f"{text}, in {where}" if where else text, 2, hang=4)
 
 
 def _show_stop(found: Comparison) -> None:
-    """A cause that both sides share is shown once."""
+    """Show why a side did not plan. A cause that both share is shown once."""
     stopped = [result for result in (found.before, found.after) if result.outcome != "pass"]
     if found.answer in ("breaks", "mends"):
         stopped = [found.after if found.answer == "breaks" else found.before]

@@ -1,5 +1,6 @@
 """Live progress on standard error: bars on a terminal, and a line now and then in a log."""
 
+import logging
 import sys
 import threading
 import time
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from tfmatrix.api.listener import Listener
+from tfmatrix.log import log
 from tfmatrix.model.results import Result
 from tfmatrix.render.console import size, warn
 from tfmatrix.store.source import OnProgress
@@ -97,3 +99,14 @@ def _started_bars() -> "Bars":
     )
     bars.start()
     return bars
+
+
+class _Decisions(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(record.getMessage(), "dim")
+
+
+def show_decisions(wanted: bool) -> None:
+    """Print the log of decisions on standard error from now on, or no longer."""
+    log.handlers = [_Decisions()] if wanted else []
+    log.setLevel(logging.INFO if wanted else logging.NOTSET)

@@ -4,11 +4,12 @@ import shlex
 from collections.abc import Iterator
 
 from tfmatrix.compare.messages import telling_diagnostics
+from tfmatrix.hcl.file_kinds import is_hcl
 from tfmatrix.model.results import Result
 from tfmatrix.model.toolchain import ENGINE_TITLES
 from tfmatrix.model.words import qualified, stand_ins
 from tfmatrix.render.markdown import code_block, code_span, steps_sentence
-from tfmatrix.shrink.candidate import SETTINGS, is_hcl
+from tfmatrix.shrink.candidate import SETTINGS
 from tfmatrix.shrink.private import PLACEHOLDER
 from tfmatrix.shrink.publishing import Shrunk, Stop
 from tfmatrix.text import clipped, counted, ending, listed, some
@@ -34,7 +35,7 @@ def summary(found: Shrunk) -> Iterator[str]:
         yield _STOPS[found.stop]
     if found.left_out:
         yield (
-            f"Left out, as binary or as part of an input, a state or a secret: {some(found.left_out, 8)}.\n"
+            f"Left out, as binary or as part of a private input or a secret: {some(found.left_out, 8)}.\n"
             f"Text there reads {PLACEHOLDER}. The bug may not show until you put in what you may publish."
         )
     if found.stop in (Stop.TIME, Stop.INTERRUPT):
@@ -48,7 +49,7 @@ def summary(found: Shrunk) -> Iterator[str]:
         yield f"Not cut along its syntax, so it may shrink further by hand: {listed(found.unparsed)}."
     if found.results:
         folder, flags = str(found.folder), _flags(found.results)
-        yield from ("", "Next:", f"  {shlex.join(['tfmatrix', 'new', 'NAME', '--from', folder, *flags])}")
+        yield from ("", "Next:", f"  {shlex.join(['tfmatrix', 'new', 'NAME', folder, *flags])}")
         yield f"  {shlex.join(['tfmatrix', 'bisect', folder])} --{found.results[0].engine.name} RANGE"
 
 
@@ -60,7 +61,7 @@ def _flags(results: list[Result]) -> list[str]:
 
 
 def bug_report(found: Shrunk) -> Iterator[str]:
-    """Nothing, unless the result is finished and whole."""
+    """The lines of a report in Markdown; none, unless the result is finished and whole."""
     if found.stop or not found.results:
         return
     bad, *others = found.results

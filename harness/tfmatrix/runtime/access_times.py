@@ -14,7 +14,7 @@ _MEMORY = Path("/dev/shm")
 @contextmanager
 def timed_folder(beside: Path) -> Iterator[str | None]:
     """A private folder in memory, if `beside` keeps no access times and the machine has one that does."""
-    if _keeps_times(beside) or not _keeps_times(_MEMORY):
+    if keeps_times(beside) or not keeps_times(_MEMORY):
         yield None
         return
     folder = tempfile.mkdtemp(prefix="tfm", dir=_MEMORY)
@@ -33,8 +33,11 @@ def bytes_in(folder: str) -> int:
     return total
 
 
-def _keeps_times(folder: Path) -> bool:
-    """Tried, since not every such file system is marked `noatime`."""
+def keeps_times(folder: Path) -> bool:
+    """Whether a folder's disk keeps access times.
+
+    It is tried, since not every such file system is marked `noatime`.
+    """
     link = folder / f"tfm{os.urandom(8).hex()}"
     try:
         link.symlink_to(".")

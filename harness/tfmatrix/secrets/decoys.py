@@ -6,19 +6,28 @@ import json
 import random
 import re
 import string
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import yaml
 
-Kind = Literal["unlike", "alike", "blank"]
+from tfmatrix.hcl.blocks import read_hcl
+from tfmatrix.hcl.edits import Edit, edited_files
+from tfmatrix.hcl.file_kinds import is_config, is_hcl
+from tfmatrix.model.configuration import Configuration
+from tfmatrix.model.marks import SENSITIVE
+
+DecoyKind = Literal["unlike", "alike", "blank", "mark"]
 
 _CLASSES = (string.digits, "abcdef", "ABCDEF", string.ascii_uppercase[6:], string.ascii_lowercase[6:])
 _NUMBER = re.compile(r"(-?)([0-9]+)(\.[0-9]+)?")
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})+[A-Za-z0-9+/=]{4}")
 _TIME = re.compile(r"(\d{4})-(\d\d)-(\d\d)T(\d\d):(\d\d):(\d\d)(\.\d+)?(?:Z|[+-](\d\d):\d\d)", re.ASCII)
 _TIME_FIELDS = (range(1980, 2020), range(1, 13), range(1, 29), range(24), range(60), range(60), range(1, 12))
+_AWS_REGION = re.compile(r"(us|eu|ap|sa|ca|me|af)-[a-z]+-[0-9]")
+_OTHER_REGIONS = ("ap-southeast-3", "ca-central-1", "eu-south-2")
 _YAML_MAPPING = re.compile(r"(?m)^[\w-]+:(?: .*)?\n")
 
 
@@ -27,11 +36,13 @@ class Decoy:
     """One way to replace values. JSON, base64, a number, a time or an address is still one afterwards.
 
     `unlike` changes length, punctuation and truth too. `alike` changes only letters and digits, and so
-    gets further through a configuration. `blank` keeps nothing of a value, and is for hashes.
+    gets further through a configuration. `blank` keeps nothing of a value, and is for hashes. `mark` is for
+    showing where a value stood.
     """
 
-    kind: Kind
+    kind: DecoyKind
     names: frozenset[str] = frozenset()  # the keys that the configuration spells, and so needs
+    choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # for each of its keys, the others
 
     def value(self, value: Any) -> Any:
         if isinstance(value, dict):
@@ -42,6 +53,8 @@ class Decoy:
             return self.text(value)
         if self.kind == "blank" or value is None:
             return None
+        if self.kind == "mark":
+            return SENSITIVE
         if isinstance(value, bool):
             return value != (self.kind == "unlike")
         number = str(value) if isinstance(value, int) else f"{value:f}"
@@ -53,6 +66,10 @@ class Decoy:
     def text(self, text: str) -> str:
         if self.kind == "blank" or not text:
             return ""
+        if self.kind == "mark":
+            return SENSITIVE
+        if others := self._other_choices(text):
+            return others[0 if self.kind == "unlike" else -1]
         if text in ("true", "false"):
             return json.dumps(self.value(text == "true"))
         if number := _NUMBER.fullmatch(text):
@@ -65,6 +82,8 @@ class Decoy:
         """Text, whatever it may encode. No letter or digit stays in its place."""
         if self.kind == "blank" or not text:
             return ""
+        if self.kind == "mark":
+            return SENSITIVE
         dice = self._dice(text)
         if self.kind == "unlike":
             unused = sorted(set(string.ascii_lowercase) - set(text.lower()))
@@ -76,8 +95,16 @@ class Decoy:
             _another(char, dice) if char.isalnum() or not char.isascii() else char for char in text
         )
 
+    def _other_choices(self, text: str) -> tuple[str, ...]:
+        """What else could stand for a value that selects from a table, or that a provider takes for
+        a region.
+        """
+        if _AWS_REGION.fullmatch(text):
+            return tuple(region for region in _OTHER_REGIONS if region != text)
+        return self.choices.get(text, ())
+
     def _whole(self, digits: str) -> str:
-        """A small number stays small, since it may be a `count`."""
+        """Another whole number. A small one stays small, since it may be a `count`."""
         if len(digits) == 1:
             return str(int(digits) + (1 if self.kind == "unlike" else 2))
         first = self._dice(digits).choice([digit for digit in "123" if digit != digits[0]])
@@ -116,7 +143,7 @@ class Decoy:
         return None
 
     def _time(self, real: re.Match[str]) -> str:
-        """Every field differs, the zone too."""
+        """Another time, in which every field differs, the zone too."""
         dice = self._dice(real[0])
         year, month, day, hour, minute, second, zone = (
             dice.choice([n for n in choices if n != int(field or 0)])
@@ -128,12 +155,44 @@ class Decoy:
         return f"{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}{fraction}+{zone:02}:30"
 
     def _of_another_length(self, decoy: str, text: str) -> str:
-        """By enough for base64 to show it."""
+        """The decoy, longer than the text by enough for base64 to show it."""
         return f"{decoy}      " if self.kind == "unlike" and abs(len(decoy) - len(text)) < 3 else decoy
 
     def _dice(self, text: str) -> random.Random:
-        """Equal values get equal decoys, in every run."""
+        """Dice that give equal values equal decoys, in every run."""
         return random.Random(f"{self.kind} {text}".encode(errors="backslashreplace"))
+
+
+@dataclass(frozen=True)
+class Collector(Decoy):
+    """Notes each text that it is asked to replace."""
+
+    kind: DecoyKind = "alike"
+    texts: set[str] = field(default_factory=set)
+
+    def text(self, text: str) -> str:
+        self.texts.add(text)
+        return Decoy("alike").word(text)
+
+    def word(self, text: str) -> str:
+        return self.text(text)
+
+
+def without_validations(config: Configuration) -> Configuration:
+    """The configuration without its variables' `validation` blocks, which a decoy would not meet."""
+    if "validation" not in config.words:
+        return config
+    files = {path: entry.data for path, entry in config.tree.items() if is_config(path) and is_hcl(path)}
+    edits = []
+    for path, source in files.items():
+        for variable in read_hcl(source).blocks if b"validation" in source else ():
+            rules = (
+                block
+                for block in variable.blocks
+                if (variable.kind, block.kind) == ("variable", "validation")
+            )
+            edits += [Edit(path, *rule.span) for rule in rules if rule.span]
+    return config.with_files(edited_files(files, edits, keep_lines=True))
 
 
 def _another(char: str, dice: random.Random) -> str:

@@ -1,6 +1,9 @@
-"""An observation with only what the runs with decoys showed too."""
+"""An observation with only what cannot depend on something hidden, or what the runs with decoys
+showed too.
+"""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,35 +11,38 @@ from operator import methodcaller
 from typing import Any
 
 from tfmatrix import limits
-from tfmatrix.compare.values import same_value
+from tfmatrix.compare.messages import likeness
 from tfmatrix.engine.eras import Era
-from tfmatrix.model.hidden import SENSITIVE, Hidden
-from tfmatrix.model.not_run import MachineFailure, NeedsCloud, NotRun, SetUpFailed
-from tfmatrix.model.results import UNKNOWN, Diagnostic, Observation, StepResult
+from tfmatrix.engine.phrases import CHECKED_BY_RULE, FAILED_CONDITION
+from tfmatrix.hcl.file_kinds import is_config
+from tfmatrix.model.marks import SENSITIVE, UNKNOWN, Hidden, same_value
+from tfmatrix.model.not_run import FileMissed, MachineFailure, NeedsCloud, NotRun, SetUpFailed
+from tfmatrix.model.results import Diagnostic, Observation, StepResult
 from tfmatrix.model.steps import Step
 from tfmatrix.model.words import shortened
-from tfmatrix.secrets.finding import CellSecrets
-from tfmatrix.secrets.rewriting import INSTANCE_KEY
+from tfmatrix.secrets.dependence import Dependence
+from tfmatrix.secrets.finding import Secrets
+from tfmatrix.secrets.states import INSTANCE_KEY
 from tfmatrix.secrets.words import shared_with
 
-_CHECKED_BY = re.compile(r"\s+This was checked by the validation rule at \S+$")
 _WRAPPING = re.compile(r"(?<=\S)\n(?=\S)")
 # Arguments may hold a secret's bytes, and addresses differ in every run.
 _TRACE_NUMBERS = re.compile(r"(?<!\+)0x[0-9a-f]+|(?<=goroutine )[0-9]+")
+_PLAIN_ANSWER = re.compile(r"(?m)^\W*(true|false|[0-9.]+)\W*$")
 _ABSENT = object()
 _MOST_CANDIDATES = 200
 _LEAST_LIKENESS = 0.5
 
 
 @dataclass(frozen=True)
-class Witnesses:
-    """What the decoys' runs had in one place; None for a run that had nothing there."""
+class DecoyRuns:
+    """What the two runs with decoys had in one place; None for a run that had nothing there."""
 
     unlike: Any = None
     alike: Any = None
 
-    def map(self, part: Callable[[Any], Any]) -> "Witnesses":
-        return Witnesses(*(None if whole is None else part(whole) for whole in (self.unlike, self.alike)))
+    def map(self, part: Callable[[Any], Any]) -> "DecoyRuns":
+        return DecoyRuns(*(None if whole is None else part(whole) for whole in (self.unlike, self.alike)))
 
     @property
     def found(self) -> list[Any]:
@@ -47,109 +53,191 @@ class Witnesses:
         return shared_with(real, self.found, same_shape=self.unlike is None) if self.found else None
 
     def all_have(self, name: str) -> bool:
-        return bool(self.found) and all(name in names for names in self.found) and self.text_is_safe(name)
+        return bool(self.found) and all(name in names for names in self.found) and self.vouch_for(name)
 
-    def text_is_safe(self, text: str) -> bool:
+    def vouch_for(self, text: str) -> bool:
+        """Whether agreeing on this text proves anything: a decoy of the same shape shares lengths
+        and counts.
+        """
         return self.unlike is not None or shared_with(text, [], same_shape=True) == text
 
 
-@dataclass(frozen=True)
 class Masking:
-    """Hides what depends on a cell's secrets. `fixed` gives the part of a text that its programs spell."""
+    """Marks what depends on something hidden.
 
-    secrets: CellSecrets
-    steps: Sequence[Step]
-    fixed: Callable[[str], str]
+    `fixed` gives the part of a text that the cell's programs spell.
+    """
 
-    def observation(self, seen: Observation, decoys: Witnesses) -> Observation:
-        steps = tuple(
-            self._step(result, step, decoys.map(partial(_step_at, at)))
-            for at, (result, step) in enumerate(zip(seen.all_steps, self.steps, strict=False))
+    def __init__(self, secrets: Secrets, fixed: Callable[[str], str]) -> None:
+        self.secrets = secrets
+        self.fixed = fixed
+        self._steps = secrets.cell.steps
+        self._dependence = [Dependence(secrets, step) for step in self._steps]
+
+    def steps_in_doubt(self, seen: Observation) -> int:
+        """How many steps a run with decoys must take: up to the last that shows something dependent."""
+        doubted = [
+            at + 1 for at, step in enumerate(seen.all_steps) if self._is_in_doubt(step, self._dependence[at])
+        ]
+        return (
+            len(seen.all_steps)
+            if seen.refused or isinstance(seen.not_run, NeedsCloud)
+            else max(doubted, default=0)
         )
+
+    def has_text_in_doubt(self, seen: Observation) -> bool:
+        steps = zip(seen.all_steps, self._dependence, strict=False)
+        return any(
+            _has_text(step) or any(map(depends.of_diagnostic, step.diagnostics)) for step, depends in steps
+        )
+
+    def is_secret_output(self, name: str) -> bool:
+        return self._dependence[-1].refers_to_a_secret(name)
+
+    def observation(self, seen: Observation, decoys: DecoyRuns) -> Observation:
+        """The observation with its values marked, and with only the words of its messages that may
+        be shown.
+        """
+        steps, names = [], dict[str, str]()
+        for at, real in enumerate(seen.all_steps):
+            others = decoys.map(partial(_step_at, at))
+            steps.append(self._step(real, self._steps[at], self._dependence[at], others))
+            names |= self._hidden_names(real, self._steps[at], self._dependence[at], others)
         calls = decoys.map(lambda run: run.refused)
-        refused = (c if calls.all_have(c) else f"{c.split()[0]} {SENSITIVE}" for c in seen.refused)
+        refused = (
+            call if calls.all_have(call) else f"{call.split()[0]} {SENSITIVE}" for call in seen.refused
+        )
         not_run = seen.not_run
         if not_run and steps:
-            not_run = _not_run(not_run, seen.all_steps[-1].diagnostics, steps[-1].diagnostics, decoys)
-        return replace(seen, all_steps=steps, not_run=not_run, refused=tuple(dict.fromkeys(refused)))
-
-    def _step(self, real: StepResult, step: Step, others: Witnesses) -> StepResult:
-        said = others.map(lambda other: other.diagnostics)
-        diagnostics = tuple(
-            self._diagnostic(d, step, said.map(partial(self._counterpart, d))) for d in real.diagnostics
+            not_run = self._not_run(
+                not_run, seen.all_steps[-1], steps[-1], self._dependence[len(steps) - 1], decoys
+            )
+        refused_once = tuple(dict.fromkeys(refused))
+        return replace(
+            seen, all_steps=tuple(steps), not_run=not_run, refused=refused_once, shown_names=_numbered(names)
         )
-        planned = others.map(lambda other: other.actions)
-        addresses = _names(real.actions or {}, planned, without_keys)
+
+    def _is_in_doubt(self, step: StepResult, depends: Dependence) -> bool:
+        if _has_text(step) or any(map(depends.of_diagnostic, step.diagnostics)):
+            return True
+        outputs = [name for name, value in (step.outputs or {}).items() if not _says_nothing(value)]
+        if any(depends.of_output(name) and not depends.refers_to_a_secret(name) for name in outputs):
+            return True
+        for address, values in (step.values or {}).items():
+            if any(
+                not _says_nothing(value) and depends.of_attribute(address, name)
+                for name, value in values.items()
+            ):
+                return True
+        return any(map(depends.of_address, step.actions or ()))
+
+    def _step(self, real: StepResult, step: Step, depends: Dependence, others: DecoyRuns) -> StepResult:
+        said = others.map(lambda other: other.diagnostics)
+        diagnostics = []
+        for diagnostic in real.diagnostics:
+            if depends.of_diagnostic(diagnostic):
+                diagnostic = self._diagnostic(
+                    diagnostic, step, said.map(partial(self._counterpart, diagnostic))
+                )
+            diagnostics.append(diagnostic)
         trace = others.map(lambda other: _plain_trace(other.trace) or None).text(_plain_trace(real.trace))
         return replace(
             real,
-            diagnostics=diagnostics,
-            outputs=real.outputs and self._outputs(real.outputs, step, others.map(lambda o: o.outputs)),
-            actions=real.actions and {addresses[address]: action for address, action in real.actions.items()},
-            values=real.values and _resources(real.values, addresses, others.map(lambda o: o.values)),
-            stdout=real.stdout and self._stdout(real.stdout, step, others.map(lambda o: o.stdout)),
-            files=real.files and _files(real.files, step, others.map(lambda o: o.files)),
+            diagnostics=tuple(diagnostics),
+            outputs=real.outputs and _outputs(real.outputs, depends, others.map(lambda other: other.outputs)),
+            values=real.values and _resources(real.values, depends, others.map(lambda other: other.values)),
+            stdout=real.stdout
+            and _stdout(real.stdout, step, depends, others.map(lambda other: other.stdout)),
+            files=real.files and _files(real.files, others.map(lambda other: other.files)),
             trace=trace or "",
-            not_run=real.not_run and _not_run(real.not_run, real.diagnostics, diagnostics, others),
         )
+
+    def _hidden_names(
+        self, real: StepResult, step: Step, depends: Dependence, others: DecoyRuns
+    ) -> dict[str, str]:
+        """What to call the addresses and the files whose own names may not be shown."""
+        planned, left = others.map(lambda other: other.actions), others.map(lambda other: other.files)
+        addresses = (a for a in real.actions or () if not planned.all_have(a) and depends.of_address(a))
+        places = (
+            place for place in real.files or () if place not in step.reads.files and not left.all_have(place)
+        )
+        return {address: without_keys(address) for address in addresses} | dict.fromkeys(places, SENSITIVE)
 
     def _counterpart(self, real: Diagnostic, among: Sequence[Diagnostic]) -> Diagnostic | None:
         """The same diagnostic in a decoy's run."""
         if real in among:
             return real
         # A variable file in JSON is written anew, and its lines move.
+        moves = ".tfvars" in (real.file or "")
         candidates = [
-            d
-            for d in among[:_MOST_CANDIDATES]
-            if (d.severity, d.file) == (real.severity, real.file)
-            and (d.line == real.line or ".tfvars" in (real.file or ""))
-            and _likeness(d.message, real.message) >= _LEAST_LIKENESS
-            and (d.summary == real.summary or self.fixed(real.summary) != real.summary)
+            other
+            for other in among[:_MOST_CANDIDATES]
+            if (other.severity, other.file) == (real.severity, real.file)
+            and (other.line == real.line or moves)
+            and likeness(other.message, real.message) >= _LEAST_LIKENESS
+            and (other.summary == real.summary or self.fixed(real.summary) != real.summary)
         ]
-        return max(candidates, key=lambda d: _likeness(d.message, real.message), default=None)
+        return max(candidates, key=lambda other: likeness(other.message, real.message), default=None)
 
-    def _diagnostic(self, real: Diagnostic, step: Step, others: Witnesses) -> Diagnostic:
-        written = real.detail if _is_written_out(real.detail, step) else ""
-        if not others.found:
-            return Diagnostic(
-                real.severity, self.fixed(real.summary), written, real.file, real.line, context=real.context
-            )
-        summary, detail = (
-            _unwrapped(others.map(part).text(part(real)) or "", step) for part in (_summary, _detail)
+    def _diagnostic(self, real: Diagnostic, step: Step, others: DecoyRuns) -> Diagnostic:
+        if others.found:
+            summary = _unwrapped(others.map(_summary).text(_summary(real)) or "", step)
+            detail = _unwrapped(others.map(_detail).text(_detail(real)) or "", step)
+        else:
+            # An `error_message` is the user's own text, whatever phrases it shares with a program.
+            summary = self.fixed(real.summary)
+            detail = "" if FAILED_CONDITION.match(real.summary) else self.fixed(real.detail)
+        return replace(
+            real, summary=summary, detail=real.detail if _is_written_out(real.detail, step) else detail
         )
-        # A quoted line differs only where a secret is written, so its numbers are safe.
-        code = real.code and shared_with(real.code, [d.code or "" for d in others.found], same_shape=False)
-        return Diagnostic(real.severity, summary, written or detail, real.file, real.line, real.context, code)
 
-    def _outputs(self, real: Mapping[str, Any], step: Step, others: Witnesses) -> dict[str, Any]:
-        return {
-            name: _value(value, [] if self.secrets.decide_output(step, name) else _parts(others.found, name))
-            for name, value in real.items()
-        }
+    def _not_run(
+        self, cause: NotRun, real: StepResult, shown: StepResult, depends: Dependence, decoys: DecoyRuns
+    ) -> NotRun:
+        """The cause with its reason masked.
 
-    def _stdout(self, real: str, step: Step, others: Witnesses) -> str:
-        # Many answers about a secret, such as its number of elements, are the same for every decoy.
-        is_answer = step.stdin and re.search(r"(?m)^\W*(true|false|[0-9.]+)\W*$", real)
-        return Hidden(real) if is_answer and self.secrets.decide_console(step) else _text(real, others)
+        That is tfmatrix's own words, around an error, a path or a call.
+        """
+        reasons = decoys.map(lambda run: run.not_run.reason if type(run.not_run) is type(cause) else None)
+        if isinstance(cause, NeedsCloud):
+            sources = tuple(dict.fromkeys(map(without_keys, cause.data_sources)))
+            return replace(
+                cause, reason=reasons.text(cause.reason) or "it calls a cloud", data_sources=sources
+            )
+        if isinstance(cause, FileMissed):
+            is_hidden = depends.of_file_names()
+            return (
+                replace(cause, reason=cause.reason.replace(cause.path, SENSITIVE, 1)) if is_hidden else cause
+            )
+        for quoted, instead in zip(real.diagnostics, shown.diagnostics, strict=True):
+            start, found, end = cause.reason.rpartition(f": {quoted.message}")
+            if found and not end and (isinstance(cause, MachineFailure) or ": " not in start):
+                return replace(cause, reason=f"{start}: {instead.message}")
+        if isinstance(cause, SetUpFailed):
+            return replace(cause, reason=reasons.text(cause.reason) or cause.reason.partition(": ")[0])
+        return cause
 
 
 def without_keys(address: str) -> str:
     return INSTANCE_KEY.sub(f'["{SENSITIVE}"]', address)
 
 
+def _has_text(step: StepResult) -> bool:
+    return bool(step.stdout or step.files or step.trace)
+
+
+def _says_nothing(value: Any) -> bool:
+    return value is UNKNOWN or isinstance(value, Hidden)
+
+
 def _is_written_out(detail: str, step: Step) -> bool:
     """Whether it is an `error_message` that the configuration holds word for word."""
     config = step.target.config
-    if "error_message" not in config.words or not (words := _CHECKED_BY.sub("", detail).split()):
+    if "error_message" not in config.words or not (words := CHECKED_BY_RULE.sub("", detail).split()):
         return False
     quoted = (re.escape(word.replace('"', r"\"")) for word in words)
     pattern = re.compile(r'error_message\s*=\s*"{}"'.format(r"\s+".join(quoted)).encode(errors="replace"))
-    return any(pattern.search(e.data) for path, e in config.tree.items() if path.endswith((".tf", ".tofu")))
-
-
-def _likeness(decoy: str, real: str) -> float:
-    words = set(decoy.split())
-    return len(words & set(real.split())) / (len(words) or 1)
+    return any(pattern.search(entry.data) for path, entry in config.tree.items() if is_config(path))
 
 
 def _summary(diagnostic: Diagnostic) -> str:
@@ -161,7 +249,7 @@ def _detail(diagnostic: Diagnostic) -> str:
 
 
 def _unwrapped(text: str, step: Step) -> str:
-    """Where an engine wraps a line tells how long a hidden word is."""
+    """The text without an old engine's line breaks, which tell how long a hidden word is."""
     wraps = not Era.of(step.target.toolchain.engine).plan_has_json
     return _WRAPPING.sub(" ", text) if wraps and SENSITIVE in text else text
 
@@ -170,25 +258,33 @@ def _plain_trace(trace: str) -> str:
     return _TRACE_NUMBERS.sub("?", trace)
 
 
-def _not_run(
-    cause: NotRun, real: Sequence[Diagnostic], shown: Sequence[Diagnostic], others: Witnesses
-) -> NotRun:
-    """A reason is tfmatrix's own words, around a quoted error or the calls that were refused."""
-    reasons = others.map(lambda other: other.not_run.reason if type(other.not_run) is type(cause) else None)
-    if isinstance(cause, NeedsCloud):
-        sources = tuple(dict.fromkeys(map(without_keys, cause.data_sources)))
-        return replace(cause, reason=reasons.text(cause.reason) or "it calls a cloud", data_sources=sources)
-    for quoted, instead in zip(real, shown, strict=True):
-        start, found, end = cause.reason.rpartition(f": {quoted.message}")
-        if found and not end and (isinstance(cause, MachineFailure) or ": " not in start):
-            return replace(cause, reason=f"{start}: {instead.message}")
-    if isinstance(cause, SetUpFailed):
-        return replace(cause, reason=reasons.text(cause.reason) or cause.reason.partition(": ")[0])
-    return cause
+def _outputs(real: Mapping[str, Any], depends: Dependence, others: DecoyRuns) -> dict[str, Any]:
+    outputs = dict(real)
+    for name, value in real.items():
+        if depends.of_output(name):
+            outputs[name] = _value(
+                value, [] if depends.refers_to_a_secret(name) else _parts(others.found, name)
+            )
+    return outputs
+
+
+def _resources(
+    real: Mapping[str, Mapping[str, Any]], depends: Dependence, others: DecoyRuns
+) -> dict[str, dict[str, Any]]:
+    resources = {address: dict(values) for address, values in real.items()}
+    for address, values in resources.items():
+        theirs = [other.get(address, {}) for other in others.found]
+        for name, value in values.items():
+            is_proof = others.unlike is not None or (isinstance(value, str) and others.vouch_for(value))
+            marked = _value(value, _parts(theirs, name) if is_proof else [])
+            if marked != value and depends.of_attribute(address, name):
+                values[name] = marked
+    return resources
 
 
 def _value(real: Any, others: Sequence[Any]) -> Any:
-    if real in (UNKNOWN, SENSITIVE) or (others and all(same_value(real, other) for other in others)):
+    """The value, with each smallest part marked that some run with decoys has otherwise."""
+    if _says_nothing(real) or (others and all(same_value(real, other) for other in others)):
         return real
     if (
         others
@@ -205,46 +301,35 @@ def _parts(wholes: Sequence[Mapping[str, Any]], key: str) -> list[Any]:
     return [whole.get(key, _ABSENT) for whole in wholes]
 
 
-def _resources(
-    real: Mapping[str, Mapping[str, Any]], addresses: Mapping[str, str], others: Witnesses
-) -> dict[str, dict[str, Any]]:
-    def attribute(address: str, name: str, value: Any) -> Any:
-        vouched = others.unlike is not None or (isinstance(value, str) and others.text_is_safe(value))
-        return _value(value, _parts([o.get(address, {}) for o in others.found], name) if vouched else [])
+def _stdout(real: str, step: Step, depends: Dependence, others: DecoyRuns) -> str | Hidden:
+    # Many answers about a secret, such as its number of elements, are the same for every decoy.
+    if step.stdin and _PLAIN_ANSWER.search(real) and depends.asks_about_a_secret():
+        return Hidden(real)
+    return _text(real, others)
 
+
+def _files(real: Mapping[str, str | None], others: DecoyRuns) -> dict[str, str | Hidden | None]:
     return {
-        addresses.get(address, address): {name: attribute(address, name, v) for name, v in values.items()}
-        for address, values in real.items()
+        place: text and _text(text, others.map(methodcaller("get", place))) for place, text in real.items()
     }
 
 
-def _text(real: str, others: Witnesses) -> str:
+def _text(real: str, others: DecoyRuns) -> str | Hidden:
     most = limits.KEPT_OUTPUT_CHARS
     shown = others.map(lambda other: other[:most]).text(real[:most])
-    return real[:most] if shown == real[:most] else Hidden(real, shown or SENSITIVE)
+    return real if shown == real else Hidden(real, text=shown or SENSITIVE)
 
 
-def _files(real: Mapping[str, str | None], step: Step, others: Witnesses) -> dict[str, str | None]:
-    names = _names(real, others, lambda place: place if place in step.reads.files else SENSITIVE)
-    return {
-        names[place]: text and _text(text, others.map(methodcaller("get", place)))
-        for place, text in real.items()
-    }
-
-
-def _names(real: Mapping[str, Any], others: Witnesses, safe: Callable[[str], str]) -> dict[str, str]:
-    """What each key may be called. Those that would then be called the same are numbered."""
-    names, counts = {}, dict[str, int]()
-    for name in real:
-        shown = safe(name)
-        if shown == name or others.all_have(name):
-            names[name] = name
-        else:
-            count = counts[shown] = counts.get(shown, 0) + 1
-            names[name] = Hidden(
-                name, shown if count == 1 else shown.replace(SENSITIVE, f"{SENSITIVE} {count}", 1)
-            )
-    return names
+def _numbered(names: Mapping[str, str]) -> dict[str, str]:
+    """The same names, with a number in those that would be shown alike."""
+    counts: Counter[str] = Counter()
+    numbered = {}
+    for name, shown in names.items():
+        counts[shown] += 1
+        numbered[name] = (
+            shown if counts[shown] == 1 else shown.replace(SENSITIVE, f"{SENSITIVE} {counts[shown]}", 1)
+        )
+    return numbered
 
 
 def _step_at(at: int, run: Observation) -> StepResult | None:

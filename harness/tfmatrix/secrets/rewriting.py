@@ -1,35 +1,37 @@
-"""Puts decoys into the formats that hold secrets: HCL, variable files and states."""
+"""Puts decoys into the formats that hold secrets: HCL, variable files and data files."""
 
 import json
 import re
 import textwrap
 from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
-from tfmatrix.engine.plans import SECRET_NAME
+import yaml
+
 from tfmatrix.hcl.blocks import Block, Value, read_hcl
-from tfmatrix.hcl.expressions import Leaf, is_valid_hcl, read_expression
+from tfmatrix.hcl.edits import Edit, quoted, spliced
+from tfmatrix.hcl.expressions import Leaf, read_expression
+from tfmatrix.hcl.syntax import is_valid_hcl, unquoted
 from tfmatrix.secrets.decoys import Decoy
+from tfmatrix.secrets.names import SECRET_TEXT, is_secret_name, secret_names_in
 
 # The keys under which a variable's value is secret; None stands for all of it.
 Keys = Collection[str | None]
-SecretKeys = Callable[[str], Keys]  # by a variable's name
+SecretKeys = Callable[[str, str], Keys]  # by a variable's name, and its value as it is written
 
-INSTANCE_KEY = re.compile(r'\["(?:[^"\\]|\\.)*"\]')
-_SECRET_TYPE = re.compile("password|secret|private_key|access_key|token")
+_ASSIGNMENT = re.compile(r"""([\w.-]+)["']?[ \t]*[=:>][ \t]*("(?:[^"\\\n]|\\.)*"|[^\s<][^\r\n<]*)""")
+_TEMPLATE_PART = re.compile(r"([$%]\{[^}]*\})")
 _FORMAT_VERB = re.compile(r"(%[-+#0-9.\[\]]*[a-zA-Z%])")
 
 
 def in_source(source: bytes, leaves: Iterable[Leaf], decoy: Decoy) -> bytes:
     """HCL or JSON with other literals. Every line stays where it was."""
-    parts, done = [], 0
+    edits = []
     for leaf in sorted(set(leaves)):
-        if leaf.start >= done:
-            old = source[leaf.start : leaf.end]
-            new = _literal(old.decode(errors="replace"), leaf, decoy).encode(errors="replace")
-            parts += [source[done : leaf.start], new, b"\n" * old.count(b"\n")]
-            done = leaf.end
-    return b"".join([*parts, source[done:]])
+        other = _literal(source[leaf.start : leaf.end].decode(errors="replace"), leaf, decoy)
+        edits.append(Edit("", leaf.start, leaf.end, other.encode(errors="replace")))
+    return spliced(source, edits, keep_lines=True)
 
 
 def in_value(value: Any, keys: Keys, decoy: Decoy) -> Any:
@@ -46,8 +48,12 @@ def in_flag(text: str, keys: Keys, decoy: Decoy) -> str:
     """The value of a -var or of TF_VAR_name, which is HCL unless the variable takes text."""
     source = f"value = {text}\n".encode(errors="replace")
     if keys and text.lstrip().startswith(("[", "{")) and is_valid_hcl(source):
-        return in_variable_file("", source, lambda _name: keys, decoy).decode().removeprefix("value = ")[:-1]
-    return decoy.text(text) if keys else text
+        return (
+            in_variable_file("", source, lambda _name, _text: keys, decoy)
+            .decode()
+            .removeprefix("value = ")[:-1]
+        )
+    return decoy.text(text) if None in keys or (keys and text.lstrip().startswith(("[", "{"))) else text
 
 
 def in_variable_file(name: str, data: bytes, secret_keys: SecretKeys, decoy: Decoy) -> bytes:
@@ -59,14 +65,18 @@ def in_variable_file(name: str, data: bytes, secret_keys: SecretKeys, decoy: Dec
         values = dict(json.loads(data))
     except (ValueError, TypeError, RecursionError):
         return _in_broken_file(data, secret_keys, decoy)
-    other = {variable: in_value(value, secret_keys(variable), decoy) for variable, value in values.items()}
+    other = {
+        variable: in_value(value, secret_keys(variable, json.dumps(value)), decoy)
+        for variable, value in values.items()
+    }
     return data if other == values else json.dumps(other, indent=1).encode()
 
 
 def in_test_file(name: str, data: bytes, secret_keys: SecretKeys, decoy: Decoy) -> bytes:
     def with_decoys(members: dict[str, Any]) -> dict[str, Any]:
         if isinstance(given := members.get("variables"), dict):
-            return members | {"variables": {n: in_value(v, secret_keys(n), decoy) for n, v in given.items()}}
+            other = {n: in_value(v, secret_keys(n, json.dumps(v)), decoy) for n, v in given.items()}
+            return members | {"variables": other}
         return members
 
     if name.endswith(".json"):
@@ -82,82 +92,75 @@ def in_test_file(name: str, data: bytes, secret_keys: SecretKeys, decoy: Decoy) 
 
 
 def in_reply(body: bytes, decoy: Decoy) -> bytes:
-    """The keys of JSON stay, since the provider reads them."""
+    """A reply with all its values replaced. The keys of JSON stay, since the provider reads them."""
     text = body.decode(errors="replace")
-    return Decoy(decoy.kind, frozenset(re.findall(r'"([\w-]+)"\s*:', text))).text(text).encode()
+    return replace(decoy, names=frozenset(re.findall(r'"([\w-]+)"\s*:', text))).text(text).encode()
 
 
-def in_state(data: bytes, decoy: Decoy) -> bytes:
-    """A state with all its values replaced: nothing tells which of them were computed from a secret."""
+def in_whole_file(data: bytes, decoy: Decoy) -> bytes:
+    """A file with all of its text replaced. A template keeps what it interpolates."""
+    parts = _TEMPLATE_PART.split(data.decode("utf-8-sig", errors="replace"))
+    return "".join(part if at % 2 else decoy.text(part) for at, part in enumerate(parts)).encode()
 
-    def block(attributes: dict[str, Any]) -> dict[str, Any]:
-        return {name: attribute(value) for name, value in attributes.items()}
 
-    def attribute(value: Any) -> Any:
-        if isinstance(value, dict) and value.keys() == {"value", "type"}:
-            return typed(value)
-        if isinstance(value, list):
-            return [block(item) if isinstance(item, dict) else attribute(item) for item in value]
-        return value if isinstance(value, bool) else decoy.value(value)
+def in_data_file(data: bytes, decoy: Decoy) -> bytes:
+    """YAML, JSON, INI or the like, with decoys for what stands under a secret's name or looks like
+    a secret.
+    """
+    text = data.decode("utf-8-sig", errors="replace")
+    if not (secret_names_in(text) or SECRET_TEXT.search(text)):
+        return data
+    document = _yaml_nodes(text)
+    values = list(_secret_scalars(document, False, set())) if document else list(_secret_assignments(text))
+    if not document and SECRET_TEXT.search(text):
+        return in_whole_file(data, decoy)
+    edits = []
+    for start, end, value in values:
+        if _TEMPLATE_PART.fullmatch(value) or value in ("", "true", "false", "null"):
+            continue
+        other = decoy.text(value)
+        is_quoted = text[start] in "\"'" or (document and not value.isdigit())
+        span = len(text[:start].encode()), len(text[:end].encode())
+        edits.append(Edit("", *span, (json.dumps(other) if is_quoted else other).encode()))
+    return spliced(text.encode(), edits, keep_lines=True) if edits else data
 
-    def typed(holder: dict[str, Any]) -> dict[str, Any]:
-        return holder | {"value": decoy.value(holder["value"]), "type": type_of(holder.get("type"))}
 
-    def type_of(spec: Any) -> Any:
-        if isinstance(spec, dict):
-            return {decoy.key(key): type_of(item) for key, item in spec.items()}
-        return [type_of(item) for item in spec] if isinstance(spec, list) else spec
-
-    def flat(attributes: dict[str, Any]) -> dict[str, Any]:
-        return {name: v if name.endswith(("#", "%")) else decoy.value(v) for name, v in attributes.items()}
-
-    def part(name: str, node: Any) -> Any:
-        if isinstance(node, list):
-            return [part("", item) for item in node]
-        if isinstance(node, str) and name in ("id", "index_key"):
-            return decoy.text(node) if name == "id" else decoy.key(node)
-        if isinstance(node, str) and name == "module":
-            return INSTANCE_KEY.sub(lambda key: f"[{json.dumps(decoy.key(_decoded(key[0][1:-1])))}]", node)
-        if not isinstance(node, dict):
-            return None if name == "private" else node
-        if name in ("attributes", "attributes_flat", "identity"):
-            return flat(node) if any("." in key for key in node) else block(node)
-        if name == "outputs":
-            return {key: typed(output) for key, output in node.items()}
-        return {key: part(key, item) for key, item in node.items()}
-
+def _yaml_nodes(text: str) -> yaml.Node | None:
+    """The nodes of a YAML or JSON document, if the text is one that has parts."""
     try:
-        return json.dumps(part("", json.loads(data))).encode()
-    except (ValueError, TypeError, KeyError, RecursionError):
-        return b"{}"
+        node = yaml.compose(text, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError):
+        return None
+    return node if isinstance(node, yaml.CollectionNode) else None
 
 
-def marks_a_secret(state: bytes, types: Collection[str]) -> bool:
-    """Whether a state holds a value that is marked or named as a secret, or a resource of these types."""
+def _secret_scalars(node: yaml.Node, is_named: bool, seen: set[object]) -> Iterator[tuple[int, int, str]]:
+    if (id(node), is_named) in seen:  # an alias
+        return
+    seen.add((id(node), is_named))
+    if isinstance(node, yaml.MappingNode):
+        for key, item in node.value:
+            yield from _secret_scalars(item, is_named or is_secret_name(str(key.value)), seen)
+    elif isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            yield from _secret_scalars(item, is_named, seen)
+    elif is_named or SECRET_TEXT.search(node.value):
+        yield node.start_mark.index, node.end_mark.index, node.value
 
-    found = False
 
-    def marks(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        nonlocal found
-        for key, value in pairs:
-            found |= bool(value) and key in ("sensitive", "sensitive_attributes")
-            if isinstance(value, str) and value:
-                found |= bool(SECRET_NAME.search(key))
-                found |= key == "type" and bool(value in types or _SECRET_TYPE.search(value))
-        return dict(pairs)
-
-    try:
-        json.loads(state, object_pairs_hook=marks)
-    except (ValueError, RecursionError):
-        return False
-    return found
+def _secret_assignments(text: str) -> Iterator[tuple[int, int, str]]:
+    done = 0
+    while match := _ASSIGNMENT.search(text, done):
+        done = match.start(2)
+        if is_secret_name(match[1]):
+            done = match.end()
+            yield *match.span(2), unquoted(match[2].rstrip())
 
 
 def _assigned(data: bytes, block: Block, secret_keys: SecretKeys) -> Iterator[Leaf]:
     for name, value in block.attributes.items():
-        for part in _secret_parts(value, secret_keys(name)):
-            for leaf in read_expression(data[part.start : part.end]).leaves:
-                yield Leaf(part.start + leaf.start, part.start + leaf.end, leaf.kind)
+        for part in _secret_parts(value, secret_keys(name, value.text)):
+            yield from (leaf.moved(part.start) for leaf in read_expression(part.source(data)).leaves)
 
 
 def _secret_parts(value: Value, keys: Keys) -> Iterator[Value]:
@@ -169,15 +172,17 @@ def _secret_parts(value: Value, keys: Keys) -> Iterator[Value]:
 
 
 def _in_broken_file(data: bytes, secret_keys: SecretKeys, decoy: Decoy) -> bytes:
-    """Where values cannot be told apart, every word but the assigned names is replaced."""
+    """A file whose values cannot be told apart, with every word replaced but the names that it assigns."""
     text = data.decode(errors="surrogateescape")
-    assigned = set(re.findall(r'([\w-]+)"?\s*[=:]', text)) & decoy.names
-    if not any(map(secret_keys, assigned)):
+    assigned = set(re.findall(r'([\w-]+)"?\s*[=:]', text))
+    if not [name for name in assigned if secret_keys(name, text)]:
         return data
     if decoy.kind == "blank":
         return b""
     words = re.sub(
-        r"(?<!\\)\w[\w-]*", lambda m: m[0] if m[0] in assigned else Decoy("alike").word(m[0]), text
+        r"(?<!\\)\w[\w-]*",
+        lambda m: m[0] if m[0] in assigned & decoy.names else Decoy("alike").word(m[0]),
+        text,
     )
     return words.encode(errors="surrogateescape")
 
@@ -189,23 +194,12 @@ def _literal(written: str, leaf: Leaf, decoy: Decoy) -> str:
         case "word":
             return f"_{decoy.word(written)}"
         case "key":
-            return written if _decoded(written) in decoy.names else json.dumps(decoy.word(_decoded(written)))
+            return written if unquoted(written) in decoy.names else json.dumps(decoy.word(unquoted(written)))
         case "heredoc":
-            return _quoted(decoy.text(textwrap.dedent("".join(written.splitlines(True)[1:-1]))))
+            return quoted(decoy.text(textwrap.dedent("".join(written.splitlines(True)[1:-1]))))
         case "piece":
-            return _quoted(decoy.word(written))[1:-1] if re.search(r"\w", written) else written
+            return quoted(decoy.word(written))[1:-1] if re.search(r"\w", written) else written
         case "format":
-            parts = enumerate(_FORMAT_VERB.split(_decoded(written)))
-            return _quoted("".join(part if at % 2 else decoy.word(part) for at, part in parts))
-    return _quoted(decoy.text(_decoded(written)))
-
-
-def _decoded(written: str) -> str:
-    try:
-        return str(json.loads(written, strict=False)) if written.startswith('"') else written
-    except ValueError:
-        return written[1:-1]
-
-
-def _quoted(text: str) -> str:
-    return re.sub(r"(?<![$%])([$%])\{", r"\1\1{", json.dumps(text, ensure_ascii=False))
+            parts = enumerate(_FORMAT_VERB.split(unquoted(written)))
+            return quoted("".join(part if at % 2 else decoy.word(part) for at, part in parts))
+    return quoted(decoy.text(unquoted(written)))

@@ -1,11 +1,11 @@
 """A rule and its mismatches as they may be shown: a rule can quote a secret, or any function of one."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from tfmatrix.model.hidden import SENSITIVE, Hidden
+from tfmatrix.model.marks import SENSITIVE, as_shown, holds_hidden
 from tfmatrix.model.results import Mismatch, Observation
 from tfmatrix.secrets.masking import without_keys
 from tfmatrix.spec.rules import Facts, Rule, found
@@ -15,7 +15,7 @@ _Checks = TypeVar("_Checks", Rule, Facts)
 
 @dataclass(frozen=True)
 class RuleMasking:
-    """A rule's words are shown where the result shows them too, or where the cell's programs spell them."""
+    """Keeps those words of a rule that the result shows too, or that the cell's programs spell."""
 
     shown: Observation
     is_secret_output: Callable[[str], bool]
@@ -59,19 +59,16 @@ class RuleMasking:
 
     def _hides_output(self, name: str) -> bool:
         values = [step.outputs.get(name) for step in self.shown.steps if step.outputs]
-        return self.is_secret_output(name) or _holds_hidden(values) or SENSITIVE in values
+        return self.is_secret_output(name) or holds_hidden(values)
 
     def _address(self, address: str) -> str:
-        known = (a for step in self.shown.steps for a in step.actions or () if a == address)
-        return f"{next(known, without_keys(address))}"
+        is_planned = any(address in (step.actions or ()) for step in self.shown.steps)
+        return self.shown.shown_names.get(address, address) if is_planned else without_keys(address)
 
     @cached_property
     def _texts(self) -> list[str]:
         steps = self.shown.steps
-        printed = [text for step in steps for text in (step.stdout, *(step.files or {}).values()) if text]
+        printed = as_shown(
+            [text for step in steps for text in (step.stdout, *(step.files or {}).values()) if text]
+        )
         return [d.message for d in self.shown.diagnostics] + [" ".join(text.split()) for text in printed]
-
-
-def _holds_hidden(value: Any) -> bool:
-    items = value.values() if isinstance(value, Mapping) else value if isinstance(value, list) else ()
-    return isinstance(value, Hidden) or any(map(_holds_hidden, items))

@@ -3,11 +3,14 @@
 import mmap
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from difflib import SequenceMatcher
 from functools import lru_cache
 from pathlib import Path
 
-from tfmatrix.model.hidden import SENSITIVE
+from tfmatrix.matrix.cells import Cell
+from tfmatrix.model.marks import SENSITIVE
+from tfmatrix.store.installer import Installer
 
 _TOKEN = re.compile(r'(\s*)("|[^\s"]+)')
 # What a decoy of the same length and punctuation does not vouch for.
@@ -24,6 +27,25 @@ def shared_with(text: str, decoys: Sequence[str], *, same_shape: bool) -> str:
     for other in (other for other in decoys if other != text):
         kept &= set(_matching(words, [word for _, word in _TOKEN.findall(other)]))
     return text if len(kept) == len(tokens) else _with_marks(tokens, kept) + text[len(text.rstrip()) :]
+
+
+def spelt_by_programs(cell: Cell, installer: Installer, text: str) -> str:
+    """The phrases of a text that the cell's engine or providers hold word for word."""
+    return fixed_in(text, _programs(cell, installer))
+
+
+def is_in_programs(cell: Cell, installer: Installer, name: str) -> bool:
+    return any(_longest_start(program, (name,)) for program in _programs(cell, installer))
+
+
+def _programs(cell: Cell, installer: Installer) -> list[Path]:
+    """The programs of a cell that the store has."""
+    held = (
+        installer.store.program(build.sha256)
+        for build in cell.builds
+        if build.mode == "real" and build.sha256
+    )
+    return [program for program in held if program]
 
 
 def fixed_in(text: str, programs: Sequence[Path]) -> str:
@@ -47,7 +69,7 @@ def fixed_in(text: str, programs: Sequence[Path]) -> str:
 
 
 def _matching(words: list[str], others: list[str]) -> Iterator[int]:
-    """Single letters match by chance, so a run counts only with a longer word, or at an end of both."""
+    """The positions of the shared words. Letters match by chance, so a run needs a longer word, or an end."""
     for start, other, size in SequenceMatcher(None, words, others, autojunk=False).get_matching_blocks():
         at_an_end = start == other == 0 or (start + size, other + size) == (len(words), len(others))
         if at_an_end or re.search(r"\w{3}", " ".join(words[start : start + size])):
@@ -57,16 +79,21 @@ def _matching(words: list[str], others: list[str]) -> Iterator[int]:
 @lru_cache(maxsize=4096)
 def _longest_start(program: Path, pieces: tuple[str, ...]) -> int:
     """How many of the first pieces the program holds in a row."""
-    with program.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+    with (
+        suppress(OSError, ValueError),
+        program.open("rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+    ):
         at = 0
         for count in range(len(pieces)):
             if (at := data.find("".join(pieces[: count + 1]).encode(errors="replace"), at)) < 0:
                 return count
-    return len(pieces)
+        return len(pieces)
+    return 0
 
 
 def _with_marks(tokens: list[tuple[str, str]], kept: set[int]) -> str:
-    """One mark stands for a run of hidden words, with the letters and punctuation between them."""
+    """The text with one mark for each run of hidden words, with the letters and punctuation between them."""
     parts: list[str] = []
     after_mark: int | None = None  # where the parts stand that follow a mark and hold no word yet
     for at, (space, word) in enumerate(tokens):

@@ -1,11 +1,14 @@
 """What a pass offers the search: changes that can be tried in any combination."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
-from tfmatrix.shrink.candidate import Candidate, Edit
+from tfmatrix.hcl.edits import Edit
+from tfmatrix.hcl.syntax import HclFile, Node, descendants, members
+from tfmatrix.shrink.candidate import Candidate
+from tfmatrix.shrink.goal import Clue
 
 
 @dataclass(frozen=True)
@@ -54,3 +57,24 @@ def rewrites(base: Candidate, functions: Mapping[Any, Callable[[Candidate], Cand
         return reduce(lambda done, key: functions[key](done) if key in keys else done, functions, base)
 
     return Offer([[Choice(key, None) for key in functions]], build)
+
+
+class Region:
+    """The part of a candidate's HCL that a pass works on: what lies in `spans`, or with None all of it."""
+
+    def __init__(self, base: Candidate, spans: Sequence[Edit] | None, clue: Clue) -> None:
+        self.base = base
+        self._path, (self._start, self._end) = clue.path, clue.span(base)
+        self.nodes: list[tuple[HclFile, Node]] = []
+        for file in base.hcl_files():
+            own = [span for span in spans or () if span.path == file.path]
+            for top in members(file.root):
+                for node in members(top) if file.header(top) == ["locals"] else [top]:
+                    if spans is None or any(span.start <= node.start_byte < span.end for span in own):
+                        self.nodes.append((file, node))
+
+    def descendants(self, kind: str) -> Iterator[tuple[HclFile, Node]]:
+        return ((file, node) for file, top in self.nodes for node in descendants(top) if node.type == kind)
+
+    def holds_error(self, file: HclFile, node: Node) -> bool:
+        return file.path == self._path and node.start_byte <= self._start and self._end <= node.end_byte

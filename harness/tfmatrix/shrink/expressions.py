@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from tree_sitter import Node
-
-from tfmatrix.hcl.syntax import HclFile, Region, ancestors, descendants, members, unwrapped, value_of
-from tfmatrix.shrink.candidate import Candidate, folder_of, is_config
-from tfmatrix.shrink.choices import Choice, Offer, by_key, edits, one_by_one
+from tfmatrix.hcl.expressions import references_in
+from tfmatrix.hcl.file_kinds import is_config
+from tfmatrix.hcl.syntax import HclFile, Node, ancestors, descendants, members, unwrapped, value_of
+from tfmatrix.model.tree import folder_of
+from tfmatrix.shrink.candidate import Candidate
+from tfmatrix.shrink.choices import Choice, Offer, Region, by_key, edits, one_by_one
 
 _CONSTANTS = (b'"a"', b"null", b"[]", b"{}", b"true", b"false", b"1")
 _BY_ARGUMENT = {
@@ -32,7 +33,7 @@ def references(region: Region) -> Offer:
         (("cut", file.text(node)), file.header(node)[0], file.replacing(value, guess))
         for file, node in region.descendants("attribute")
         if _holds_value(file, value := value_of(node))
-        and _refers(file, value)
+        and _refers(value)
         and not region.holds_error(file, node)
         for guess in _guesses(file, value)[:1]
     )
@@ -43,7 +44,7 @@ def simpler(region: Region, *, only_referring: bool) -> Offer:
     """Put one of its own parts, or a constant, in place of an expression. The largest come first."""
     found = []
     for file, node in region.descendants("expression"):
-        refers, old = _refers(file, node), file.bytes_of(node)
+        refers, old = _refers(node), file.bytes_of(node)
         if _holds_value(file, node) and (refers or not only_referring):
             others = list(_operands(file, node))
             # Constants cost many tries. They gain little on one line that refers to nothing, and a call
@@ -57,7 +58,7 @@ def simpler(region: Region, *, only_referring: bool) -> Offer:
 
 
 def _is_the_point(region: Region, file: HclFile, node: Node) -> bool:
-    """The value of an output, or of the argument that fails: if it could go, so could what holds it."""
+    """Whether it is the value of an output, or of the argument that fails. If it could go, so could those."""
     if not (node.parent and node.parent.type == "attribute"):
         return False
     is_output = file.header(node.parent) == ["value"] and folder_of(file.path) in region.base.roots
@@ -65,7 +66,7 @@ def _is_the_point(region: Region, file: HclFile, node: Node) -> bool:
 
 
 def _holds_value(file: HclFile, node: Node) -> bool:
-    """Not a key, an address, or a type of one word."""
+    """Whether an expression is a value: not a key, an address, or a type of one word."""
     argument = next((parent for parent in ancestors(node) if parent.type == "attribute"), None)
     if not argument or (node.parent and node.parent.child_by_field_name("key") == node):
         return False
@@ -76,9 +77,8 @@ def _holds_value(file: HclFile, node: Node) -> bool:
     return bool(in_resource) or (file.header(argument)[0] not in _NO_VALUES and around != [["terraform"]])
 
 
-def _refers(file: HclFile, node: Node) -> bool:
-    starts = (part for part in descendants(node) if part.type == "variable_expr" and part.next_sibling)
-    return any(file.text(part) != "path" and file.source[part.end_byte] == ord(".") for part in starts)
+def _refers(node: Node) -> bool:
+    return any(reference.names[0] != "path" and reference.names[1:] for reference in references_in(node))
 
 
 def _guesses(file: HclFile, node: Node) -> tuple[bytes, ...]:
@@ -128,7 +128,7 @@ def _operands(file: HclFile, node: Node) -> Iterator[bytes]:
 def static_blocks(base: Candidate) -> Offer:
     """Write a `dynamic` block as a plain one, where its content does not use the iterator."""
     choices = []
-    for file in HclFile.all_of(base):
+    for file in base.hcl_files():
         for node in descendants(file.root):
             if node.type == "block" and (header := file.header(node))[0] == "dynamic" and header[1:]:
                 iterator = (file.literal(node, "iterator") or header[1]).encode()
@@ -142,7 +142,7 @@ def static_blocks(base: Candidate) -> Offer:
 def as_outputs(base: Candidate) -> Offer:
     """Move an argument's expression into an output, in place of its block. It may need no provider then."""
     choices = []
-    for file in (file for file in HclFile.all_of(base) if is_config(file.path)):
+    for file in (file for file in base.hcl_files() if is_config(file.path)):
         for block in (node for node in members(file.root) if file.header(node)[0] not in _PLAIN_BLOCKS):
             for node in (node for node in descendants(block) if node.type == "attribute"):
                 value = value_of(node)

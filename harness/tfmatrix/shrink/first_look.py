@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from tfmatrix.compare.behaviour import Run, repeat
-from tfmatrix.compare.facts import varying_facts
+from tfmatrix.compare.facts import RunCells, run_again, varying_facts
 from tfmatrix.compare.messages import telling_diagnostics
 from tfmatrix.compare.races import may_race
 from tfmatrix.errors import Fatal
 from tfmatrix.matrix.cells import Cell
-from tfmatrix.model.results import Diagnostic, Result
+from tfmatrix.model.results import CellRun, Diagnostic, Result
 from tfmatrix.model.words import observed
 from tfmatrix.shrink.candidate import Candidate
 from tfmatrix.shrink.goal import Failure, Goal, Silent, Vocabulary, differences
@@ -30,16 +29,17 @@ class Refusal(Exception):
 
 
 def first_look(
-    original: Candidate, in_place: Sequence[Cell], copies: Sequence[Cell], run: Run, keep: str
-) -> tuple[Goal, list[int], list[Result]]:
-    """Returns the goal, and the sides and the copy's results with the bug's first.
+    original: Candidate, in_place: Sequence[Cell], copies: Sequence[Cell], run: RunCells, match: str
+) -> tuple[Goal, list[int], list[CellRun]]:
+    """The goal, and the sides and the copy's runs with the bug's first.
 
     The goal comes from the user's own folder, and the copy must meet it. Each has --to before --from.
     """
-    results = run(in_place)
-    order = sorted(range(len(results)), key=lambda side: _badness(results[side], results, keep))
-    results, copies = [results[side] for side in order], [copies[side] for side in order]
-    bad, *others = results
+    runs = run(in_place)
+    results = [done.result for done in runs]
+    order = sorted(range(len(results)), key=lambda side: _badness(results[side], results, match))
+    runs, copies = [runs[side] for side in order], [copies[side] for side in order]
+    bad, *others = results = [done.result for done in runs]
     # Where one side fails, the other need only get past that step.
     if not all(r.ran or (r is not bad and bad.step and len(r.steps) > len(bad.steps)) for r in results):
         raise Refusal(
@@ -51,31 +51,33 @@ def first_look(
     words = quotable_words(original)
     goal: Goal
     if bad.outcome == "pass":
-        again = repeat(run, copies)
-        found = differences(results, varying_facts(zip(results, again, strict=True)))
-        if any(result.outcome != "pass" for result in again):
+        again = run_again(run, copies)
+        found = differences(runs, varying_facts(zip(runs, again, strict=True)))
+        if any(done.result.outcome != "pass" for done in again):
             raise _unsteady()
-        if not (like := next((difference for difference in found if keep in difference.text), None)):
-            raise _no_difference(keep)
+        if not (like := next((difference for difference in found if match in difference.text), None)):
+            raise _no_difference(match)
         goal = Silent(like, Vocabulary(words))
     else:
         rivals = [other for other in others if len(other.steps) <= len(bad.steps)]
-        errors = [d for d in _own_errors(bad, rivals) if keep in d.as_text()]
-        if not errors and (keep or bad.outcome in ("fail", *(other.outcome for other in rivals))):
-            raise _no_difference(keep)
+        errors = [d for d in _own_errors(bad, rivals) if match in d.as_text()]
+        if not errors and (match or bad.outcome in ("fail", *(other.outcome for other in rivals))):
+            raise _no_difference(match)
         goal = Failure(bad, next(iter(errors), None), next(iter(others), None), Vocabulary(words))
         # Errors may race, so the failure is seen a third time. A hang has been seen twice already.
         again = run([*copies, *(copies[:1] if may_race(bad) else ())])
-        if not all(goal.fits(0, result) for result in again[len(copies) :]):
+        if not all(goal.fits(0, done.result) for done in again[len(copies) :]):
             raise _unsteady()
     if not goal.shown_by(again := again[: len(copies)]):
         raise _unsteady()
     return goal, order, again
 
 
-def _badness(result: Result, results: Sequence[Result], keep: str) -> tuple[object, ...]:
-    """The side that fails first sorts first; of two at one step, one with an error of its own."""
-    own = [d for d in _own_errors(result, [r for r in results if r is not result]) if keep in d.as_text()]
+def _badness(result: Result, results: Sequence[Result], match: str) -> tuple[object, ...]:
+    """A key by which the side that fails first sorts first; of two at one step, one with an error
+    of its own.
+    """
+    own = [d for d in _own_errors(result, [r for r in results if r is not result]) if match in d.as_text()]
     fails = result.outcome in _FAILS
     return not fails, len(result.steps) if fails else 0, result.outcome == "fail", not own
 
@@ -89,9 +91,9 @@ def _own_errors(result: Result, others: Sequence[Result]) -> list[Diagnostic]:
     )
 
 
-def _no_difference(keep: str) -> Refusal:
-    if keep:
-        return Refusal(f"No error or difference has the text '{keep}'.", "Quote part of one for --keep.", 1)
+def _no_difference(match: str) -> Refusal:
+    if match:
+        return Refusal(f"No error or difference has the text '{match}'.", "Quote part of one for --match.", 1)
     return Refusal(
         "Both toolchains do the same.", "Add --step or --var, or look for a change with bisect.", 1
     )

@@ -10,7 +10,9 @@ from tfmatrix.compare.behaviour import Behaviour
 from tfmatrix.compare.changes import Change
 from tfmatrix.compare.facts import TEXTS, Fact, Varying
 from tfmatrix.compare.messages import telling_diagnostics
-from tfmatrix.model.results import Diagnostic, Result
+from tfmatrix.hcl.syntax import line_span
+from tfmatrix.model.marks import as_shown
+from tfmatrix.model.results import CellRun, Diagnostic, Result
 from tfmatrix.model.tree import joined
 from tfmatrix.shrink.candidate import Candidate
 
@@ -34,12 +36,7 @@ class Clue(NamedTuple):
     line: int = 0
 
     def span(self, candidate: Candidate) -> tuple[int, int]:
-        """The bytes of its line, without the white space around them."""
-        lines = candidate.files.get(self.path, b"").split(b"\n")
-        if not 0 < self.line <= len(lines):
-            return 0, 0
-        start, own = sum(len(line) + 1 for line in lines[: self.line - 1]), lines[self.line - 1]
-        return start + len(own) - len(own.lstrip()), start + len(own.rstrip())
+        return line_span(candidate.files.get(self.path, b""), self.line)
 
 
 def _words(text: str) -> _Words:
@@ -66,7 +63,7 @@ class Vocabulary:
 
 
 def stopping_command(result: Result) -> str | None:
-    """Not the step's name, which changes when an earlier step goes."""
+    """The command that stopped a cell. Its step's name would change when an earlier step goes."""
     return result.steps[-1].command.split()[0] if result.step and result.steps else None
 
 
@@ -85,7 +82,7 @@ class Failure:
     vocabulary: Vocabulary
 
     def fits(self, side: int, result: Result) -> bool:
-        """Side 0 is the one that fails."""
+        """Whether one side still does what it did. Side 0 is the one that fails."""
         like = self.other if side and self.other else self.like
         if side and result.outcome == "pass":
             return True
@@ -99,12 +96,12 @@ class Failure:
             return result.outcome != self.like.outcome or not self._found(result)
         return (not self.error or bool(self._found(result))) and _frame(result) == _frame(like)
 
-    def shown_by(self, results: Sequence[Result], varying: Varying = ()) -> bool:
-        return all(self.fits(side, result) for side, result in enumerate(results))
+    def shown_by(self, runs: Sequence[CellRun], varying: Varying = ()) -> bool:
+        return all(self.fits(side, run.result) for side, run in enumerate(runs))
 
-    def clue(self, candidate: Candidate, results: Sequence[Result]) -> Clue:
-        found = self._found(results[0]) or results[0].errors
-        placed = [d for d in (*found, *results[0].errors) if d.file and d.line]
+    def clue(self, candidate: Candidate, runs: Sequence[CellRun]) -> Clue:
+        found = self._found(runs[0].result) or runs[0].result.errors
+        placed = [d for d in (*found, *runs[0].result.errors) if d.file and d.line]
         return _clue(candidate, (placed or found)[0]) if found else Clue()
 
     def _found(self, result: Result) -> list[Diagnostic]:
@@ -128,18 +125,19 @@ class Difference:
     warning: Diagnostic | None = None
 
 
-def differences(results: Sequence[Result], varying: Varying = ()) -> Iterator[Difference]:
-    """From the good side, which is the second, to the bad. The most harmful come first."""
-    after, before = (Behaviour.of([result], varying) for result in results)
+def differences(runs: Sequence[CellRun], varying: Varying = ()) -> Iterator[Difference]:
+    """How the bad side, which is the first, differs from the good one. The most harmful come first."""
+    after, before = (Behaviour.of([run], varying) for run in runs)
     for fact, change in sorted(before.differences(after), key=_harmlessness):
         subject = fact.name
         if fact.kind in ("action", "value"):
             subject = re.sub(r"\[[^]]*\]", "", fact.name).split(".")[-2] + f" {fact.attribute}"
         elif fact.kind in TEXTS:
-            old, new = (_words(side.facts.get(fact) or "") for side in (before, after))
+            old, new = (_words(as_shown(side.facts.get(fact)) or "") for side in (before, after))
             subject = " ".join(sorted(set(old) ^ set(new)))
         kind = (fact.kind, *(_shape(text) for text in (change.before, change.after)))
         yield Difference(kind, _words(subject), f"{fact}: {change.before} → {change.after}", fact)
+    results = [run.result for run in runs]
     for side, (own, other) in enumerate((results, results[::-1])):
         known = {warning.summary for warning in other.warnings}
         for warning in (warning for warning in own.warnings if warning.summary not in known):
@@ -170,17 +168,17 @@ class Silent:
     def fits(self, side: int, result: Result) -> bool:
         return result.outcome == "pass"
 
-    def shown_by(self, results: Sequence[Result], varying: Varying = ()) -> bool:
-        return all(result.outcome == "pass" for result in results) and bool(self.found(results, varying))
+    def shown_by(self, runs: Sequence[CellRun], varying: Varying = ()) -> bool:
+        return all(run.result.outcome == "pass" for run in runs) and bool(self.found(runs, varying))
 
-    def clue(self, candidate: Candidate, results: Sequence[Result]) -> Clue:
-        found = self.found(results) or self.like
+    def clue(self, candidate: Candidate, runs: Sequence[CellRun]) -> Clue:
+        found = self.found(runs) or self.like
         if found.warning or not (fact := found.fact):
             return _clue(candidate, found.warning) if found.warning else Clue()
         return Clue(f"output.{fact.name}" if fact.kind == "output" else fact.name)
 
-    def found(self, results: Sequence[Result], varying: Varying = ()) -> Difference | None:
-        same_kind = (found for found in differences(results, varying) if found.kind == self.like.kind)
+    def found(self, runs: Sequence[CellRun], varying: Varying = ()) -> Difference | None:
+        same_kind = (found for found in differences(runs, varying) if found.kind == self.like.kind)
         return next((d for d in same_kind if self.vocabulary.alike(self.like.subject, d.subject)), None)
 
 

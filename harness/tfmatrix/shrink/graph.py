@@ -1,19 +1,22 @@
-"""What refers to what, across modules; and the passes that drop whole declarations."""
+"""The passes that drop whole declarations, along the references between them."""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from tree_sitter import Node
-
-from tfmatrix.hcl.syntax import MODULE_SETTINGS, REFERENCE, HclFile, members
+from tfmatrix.hcl.edits import Edit
+from tfmatrix.hcl.expressions import Reference, read_expression, references_in, references_in_json
+from tfmatrix.hcl.file_kinds import is_config, is_hcl, is_variable_file
+from tfmatrix.hcl.graph import Graph
+from tfmatrix.hcl.modules import MODULE_SETTINGS, Module
+from tfmatrix.hcl.syntax import HclFile, Node, descendants, members, value_of
 from tfmatrix.model.tree import joined
-from tfmatrix.shrink.candidate import SETTINGS, Candidate, Edit, is_config, is_hcl, is_values
+from tfmatrix.shrink.candidate import SETTINGS, Candidate
 from tfmatrix.shrink.choices import Choice, Offer
 from tfmatrix.shrink.goal import Clue
 
-_OUTPUT_USE = re.compile(r"(?<![\w.-])(module\.[\w-]+)(?:\[[^\]]*\]|\.\*|\.[0-9]+)*(?:\.([\w-]+))?")
+_ADDRESS = re.compile(r"(?<![\w.-])(?:(?:data|ephemeral|action)\.)?[^\W\d][\w-]*\.[^\W\d][\w-]*")
 _EMPTY = re.compile(rb"(?m)^[ \t]*(?:locals|required_providers|terraform)\s*\{\s*\}[ \t]*\r?\n?")
 
 
@@ -24,17 +27,24 @@ class _Unit:
     folder: str
     address: str
     removal: Edit
-    text: str = ""  # where its references are
+    text: str = ""
+    references: Sequence[Reference] = ()
     calls: str | None = None  # a module's folder
     uses: set["_Unit"] = field(default_factory=set)  # it is invalid without these
     wants: set["_Unit"] = field(default_factory=set)  # it may behave otherwise without these
 
 
-class Graph:
-    """A candidate's declarations. References are found by their look, so it is only a guess."""
+class Cuts:
+    """A candidate's declarations, and what each needs.
+
+    The engine judges every cut, so a wrong guess costs a try.
+    """
 
     def __init__(self, candidate: Candidate) -> None:
         self._candidate = candidate
+        self._graph = Graph(
+            (Module.in_tree(candidate.tree, folder) for folder in candidate.modules), candidate.roots[0]
+        )
         self._units = [
             unit
             for folder, paths in candidate.modules.items()
@@ -91,7 +101,10 @@ class Graph:
         return [unit for unit in self._units if unit not in referred]
 
     def _choices(self, kind: str, units: Iterable[_Unit]) -> list[Choice]:
-        """A resource goes from the configurations before and after a change at once."""
+        """A choice for each address.
+
+        A resource goes from the configurations before and after a change at once.
+        """
         grouped: dict[tuple[str, str], list[_Unit]] = defaultdict(list)
         for unit in units:
             grouped["" if unit.folder in self._candidate.roots else unit.folder, unit.address].append(unit)
@@ -126,11 +139,10 @@ class Graph:
             return [found for address in addresses for found in self._named.get((folder or "", address), ())]
 
         folder, (kind, _, name) = unit.folder, unit.address.partition(".")
-        unit.uses.update(named(folder, *REFERENCE.findall(unit.text)))
-        for address, output in _OUTPUT_USE.findall(unit.text):
-            for child in (call.calls for call in named(folder, address)):
-                every = (u for u in self._units if u.folder == child and u.address.startswith("output."))
-                unit.uses.update(named(child, f"output.{output}") if output else every)
+        for reference in unit.references:
+            unit.uses.update(named(folder, reference.address))
+            for output in self._graph.named_by(folder, reference)[1:]:
+                unit.uses.update(named(output.folder, output.address))
         unit.wants.update(self._callers.get(folder, ()), named(folder, unit.address))
         if kind == "var":
             unit.wants.update(named(folder, f"value.{name}"))
@@ -171,9 +183,9 @@ class Graph:
 
 
 def _addresses(text: str) -> Iterator[str]:
-    """Those of resources too, after the modules that they lie in."""
-    yield from REFERENCE.findall(text)
-    yield from REFERENCE.findall(re.sub(r"module\.[\w-]+(\[[^\]]*\])?\.", " ", text))
+    """The addresses that a message or a step names, those of resources within modules too."""
+    yield from _ADDRESS.findall(text)
+    yield from _ADDRESS.findall(re.sub(r"module\.[\w-]+(\[[^\]]*\])?\.", " ", text))
 
 
 def _reached(units: Iterable[_Unit], next_of: Callable[[_Unit], set[_Unit]]) -> set[_Unit]:
@@ -185,25 +197,36 @@ def _reached(units: Iterable[_Unit], next_of: Callable[[_Unit], set[_Unit]]) -> 
     return reached
 
 
+def _references(file: HclFile, nodes: Sequence[Node]) -> list[Reference]:
+    """The references in some nodes. Before 0.12, `depends_on` has its own in quotes."""
+    found = [reference for node in nodes for reference in references_in(node)]
+    for part in (
+        part for node in nodes if b"depends_on" in file.bytes_of(node) for part in descendants(node)
+    ):
+        if part.type == "attribute" and file.header(part) == ["depends_on"]:
+            found += read_expression(file.bytes_of(value_of(part)).replace(b'"', b" ")).references
+    return found
+
+
 def _units(folder: str, file: HclFile) -> Iterator[_Unit]:
     def unit(address: str, node: Node) -> _Unit:
-        return _Unit(folder, address, file.removing(node), file.text(node))
+        return _Unit(folder, address, file.removing(node), file.text(node), _references(file, [node]))
 
     if not is_hcl(file.path):
-        yield _Unit(
-            folder, file.path, Edit(file.path, 0, len(file.source)), file.source.decode(errors="replace")
-        )
+        text, references = file.source.decode(errors="replace"), references_in_json(file.source)
+        yield _Unit(folder, file.path, Edit(file.path, 0, len(file.source)), text, references)
         return
     for node in members(file.root):
         kind, *labels = file.header(node)
         if node.type == "attribute":
-            yield from [unit(f"value.{kind}", node)] if is_values(file.path) else []
+            yield from [unit(f"value.{kind}", node)] if is_variable_file(file.path) else []
         elif kind == "locals":
             yield from (unit(f"local.{name}", own) for name, own in file.arguments(node).items())
         elif kind == "module":
             call, arguments = unit(file.address(node), node), file.arguments(node)
             call.calls = joined(folder, file.literal(node, "source"))
-            call.text = " ".join(file.text(arguments[name]) for name in MODULE_SETTINGS if name in arguments)
+            settings = [arguments[name] for name in MODULE_SETTINGS if name in arguments]
+            call.text, call.references = " ".join(map(file.text, settings)), _references(file, settings)
             yield call
             for name in (name for name in arguments if name not in MODULE_SETTINGS):
                 yield unit(f"argument.{call.address}.{name}", arguments[name])

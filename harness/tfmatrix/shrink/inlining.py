@@ -2,16 +2,19 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
-from tree_sitter import Node
-
-from tfmatrix.hcl.syntax import REFERENCE, HclFile, members, unwrapped, value_of
+from tfmatrix.hcl.edits import Edit, spliced
+from tfmatrix.hcl.expressions import Reference, references_in
+from tfmatrix.hcl.file_kinds import is_config, is_hcl
+from tfmatrix.hcl.syntax import HclFile, Node, members, syntax_tree, unwrapped, value_of
 from tfmatrix.model.tree import joined
-from tfmatrix.shrink.candidate import LOCAL_SOURCE, Candidate, Edit, is_config, is_hcl
+from tfmatrix.shrink.candidate import Candidate
 from tfmatrix.shrink.choices import Offer, rewrites
 
+_UP_TO_OUTPUT = re.compile(rb"(?:\[[^\]]*\])?\.([\w-]+)")
+_SOURCE_ARGUMENT = re.compile(rb'\bsource"?\s*[=:]\s*"(\.\.?(?:/[^"]*)?)"')
 _MOST_COPIED = 200  # bytes, where a value is used more than once
 
 
@@ -61,13 +64,22 @@ def _value_inlined(folder: str, address: str, base: Candidate) -> Candidate:
         text = b"(%s\n)" % text
     elif inner.type in ("conditional", "operation"):
         text = b"(%s)" % text
-    name = re.escape(address.encode())
-    # Before 0.12 a reference stands in a string of its own, and only a string can take that one's place.
-    use = re.compile(rb'"\$\{%s\}"|(?<![\w.-])%s(?![\w-])' % (name, name))
-    uses = [Edit(f.path, *match.span(), text) for f in files for match in use.finditer(f.source)]
+    uses = []
+    for file, reference in _uses(files, address):
+        start = reference.span[0]
+        end = start + len(address.encode())
+        # Before 0.12 a reference stands in a string of its own, and only a string can take that one's place.
+        is_alone = (file.source[max(start - 3, 0) : start], file.source[end : end + 2]) == (b'"${', b'}"')
+        uses.append(
+            Edit(file.path, start - 3, end + 2, text) if is_alone else Edit(file.path, start, end, text)
+        )
     if not uses or (len(uses) > 1 and (len(text) > _MOST_COPIED or b"\n" in text)):
         return base
     return base.edited([home.removing(declaration), *uses])
+
+
+def _uses(files: list[HclFile], address: str) -> list[tuple[HclFile, Reference]]:
+    return [(file, one) for file in files for one in references_in(file.root) if one.address == address]
 
 
 def modules(base: Candidate) -> Offer:
@@ -92,23 +104,30 @@ def _module_inlined(folder: str, address: str, child: str, base: Candidate) -> C
         return base
     [(home, call)] = calls
     given = {name: home.bytes_of(value_of(node)) for name, node in home.arguments(call).items()}
-    use = re.compile(rb"(?<![\w.-])%s(?:\[[^\]]*\])?\.([\w-]+)" % re.escape(address.encode()))
-    uses = [(file.path, match) for file in parents for match in use.finditer(file.source)]
-    body = _Body(parents, given, {match[1].decode() for _, match in uses})
+    uses = []
+    for file, reference in _uses(parents, address):
+        if match := _UP_TO_OUTPUT.match(file.source, reference.span[0] + len(address.encode())):
+            uses.append((Edit(file.path, reference.span[0], match.end()), match[1].decode()))
+    body = _Body(parents, given, {output for _, output in uses})
     text = b"\n".join(
         block for file in children for node in members(file.root) for block in body.moved(file, node)
     )
-    text = REFERENCE.sub(
-        lambda match: body.renamed.get(match[0], match[0]), text.decode(errors="replace")
-    ).encode()
+    renames = [one for one in references_in(syntax_tree(text)) if one.address in body.renamed]
+    spans = ((one.span[0], one.span[0] + len(one.address.encode()), one.address) for one in renames)
+    text = spliced(text, [Edit("", start, end, body.renamed[old].encode()) for start, end, old in spans])
     text = text.replace(b"path.module}", b"path.module}/" + posixpath.relpath(child, folder).encode())
-    text = LOCAL_SOURCE.sub(lambda m: m[1] + local_source(folder, joined(child, m[2].decode())), text)
+    text = with_sources(text, lambda source: local_source(folder, joined(child, source)))
     changes = [home.replacing(call, b"\n".join([*body.arguments, text]))]
-    for path, match in uses:
-        changes.append(
-            Edit(path, *match.span(), body.renamed.get(f"output.{match[1].decode()}", "null").encode())
-        )
+    changes += [
+        use._replace(text=body.renamed.get(f"output.{output}", "null").encode()) for use, output in uses
+    ]
     return base.edited(changes).with_files({file.path: None for file in children})
+
+
+def with_sources(source: bytes, other: Callable[[str], bytes | None]) -> bytes:
+    """A file with other paths in its local module calls, where `other` gives one."""
+    found = ((match, other(match[1].decode(errors="replace"))) for match in _SOURCE_ARGUMENT.finditer(source))
+    return spliced(source, [Edit("", *match.span(1), path) for match, path in found if path])
 
 
 def local_source(caller: str, folder: str) -> bytes:

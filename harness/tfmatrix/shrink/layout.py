@@ -2,16 +2,16 @@
 
 import posixpath
 import re
+from functools import partial
 from itertools import groupby
 
-from tree_sitter import Node
-
-from tfmatrix.hcl.modules import is_override
-from tfmatrix.hcl.syntax import HclFile, descendants, members
+from tfmatrix.hcl.edits import spliced
+from tfmatrix.hcl.file_kinds import is_hcl, is_override
+from tfmatrix.hcl.syntax import HclFile, Node, descendants, members
 from tfmatrix.model.tree import joined
-from tfmatrix.shrink.candidate import LOCAL_SOURCE, SETTINGS, Candidate, folder_settings, is_hcl, json_bytes
+from tfmatrix.shrink.candidate import SETTINGS, Candidate, folder_settings, json_bytes
 from tfmatrix.shrink.choices import Offer, rewrites
-from tfmatrix.shrink.inlining import local_source, module_files
+from tfmatrix.shrink.inlining import local_source, module_files, with_sources
 
 _ARGUMENT = re.compile(rb'( *(?:[\w-]+|"[^"]*")) *= (.*)')
 _TEXTS = ("heredoc_template", "quoted_template", "string_lit")
@@ -33,8 +33,13 @@ def _merged(base: Candidate) -> Candidate:
 
 
 def _flattened(base: Candidate) -> Candidate:
-    """The main root goes to the top, and each other module to a folder beside its files."""
+    """The candidate with its main root at the top, and each other module in a folder beside its files."""
     places = {folder: f"m{number}" if number else "." for number, folder in enumerate(base.modules)}
+
+    def moved_source(caller: str, source: str) -> bytes | None:
+        child = places.get(joined(caller, source))
+        return local_source(places[caller], child) if child else None
+
     files = {}
     for path, data in base.files.items():
         around = [folder for folder in places if folder == "." or path.startswith(f"{folder}/")]
@@ -42,9 +47,8 @@ def _flattened(base: Candidate) -> Candidate:
             files[path] = data
             continue
         home = max(around, key=len)
-        for match in reversed(list(LOCAL_SOURCE.finditer(data)) if path in base.modules[home] else []):
-            if child := places.get(joined(home, match[2].decode(errors="replace"))):
-                data = data[: match.start(2)] + local_source(places[home], child) + data[match.end(2) :]
+        if path in base.modules[home]:
+            data = with_sources(data, partial(moved_source, home))
         files[joined(places[home], posixpath.relpath(f"/{path}", f"/{home}"))] = data
     for part in folder_settings(settings := base.settings()):
         part |= {"dir": places.get(part["dir"], ".")} if "dir" in part else {}
@@ -71,11 +75,11 @@ def _formatted(base: Candidate) -> Candidate:
 
 
 def _compact(file: HclFile) -> HclFile:
-    """Without the gaps that cutting left in brackets."""
+    """The file without the gaps that cutting left in brackets."""
     changes = []
-    for node in (
-        node for node in descendants(file.root) if node.type in ("block", "tuple", "object", "function_call")
-    ):
+    for node in descendants(file.root):
+        if node.type not in ("block", "tuple", "object", "function_call"):
+            continue
         text = file.bytes_of(node)
         if node.type == "block":
             empty = not file.inside(node)
@@ -84,11 +88,11 @@ def _compact(file: HclFile) -> HclFile:
             parts = re.split(rb'("(?:\\.|[^"\\])*")', text)
             parts[::2] = map(_tight, parts[::2])
             changes.append(file.replacing(node, b"".join(parts)))
-    return HclFile(file.path, Candidate({file.path: file.source}).edited(changes).files[file.path])
+    return HclFile(file.path, spliced(file.source, changes))
 
 
 def _has_two_entries(node: Node) -> bool:
-    """Lines may be all that parts an object's entries."""
+    """Whether it has an object with several entries, which only line breaks may part."""
     return any(sum(c.type == "object_elem" for c in part.children) > 1 for part in descendants(node))
 
 
@@ -124,7 +128,7 @@ def _indented(file: HclFile) -> list[tuple[bytes, bool]]:
 
 
 def _aligned(lines: list[tuple[bytes, bool]]) -> bytes:
-    """Neighbouring arguments of one line each have their `=` in one column."""
+    """The text, in which neighbouring arguments of one line each have their `=` in one column."""
     parsed = [(line, _ARGUMENT.fullmatch(line) if is_code else None) for line, is_code in lines]
     done = []
     for in_column, group in groupby(parsed, lambda p: bool(p[1]) and not p[0].endswith((b"{", b"[", b"("))):

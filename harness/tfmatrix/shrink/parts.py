@@ -7,11 +7,12 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from tree_sitter import Node
-
-from tfmatrix.hcl.syntax import HclFile, Region, descendants
-from tfmatrix.shrink.candidate import SETTINGS, Candidate, Edit, is_hcl, is_json, json_bytes
-from tfmatrix.shrink.choices import Choice, Offer, by_key, edits
+from tfmatrix.hcl.edits import Edit
+from tfmatrix.hcl.file_kinds import is_hcl
+from tfmatrix.hcl.syntax import HclFile, Node, descendants
+from tfmatrix.model.values import ValuePath, parts_of
+from tfmatrix.shrink.candidate import SETTINGS, Candidate, holds_json, json_bytes
+from tfmatrix.shrink.choices import Choice, Offer, Region, by_key, edits
 
 _REQUIRED = {
     "dynamic": ("for_each", "content"),
@@ -24,20 +25,20 @@ _REQUIRED = {
     ),
 }
 _FIXED_SETTINGS = ("dir", "run", "timeout", "schemas")
-_Place = tuple[str | int, ...]
 
 
 def files(base: Candidate, *, named: bool) -> Offer:
     """Drop the files that are not configuration: those that it names, or else those that it does not."""
-    read = {path for paths in base.modules.values() for path in paths} | {SETTINGS}
-    text = b"\0".join(base.files[path] for path in read).decode(errors="replace")
-    others = [
-        path for path in sorted(base.files.keys() - read) if (posixpath.basename(path) in text) == named
-    ]
     return Offer(
-        [[Choice(("file", path), path) for path in others]],
+        [[Choice(("file", path), path) for path in other_files(base, named=named)]],
         lambda chosen: base.with_files({choice.change: None for choice in chosen}),
     )
+
+
+def other_files(base: Candidate, *, named: bool) -> list[str]:
+    read = {path for paths in base.modules.values() for path in paths} | {SETTINGS}
+    text = b"\0".join(base.files[path] for path in read).decode(errors="replace")
+    return [path for path in sorted(base.files.keys() - read) if (posixpath.basename(path) in text) == named]
 
 
 def elements(region: Region) -> Iterator[Offer]:
@@ -92,7 +93,7 @@ def _is_required(file: HclFile, node: Node) -> bool:
 def json_elements(base: Candidate) -> Iterator[Offer]:
     """The same for JSON: the steps and inputs, state, and configuration that could not become HCL."""
     documents = {}
-    for path in filter(is_json, sorted(base.files)):
+    for path in filter(holds_json, sorted(base.files)):
         with suppress(ValueError, RecursionError):
             documents[path] = json.loads(base.files[path])
 
@@ -101,8 +102,8 @@ def json_elements(base: Candidate) -> Iterator[Offer]:
         paths = {place[0] for place in gone}
         return base.with_files({path: json_bytes(_without(documents[path], (path,), gone)) for path in paths})
 
-    level: list[tuple[_Place, Any]] = [((path,), document) for path, document in documents.items()]
-    while level := [((*place, key), item) for place, value in level for key, item in _items(value)]:
+    level: list[tuple[ValuePath, Any]] = [((path,), document) for path, document in documents.items()]
+    while level := [((*place, key), item) for place, value in level for key, item in parts_of(value)]:
         level = [(p, item) for p, item in level if not (p[0] == SETTINGS and p[-1] in _FIXED_SETTINGS)]
         choices = [
             Choice(("json", place, str(item) if isinstance(place[-1], int) else ""), place, str(place[-1]))
@@ -111,14 +112,8 @@ def json_elements(base: Candidate) -> Iterator[Offer]:
         yield Offer([choices], build)
 
 
-def _items(value: Any) -> Iterator[tuple[str | int, Any]]:
-    yield from (
-        value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-    )
-
-
-def _without(value: Any, place: _Place, gone: set[_Place]) -> Any:
-    kept = {k: _without(item, (*place, k), gone) for k, item in _items(value) if (*place, k) not in gone}
+def _without(value: Any, place: ValuePath, gone: set[ValuePath]) -> Any:
+    kept = {k: _without(item, (*place, k), gone) for k, item in parts_of(value) if (*place, k) not in gone}
     return kept if isinstance(value, dict) else list(kept.values()) if isinstance(value, list) else value
 
 
@@ -127,11 +122,11 @@ def lines(base: Candidate) -> Offer:
     spans = [
         (path, 0, len(data))
         for path, data in sorted(base.files.items())
-        if not is_json(path)
+        if not holds_json(path)
         and b"\0" not in data
         and (not is_hcl(path) or HclFile(path, data).root.has_error)
     ]
-    for file in HclFile.all_of(base):
+    for file in base.hcl_files():
         for node in (node for node in descendants(file.root) if node.type == "heredoc_template"):
             first, last = file.source.find(b"\n", node.start_byte), file.source.rfind(b"\n", 0, node.end_byte)
             spans.append((file.path, first + 1, last + 1))

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from tfmatrix.hcl.syntax import Region
 from tfmatrix.shrink import expressions, inlining, parts, words
 from tfmatrix.shrink.candidate import Candidate
-from tfmatrix.shrink.choices import Offer
+from tfmatrix.shrink.choices import Offer, Region
 from tfmatrix.shrink.goal import Clue
-from tfmatrix.shrink.graph import Graph
+from tfmatrix.shrink.graph import Cuts
 from tfmatrix.shrink.layout import layout
 from tfmatrix.shrink.plain_form import plain_form
 
@@ -25,9 +24,9 @@ def cutting(best: Candidate, clue: Clue) -> Iterator[Offer]:
     # While the configuration is large each try is slow, so the first two passes are tried as one.
     unnamed = parts.files(best, named=False)
     if any(unnamed.groups):
-        yield Graph(unnamed.build(unnamed.groups[0])).slice(clue, "with files")
+        yield Cuts(unnamed.build(unnamed.groups[0])).slice(clue, "with files")
     yield unnamed
-    graph = Graph(best)
+    graph = Cuts(best)
     yield graph.slice(clue, "alone")
     yield plain_form(best)
     yield graph.unused(clue)

@@ -7,17 +7,13 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from tfmatrix.engine.commands import assignment
 from tfmatrix.hcl.blocks import JSON_LABELS
+from tfmatrix.hcl.edits import without_templates
+from tfmatrix.hcl.file_kinds import is_config, is_loaded_unasked, is_variable_file
 from tfmatrix.hcl.syntax import HclFile, descendants, value_of
-from tfmatrix.shrink.candidate import (
-    SETTINGS,
-    Candidate,
-    folder_of,
-    is_config,
-    is_json,
-    is_values,
-    json_bytes,
-)
+from tfmatrix.model.tree import folder_of
+from tfmatrix.shrink.candidate import SETTINGS, Candidate, holds_json, json_bytes
 from tfmatrix.shrink.choices import Offer, rewrites
 from tfmatrix.shrink.inlining import module_files, with_default
 
@@ -27,7 +23,7 @@ _BARE = ("depends_on", "provider", "providers", "ignore_changes", "to", "from")
 
 
 def plain_form(base: Candidate) -> Offer:
-    in_json = [path for path in sorted(base.files) if is_json(path) and is_config(path)]
+    in_json = [path for path in sorted(base.files) if holds_json(path) and is_config(path)]
     return rewrites(
         base,
         {
@@ -41,7 +37,7 @@ def plain_form(base: Candidate) -> Offer:
 def _without_comments(base: Candidate) -> Candidate:
     return base.edited(
         file.replacing(node, b"")
-        for file in HclFile.all_of(base)
+        for file in base.hcl_files()
         for node in descendants(file.root)
         if node.type == "comment"
     )
@@ -55,13 +51,13 @@ def _values_as_defaults(base: Candidate) -> Candidate:
         name.removeprefix("TF_VAR_"): env.pop(name) for name in list(env) if name.startswith("TF_VAR_")
     }
     given = {name: _hcl_value(value).encode() for name, value in settings.pop("vars", {}).items()}
-    flags = dict(flag.split("=", 1) for flag in settings.pop("var_flags", ()))
+    flags = dict(map(assignment, settings.pop("var_flags", ())))
     named, read = settings.pop("var_files", []), []
     for root in base.roots:
-        own = [path for path in base.modules.get(root, ()) if is_values(path) and folder_of(path) == root]
-        automatic = [p for p in own if re.search(r"(^|/)terraform\.tfvars", p)] + [
-            p for p in own if ".auto." in p
+        own = [
+            path for path in base.modules.get(root, ()) if is_variable_file(path) and folder_of(path) == root
         ]
+        automatic = sorted(filter(is_loaded_unasked, own), key=lambda path: ".auto." in path)
         read += automatic
         values = {k: v for path in (*automatic, *named) for k, v in _file_values(base, path).items()} | given
         for file in module_files(base, root):
@@ -76,7 +72,7 @@ def _values_as_defaults(base: Candidate) -> Candidate:
 
 def _file_values(base: Candidate, path: str) -> dict[str, bytes]:
     file = HclFile(path, base.files.get(path, b""))
-    if not is_json(path):
+    if not holds_json(path):
         return {name: file.bytes_of(value_of(node)) for name, node in file.arguments(file.root).items()}
     with suppress(ValueError, AttributeError, RecursionError):
         return {name: _hcl_value(value).encode() for name, value in json.loads(file.source).items()}
@@ -95,7 +91,7 @@ def _hcl_value(value: Any, *, templates: bool = False) -> str:
         return f"[{', '.join(_hcl_value(item, templates=templates) for item in value)}]"
     text = json.dumps(value, ensure_ascii=False)
     if not (templates and isinstance(value, str)):
-        return text.replace("${", "$${").replace("%{", "%%{")
+        return without_templates(text)
     parts = list(_template_parts(value))
     if len(parts) == 1 and value.startswith("${"):
         return value[2:-1]
@@ -116,7 +112,9 @@ def _template_parts(template: str) -> Iterator[str]:
 
 
 def _as_hcl(path: str, base: Candidate) -> Candidate:
-    """Only a provider's schema tells an object from a block, so a list of objects is taken for blocks."""
+    """The candidate with a JSON file as HCL. Without a schema to tell, a list of objects is taken
+    for blocks.
+    """
     target = path.removesuffix(".json")
     with suppress(ValueError, AttributeError, RecursionError):  # it stays JSON
         kinds = json.loads(base.files[path]).items()

@@ -1,6 +1,7 @@
 """Writes the best candidate so far, and says what the last one shows and keeps."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
@@ -8,13 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from tfmatrix.errors import Fatal
+from tfmatrix.hcl.file_kinds import is_config, is_hcl
 from tfmatrix.hcl.syntax import HclFile
 from tfmatrix.model.results import Exit, Result, document
-from tfmatrix.shrink.candidate import SETTINGS, Candidate, is_config, is_hcl, is_json
+from tfmatrix.shrink.candidate import SETTINGS, Candidate, holds_json
 from tfmatrix.shrink.goal import Silent
-from tfmatrix.shrink.private import Private, binary_files
-from tfmatrix.shrink.search import Search
-from tfmatrix.shrink.words import own_words
+from tfmatrix.shrink.parts import other_files
+from tfmatrix.shrink.private import PLACEHOLDER, Private
+from tfmatrix.shrink.search import Shrinker
+from tfmatrix.shrink.words import words_left
 from tfmatrix.spec.yaml_text import block
 from tfmatrix.workspace.tree import write_tree
 
@@ -50,18 +53,8 @@ class Shrunk:
         return Exit.INCOMPLETE if self.stop or self.left_out else Exit.OK
 
     def to_json(self) -> dict[str, Any]:
-        plain = (
-            "lines_before",
-            "lines",
-            "tries",
-            "difference",
-            "kept",
-            "left_out",
-            "unparsed",
-            "lifted",
-            "stop",
-        )
-        fields = {name: getattr(self, name) for name in plain}
+        written_apart = ("folder", "files", "seconds", "results")
+        fields = {name: value for name, value in vars(self).items() if name not in written_apart}
         return document(self.results, out=str(self.folder), files=sorted(self.files), **fields)
 
 
@@ -78,10 +71,12 @@ class Writer:
         self.files: dict[str, bytes] = {}
         self._written: Candidate | None = None
 
-    def write(self, candidate: Candidate) -> None:
-        if candidate is self._written:
+    def write(self, candidate: Candidate, *, finished: bool = False) -> None:
+        """Until the search has tried to do without them, the files that nothing names are left out."""
+        if candidate is self._written and not finished:
             return
-        public = self.private.left_out(candidate)
+        unnamed = [] if finished else other_files(candidate, named=False)
+        public = self.private.left_out(candidate.with_files(dict.fromkeys(unnamed)))
         settings = public.settings()
         text = "".join(f"{line}\n" for key in settings if settings[key] for line in block(key, settings[key]))
         public = public.with_files({SETTINGS: text.encode() or None})
@@ -97,13 +92,35 @@ class Writer:
         self.files, self._written = dict(public.files), candidate
 
 
+def _unfit(private: Private, best: Candidate) -> list[str]:
+    """The files that were left out whole. One whose name is private is not named."""
+    return [
+        path if b"\0" in best.files[path] else "a file with a private name"
+        for path in private.unfit_files(best)
+    ]
+
+
 def describe(
-    writer: Writer, original: Candidate, search: Search, stop: Stop | None, *, lifted: bool, seconds: float
+    writer: Writer,
+    original: Candidate,
+    search: Shrinker,
+    stop: Stop | None,
+    is_spelt: Callable[[str], bool],
+    *,
+    lifted: bool,
+    seconds: float,
 ) -> Shrunk:
-    best, private = search.best, writer.private.found_in(search.best)
+    best = search.best
+    if stop in (Stop.TIME, Stop.INTERRUPT):
+        best = best.with_files(dict.fromkeys(other_files(best, named=False)))
+    private = writer.private.found_in(best)
     lines = (f"{w.path}:{len(best.files[w.path][: w.end].splitlines())}" for w in private)
-    left_out = [SETTINGS if place.startswith(SETTINGS) else place for place in lines] + binary_files(best)
-    found = search.goal.found(search.results) if isinstance(search.goal, Silent) and not left_out else None
+    left_out = [SETTINGS if place.startswith(SETTINGS) else place for place in lines] + _unfit(
+        writer.private, best
+    )
+    found = (
+        search.goal.found(search.runs) if isinstance(search.goal, Silent) and not (left_out or stop) else None
+    )
     return Shrunk(
         folder=writer.folder,
         files=writer.files,
@@ -111,14 +128,16 @@ def describe(
         lines=best.lines,
         tries=search.count,
         seconds=seconds,
-        results=[] if left_out else list(search.results),
+        results=[]
+        if left_out or stop in (Stop.TIME, Stop.INTERRUPT)
+        else [run.result for run in search.runs],
         difference=found.text if found else None,
-        kept=[word for word in own_words(best) if word not in {w.text for w in private}],
+        kept=[word for word in words_left(writer.private.left_out(best), is_spelt) if word != PLACEHOLDER],
         left_out=list(dict.fromkeys(left_out)),
         unparsed=[
             path
             for path, data in best.files.items()
-            if (is_config(path) and is_json(path)) or (is_hcl(path) and HclFile(path, data).root.has_error)
+            if (is_config(path) and holds_json(path)) or (is_hcl(path) and HclFile(path, data).root.has_error)
         ],
         lifted=lifted,
         stop=stop,

@@ -6,11 +6,11 @@ from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass
 
-from tfmatrix.model.results import Result
+from tfmatrix.model.results import CellRun
 from tfmatrix.shrink.candidate import Candidate
 from tfmatrix.shrink.choices import Choice, Offer
 from tfmatrix.shrink.passes import PUBLISHING, cutting
-from tfmatrix.shrink.tries import Tries, Verdict
+from tfmatrix.shrink.tries import Tried, Tries
 
 _SPLIT_SINGLY = 3
 
@@ -24,27 +24,27 @@ class _Try:
     group: Sequence[Choice]
     candidate: Candidate
     base: Candidate
-    verdict: Future[Verdict]
+    verdict: Future[Tried]
 
 
-class Search:
-    """`best` always shows the bug, with `results`. `tell` is called after each try."""
+class Shrinker:
+    """`best` always shows the bug, with `runs`. `tell` is called after each try."""
 
     def __init__(
         self,
         tries: Tries,
         best: Candidate,
-        results: Sequence[Result],
+        runs: Sequence[CellRun],
         pool: Executor,
         jobs: int,
         deadline: float,
-        tell: Callable[["Search"], None],
+        tell: Callable[["Shrinker"], None],
     ) -> None:
-        self.best, self.results = best, results
+        self.best, self.runs = best, runs
         self.goal = tries.goal
         self.count = 0
         self._tries, self._pool, self._jobs, self._deadline, self._tell = tries, pool, jobs, deadline, tell
-        self._known: dict[str, Future[Verdict]] = {}
+        self._known: dict[str, Future[Tried]] = {}
         self._passed = {best.digest}  # so that no two passes undo each other for ever
         self._refused: dict[Hashable, bool] = {}  # choices that failed by themselves, and whether that lasts
 
@@ -53,7 +53,7 @@ class Search:
         while settled is not self.best:
             settled = self.best
             # After each gain the offers start again, for the new candidate. Refusals are remembered.
-            while any(map(self._take_from, cutting(self.best, self.goal.clue(self.best, self.results)))):
+            while any(map(self._take_from, cutting(self.best, self.goal.clue(self.best, self.runs)))):
                 continue
             # What could not be dropped early on may be free by now.
             self._refused = {key: lasting for key, lasting in self._refused.items() if lasting}
@@ -62,7 +62,10 @@ class Search:
             self._take_from(offer(self.best))
 
     def _take_from(self, offer: Offer) -> bool:
-        """Results are taken in the order of their tries, so that a run can be repeated."""
+        """Try an offer, and say whether it helped.
+
+        Tries count in their order, so that a run can be repeated.
+        """
         first = self.best
         fresh = ([choice for choice in group if choice.key not in self._refused] for group in offer.groups)
         waiting: deque[Sequence[Choice]] = deque(filter(None, fresh))
@@ -78,11 +81,11 @@ class Search:
                 continue
             done = running.popleft()
             verdict = done.verdict.result()
-            if verdict.results and done.base is self.best:
+            if verdict.runs and done.base is self.best:
                 taken += done.group
-                self.best, self.results = done.candidate, verdict.results
+                self.best, self.runs = done.candidate, verdict.runs
                 self._passed.add(self.best.digest)
-            elif verdict.results:
+            elif verdict.runs:
                 waiting.appendleft(done.group)  # it may not hold together with what was taken meanwhile
             else:
                 parts = _split(done.group, verdict.blamed)
@@ -92,14 +95,14 @@ class Search:
             self._tell(self)
         return self.best is not first
 
-    def _started(self, candidate: Candidate) -> Future[Verdict]:
+    def _started(self, candidate: Candidate) -> Future[Tried]:
         if candidate.digest not in self._known:
             if cells := self._tries.cells(candidate):
                 self.count += 1
                 self._known[candidate.digest] = self._pool.submit(self._tries.judge, cells)
             else:
                 self._known[candidate.digest] = Future()
-                self._known[candidate.digest].set_result(Verdict())
+                self._known[candidate.digest].set_result(Tried())
         return self._known[candidate.digest]
 
 

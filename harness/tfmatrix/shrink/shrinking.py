@@ -1,4 +1,4 @@
-"""A whole shrink: from a variant and its toolchains to a folder that can be published."""
+"""A whole shrink: from a folder and its toolchains to a folder that can be published."""
 
 import math
 import tempfile
@@ -8,73 +8,114 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tfmatrix.bisect.line import pinned
 from tfmatrix.errors import Fatal
 from tfmatrix.execution.session import Session
-from tfmatrix.matrix.cells import Cell
+from tfmatrix.matrix.cells import Cell, Hides, may_climb
 from tfmatrix.matrix.constraints import exclusion
 from tfmatrix.matrix.expand import Variant
+from tfmatrix.matrix.plain_folder import variant_at
 from tfmatrix.matrix.project import Project
-from tfmatrix.matrix.toolchains import VersionLists, engine_builds, one_build
-from tfmatrix.model.results import Result
+from tfmatrix.matrix.request import Request
+from tfmatrix.matrix.toolchains import VersionLists, engine_builds, one_build, parse_toolchain, pinned
+from tfmatrix.model.results import CellRun
 from tfmatrix.model.selectors import Selector
 from tfmatrix.model.toolchain import ENGINES, check_used
+from tfmatrix.secrets.finding import Secrets
+from tfmatrix.secrets.words import is_in_programs
 from tfmatrix.shrink.candidate import Candidate
 from tfmatrix.shrink.first_look import Refusal, first_look
 from tfmatrix.shrink.private import Private
 from tfmatrix.shrink.publishing import Shrunk, Stop, Writer, describe
-from tfmatrix.shrink.search import OutOfTime, Search
+from tfmatrix.shrink.search import OutOfTime, Shrinker
 from tfmatrix.shrink.start import first_candidate, without_constraints
 from tfmatrix.shrink.tries import Expander, Tries
+from tfmatrix.workspace.surroundings import WHOLE_ROOT
 
 
 @dataclass(frozen=True)
-class Request:
+class Shrinking:
     """What `shrink` was asked for."""
 
-    variant: Variant
-    sides: Sequence[VersionLists]  # one, or --from and --to
+    path: Path
     out: Path
-    keep: str = ""
+    request: Request
+    sides: Sequence[VersionLists]  # one, or --from and --to
+    variant: str | None = None
+    match: str = ""
     time_limit: float | None = None
+    show_values: bool = False
+
+    def variant_in(self, project: Project, needed: tuple[str, ...] = ()) -> Variant:
+        request = replace(self.request, versions=VersionLists())
+        hides: Hides = "marked" if self.show_values else "private"
+        return variant_at(project, self.path, request, self.variant, hides=hides, needed=needed)
+
+
+@dataclass(frozen=True)
+class _Start:
+    """The first candidate, and for each side its exact versions, its cell, and its cell in the
+    user's folder.
+    """
+
+    original: Candidate
+    sides: list[VersionLists]
+    cells: list[Cell]
+    in_place: list[Cell]
+    lifted: bool  # its constraints excluded a side, and were removed
+
+
+def sides_of(versions: VersionLists, before: str | None, after: str | None) -> list[VersionLists]:
+    """The toolchain that fails, or the two that differ."""
+    if not (before or after):
+        if len(versions.engines) > 1:
+            raise Fatal("That is two engines.", "Name one, or keep their difference with --from and --to.")
+        return [versions]
+    if not (before and after) or versions:
+        raise Fatal(
+            "Give both --from and --to, and no other version.",
+            "Write it like --from terraform=1.5.7,aws=5.100.0 --to aws=6.0.0.",
+        )
+    return [_lists("--from", before), _lists("--to", after)]
 
 
 def shrink(
-    request: Request, project: Project, session: Session, jobs: int, progress: Callable[[int, int], None]
+    wanted: Shrinking, project: Project, session: Session, progress: Callable[[int, int], None]
 ) -> Shrunk:
-    """`progress` is called with the lines left and the tries so far."""
-    started = time.monotonic()
-    with tempfile.TemporaryDirectory(prefix="tfmatrix-shrink-") as scratch, ThreadPoolExecutor(jobs) as pool:
+    """Cut a configuration down. `progress` is called with the lines left and the tries so far."""
+    started, search, stop = time.monotonic(), None, None
+    with (
+        tempfile.TemporaryDirectory(prefix="tfmatrix-shrink-") as scratch,
+        ThreadPoolExecutor(session.jobs) as pool,
+    ):
 
-        def run_cell(cell: Cell) -> Result:
-            return session.run_cell(cell, conceal=False)  # what a try says is never shown
+        def run_openly(cells: Sequence[Cell]) -> list[CellRun]:
+            """Run cells without decoys. What they say is shown only if the result has no hidden word left."""
+            return list(pool.map(session.run_here, (replace(cell, hides="nothing") for cell in cells)))
 
-        def run(cells: Sequence[Cell]) -> list[Result]:
-            return list(pool.map(run_cell, cells))
-
-        search, stop = None, None
         try:
-            expander = Expander(project, Path(scratch, request.out.resolve().name))
-            original, sides, cells, lifted = _prepared(request, project, expander)
-            project.installer.install_all(session.needed_builds(cells))
-            in_place = cells if lifted else [_in_place(request.variant, cell) for cell in cells]
+            expander = Expander(project, Path(scratch, wanted.out.resolve().name))
+            start = _start(wanted, project, session, expander)
+            original, first = start.original, start.cells if start.lifted else start.in_place
             try:
-                goal, order, results = first_look(original, in_place, cells, run, request.keep)
+                goal, order, runs = first_look(original, first, start.cells, run_openly, wanted.match)
             except Refusal as refusal:
-                raise refusal.with_results(list(pool.map(session.run_cell, in_place))) from None
-            tries = Tries(goal, expander, [sides[side] for side in order], results, run_cell)
-            writer = Writer(request.out, Private(original, [target.config for target in cells[0].targets]))
+                hiding = [replace(cell, hides=start.in_place[0].hides) for cell in first]
+                raise refusal.with_results(
+                    [done.result for done in pool.map(session.run_here, hiding)]
+                ) from None
+            tries = Tries(goal, expander, [start.sides[side] for side in order], runs, session.run_here)
+            writer = Writer(wanted.out, _private(start, session))
 
-            def tell(search: Search) -> None:
+            def tell(search: Shrinker) -> None:
                 if search.best is not original:
                     writer.write(search.best)
                 progress(search.best.lines, search.count)
 
-            deadline = started + (request.time_limit or math.inf)
-            search = Search(tries, original, results, pool, jobs, deadline, tell)
+            deadline = started + (wanted.time_limit or math.inf)
+            search = Shrinker(tries, original, runs, pool, session.jobs, deadline, tell)
             progress(original.lines, 0)
             search.shrink()
-            stop = None if tries.judge(tries.cells(search.best) or ()).results else Stop.UNSTEADY
+            stop = None if tries.judge(tries.cells(search.best) or ()).runs else Stop.UNSTEADY
         except OutOfTime:
             stop = Stop.TIME
         except KeyboardInterrupt:
@@ -85,38 +126,73 @@ def shrink(
         finally:
             pool.shutdown(cancel_futures=True)
     assert search
-    writer.write(search.best)
-    return describe(writer, original, search, stop, lifted=lifted, seconds=time.monotonic() - started)
+    is_finished = stop not in (Stop.TIME, Stop.INTERRUPT)
+    writer.write(search.best, finished=is_finished)
+
+    def is_spelt(name: str) -> bool:
+        return not is_finished or any(is_in_programs(cell, project.installer, name) for cell in start.cells)
+
+    return describe(
+        writer, original, search, stop, is_spelt, lifted=start.lifted, seconds=time.monotonic() - started
+    )
 
 
-def _in_place(variant: Variant, copy: Cell) -> Cell:
-    """The same cell from the user's own folder, where a file that it may not see is noticed."""
-    toolchain = copy.main.toolchain
-    return next(variant.cells_on(toolchain.engine, pinned(toolchain.builds)), copy)
-
-
-def _prepared(
-    request: Request, project: Project, expander: Expander
-) -> tuple[Candidate, list[VersionLists], list[Cell], bool]:
-    """The first candidate, each side's exact versions and its cell, and whether constraints were lifted."""
-    for side in request.sides:
+def _start(wanted: Shrinking, project: Project, session: Session, expander: Expander) -> _Start:
+    for side in wanted.sides:
         for package, selectors in side.engines.items():
             one_build(project.resolver, package, selectors)
-    listed = request.variant.lists
-    name = next((name for name in ENGINES if listed.engines.get(name)), "terraform")
-    engine = {name: listed.engines.get(name) or [Selector.parse("latest")]}
-    first = replace(listed, engines=engine).under(request.sides[0])
-    builds = [engine_builds(project.resolver, first.under(side))[-1] for side in request.sides]
-    original = first_candidate(request.variant, builds)
+    variant = wanted.variant_in(project)
+    start = _copied(variant, wanted.sides, project, expander)
+    project.installer.install_all(session.needed_builds(start.cells))
+    # Only a run in its own folder shows what it reads around that, and so what the copy must hold.
+    climbing = list(filter(may_climb, start.in_place))
+    needed = (WHOLE_ROOT,) if climbing and start.lifted else session.needed_by(climbing)
+    if needed:
+        return _copied(wanted.variant_in(project, needed), wanted.sides, project, expander)
+    return start
+
+
+def _copied(variant: Variant, wanted: Sequence[VersionLists], project: Project, expander: Expander) -> _Start:
+    name = next((name for name in ENGINES if variant.lists.engines.get(name)), "terraform")
+    engine = {name: variant.lists.engines.get(name) or [Selector.parse("latest")]}
+    first = replace(variant.lists, engines=engine).under(wanted[0])
+    original = first_candidate(
+        variant, [engine_builds(project.resolver, first.under(side))[-1] for side in wanted]
+    )
     [cell] = expander.cells(original, [first])
     used = [build.name for build in cell.main.toolchain.providers]
-    check_used([name for side in request.sides for name in side.providers], used, "The configuration")
+    check_used([name for side in wanted for name in side.providers], used, "The configuration")
     before = pinned(cell.main.toolchain.builds)
-    cells = expander.cells(original, [*(before.under(side) for side in request.sides[1:]), before])
+    cells = expander.cells(original, [*(before.under(side) for side in wanted[1:]), before])
     if len(cells) > 1 and str(cells[0].main.toolchain) == str(cells[1].main.toolchain):
         raise Fatal(f"--from and --to are both {cell.main.toolchain}.", "Name another version in --to.")
     sides = [pinned(cell.main.toolchain.builds) for cell in cells]
     if lifted := any(exclusion(target) for cell in cells for target in cell.targets):
         original = without_constraints(original)
         cells = expander.cells(original, sides)
-    return original, sides, cells, lifted
+    return _Start(
+        original,
+        sides,
+        cells,
+        [variant.cell(cell.main.toolchain, lists=side) for cell, side in zip(cells, sides, strict=True)],
+        lifted,
+    )
+
+
+def _private(start: _Start, session: Session) -> Private:
+    """What the user's own files and flags hide, whether or not a run reads it."""
+    secret, private = set[str](), set[str]()
+    for cell, copy in zip(start.in_place, start.cells, strict=True):
+        marked = session.marks.marked_in(copy)
+        private |= Secrets(cell, marked, as_files=True).texts
+        secret |= Secrets(
+            cell if cell.hides == "nothing" else replace(cell, hides="marked"), marked, as_files=True
+        ).texts
+    return Private(start.original, secret, private)
+
+
+def _lists(flag: str, text: str) -> VersionLists:
+    named = {
+        name: [value] for name, value in parse_toolchain(flag, text).items() if isinstance(value, Selector)
+    }
+    return VersionLists({name: named.pop(name) for name in ENGINES if name in named}, named)

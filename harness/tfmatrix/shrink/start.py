@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tfmatrix.hcl.syntax import HclFile, descendants
+from tfmatrix.hcl.syntax import descendants
 from tfmatrix.matrix.expand import Variant
-from tfmatrix.model.selectors import Selector
-from tfmatrix.model.toolchain import ENGINES, Build
-from tfmatrix.model.tree import Tree, joined
-from tfmatrix.shrink.candidate import SETTINGS, Candidate, folder_of, json_bytes
-from tfmatrix.spec.models import OtherTarget
+from tfmatrix.model.toolchain import Build
+from tfmatrix.model.tree import Tree, folder_of, joined
+from tfmatrix.shrink.candidate import SETTINGS, Candidate, json_bytes
+from tfmatrix.spec.models import OtherTarget, versions_data
 from tfmatrix.workspace.walk import REMOTE_FOLDER
 
 _MOST_LINK_HOPS = 8
@@ -19,8 +18,8 @@ _REMOTE = "remote"
 
 
 def first_candidate(variant: Variant, engines: list[Build]) -> Candidate:
-    """Remote modules are part of it, as they are of a cell."""
-    copy, spec, given = _Copy(variant, engines), variant.spec, variant.owner.expansion.given
+    """The variant as one folder. Remote modules are part of it, as they are of a cell."""
+    copy, spec = _Copy(variant, engines), variant.spec
     steps = [
         copy.target(step)
         | {"run": step.run, "vars": step.vars, "env": step.env, "stdin": step.stdin, "timeout": step.timeout}
@@ -33,7 +32,7 @@ def first_candidate(variant: Variant, engines: list[Build]) -> Candidate:
         "steps": [step["run"] if len(step) == 1 else step for step in map(_given, steps)],
         "prior": spec.prior and (_given(copy.target(spec.prior)) or {"dir": copy.folder(spec.dir or ".")}),
         "inputs_from": producer and {"dir": copy.folder(producer.dir), "encode": producer.encode},
-        "timeout": variant.owner.expansion.timeout or spec.timeout,
+        "timeout": variant.owner.expansion.request.spec.timeout or spec.timeout,
         "cloud": None if spec.cloud == "none" else spec.cloud,
         "replies": [
             reply.model_dump(exclude_unset=True) | ({"file": copy.file(reply.file)} if reply.file else {})
@@ -43,25 +42,20 @@ def first_candidate(variant: Variant, engines: list[Build]) -> Candidate:
             name: {v: copy.file(path) for v, path in own.items()} for name, own in spec.schemas.items()
         },
         "vars": spec.vars,
-        "var_flags": list((given or spec).var_flags),
-        "env": dict((given or spec).env),
-        "stubs": dict((given or spec).stubs),
+        "var_flags": list(spec.var_flags),
+        "env": dict(spec.env),
+        "stubs": dict(spec.stubs),
+        "var_files": list(map(copy.file, spec.var_files)),
+        "files": {place: copy.file(path) for place, path in spec.files.items()},
+        "state": spec.state and copy.added("state.json", variant.read("state", spec.state)),
     }
-    if given:
-        settings["var_files"] = [copy.added(name, data) for name, data in given.var_files]
-        settings["files"] = {place: copy.added(Path(place).name, data) for place, data in given.files.items()}
-        settings["state"] = given.state and copy.added("state.json", given.state)
-    else:
-        settings["var_files"] = list(map(copy.file, spec.var_files))
-        settings["files"] = {place: copy.file(path) for place, path in spec.files.items()}
-        settings["state"] = spec.state and copy.file(spec.state)
     return Candidate(copy.files | {SETTINGS: json_bytes(_given(settings))})
 
 
 def without_constraints(base: Candidate) -> Candidate:
-    """Any version will do, of the engine and of each provider."""
+    """The candidate without any constraint on the version of the engine or of a provider."""
     changes = []
-    for file in HclFile.all_of(base):
+    for file in base.hcl_files():
         for node in (node for node in descendants(file.root) if node.type in ("attribute", "object_elem")):
             name, around = file.header(node)[0], [header[0] for header in file.enclosing(node)]
             is_short = (
@@ -85,6 +79,7 @@ class _Copy:
 
     def __init__(self, variant: Variant, engines: list[Build]) -> None:
         self.files: dict[str, bytes] = {}
+        self._variant = variant
         self._case = variant.owner
         self._engines = engines
         self._tops: dict[Path, str] = {}  # folders that share no root keep apart
@@ -95,13 +90,13 @@ class _Copy:
         for config in (self._case.config(folder, engine) for engine in self._engines):
             top = Path(joined(str(folder), posixpath.relpath("/", f"/{config.root}")))
             under = self._tops.setdefault(top, f"other{len(self._tops)}" if self._tops else ".")
-            for place, data in _without_links({**(config.rest.tree if config.rest else {}), **config.tree}):
+            for place, data in _without_links(config.tree):
                 place = joined(under, place.replace(REMOTE_FOLDER, _REMOTE))
                 self.files[place] = data.replace(REMOTE_FOLDER.encode(), _REMOTE.encode())
         return joined(under, config.root)
 
     def file(self, path: str) -> str:
-        return self.added(Path(path).name, (self._case.folder / path).read_bytes())
+        return self.added(Path(path).name, self._variant.read("files", path))
 
     def added(self, name: str, data: bytes) -> str:
         while self.files.get(f"inputs/{name}", data) != data:
@@ -110,18 +105,7 @@ class _Copy:
         return f"inputs/{name}"
 
     def target(self, other: OtherTarget) -> dict[str, Any]:
-        engines = {name: self._version(own) for name in ENGINES if (own := getattr(other, name))}
-        providers = {
-            name.removeprefix("hashicorp/"): self._version(own) for name, own in other.providers.items()
-        }
-        return engines | {"providers": providers, "dir": other.dir and self.folder(other.dir)}
-
-    def _version(self, selector: Selector) -> Any:
-        return (
-            {"version": selector.text, "path": str(self._case.folder / selector.path)}
-            if selector.path
-            else selector.text
-        )
+        return versions_data(other, self._case.folder) | {"dir": other.dir and self.folder(other.dir)}
 
 
 def _without_links(

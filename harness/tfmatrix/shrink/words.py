@@ -2,15 +2,18 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 from string import ascii_lowercase
 from typing import NamedTuple
 
-from tree_sitter import Node
-
-from tfmatrix.hcl.syntax import MODULE_SETTINGS, HclFile, descendants
-from tfmatrix.shrink.candidate import SETTINGS, Candidate, Edit, is_hcl, is_values
+from tfmatrix.engine.commands import Command, read_arguments
+from tfmatrix.hcl.edits import Edit, spliced
+from tfmatrix.hcl.file_kinds import is_hcl, is_variable_file
+from tfmatrix.hcl.modules import MODULE_SETTINGS
+from tfmatrix.hcl.syntax import HclFile, Node, descendants, members
+from tfmatrix.shrink.candidate import SETTINGS, Candidate
 from tfmatrix.shrink.choices import Choice, Offer, by_key, edits
 from tfmatrix.shrink.goal import NEUTRAL
 
@@ -26,6 +29,8 @@ KEYWORDS = frozenset(
 )
 _INPUT_SETTINGS = ("vars", "var_flags", "env", "stubs", "replies", "files", "stdin")
 _NAMING_BLOCKS = ("locals", "module", "variables")
+_NAMED_BLOCKS = ("variable", "output", "module", "resource", "data", "ephemeral", "check", "run")
+_TEXTS = ("identifier", "template_literal", "numeric_lit", "comment", "heredoc_identifier", "ERROR")
 _OWN_ROOTS = ("var", "local", "module", "output", "run")
 
 
@@ -48,34 +53,76 @@ def own_words(candidate: Candidate) -> dict[str, list[Word]]:
     """Each word that is not yet neutral, with the places where it could be changed."""
     found: dict[str, list[Word]] = {}
     for path, data in sorted(candidate.files.items()):
-        if path != SETTINGS:
-            for word in (
-                _of_hcl(HclFile(path, data))
-                if is_hcl(path)
-                else ()
-                if b"\0" in data
-                else words_in(data, path)
-            ):
-                found.setdefault(word.text, []).append(word)
-            found |= {word.text: [] for word in words_in(_encoded(path)) if word.text not in found}
+        if path == SETTINGS:
+            continue
+        is_text = not is_hcl(path) and b"\0" not in data
+        for word in (
+            _of_hcl(HclFile(path, data)) if is_hcl(path) else words_in(data if is_text else b"", path)
+        ):
+            found.setdefault(word.text, []).append(word)
+        for word in words_in(_encoded(path)):
+            found.setdefault(word.text, [])
     settings = candidate.settings()
     parts = [settings, *(step for step in settings.get("steps", ()) if isinstance(step, dict))]
-    inputs = json.dumps([part.get(key) for part in parts for key in _INPUT_SETTINGS], ensure_ascii=False)
-    found |= {word.text: [] for word in words_in(inputs.encode()) if word.text not in found}
-    for word in words_in(candidate.files[SETTINGS], SETTINGS):
-        if word.text in found and word.text not in (key for part in parts for key in part):
-            found[word.text].append(word)
-    # A state or a stub names types and providers too.
-    types = [
-        file.header(b)[1:2] for file in HclFile.all_of(candidate) for b in file.blocks("resource", "data")
+    inputs = [part.get(key) for part in parts for key in _INPUT_SETTINGS]
+    inputs += [
+        _own_arguments(step["run"] if isinstance(step, dict) else step) for step in settings.get("steps", ())
     ]
-    fixed = KEYWORDS | {word for own in types for name in own for word in (name, name.partition("_")[0])}
+    for word in words_in(json.dumps(inputs, ensure_ascii=False).encode()):
+        found.setdefault(word.text, [])
+    for word in words_in(candidate.files[SETTINGS], SETTINGS):
+        if word.text in found and not any(word.text in part for part in parts):
+            found[word.text].append(word)
+    # A state, a stub or a step names types and providers too.
+    types = [
+        name
+        for file in candidate.hcl_files()
+        for b in file.blocks("resource", "data")
+        for name in file.header(b)[1:2]
+    ]
+    fixed = KEYWORDS | {*types, *(name.partition("_")[0] for name in types)}
     return {text: own for text, own in found.items() if text not in fixed and not NEUTRAL.fullmatch(text)}
+
+
+def words_left(candidate: Candidate, is_spelt: Callable[[str], bool]) -> list[str]:
+    """Every word that may be the author's.
+
+    `is_spelt` says whether the engine or a provider has a name itself.
+    """
+    left = dict.fromkeys(own_words(candidate))
+    for file in candidate.hcl_files():
+        names = [
+            word for node in descendants(file.root) if node.type in _TEXTS for word in _words_of(file, node)
+        ]
+        for text in dict.fromkeys(word.text for word in names if word.text not in KEYWORDS):
+            if not (NEUTRAL.fullmatch(text) or text[0].isdigit() or text in left or is_spelt(text)):
+                left[text] = None
+        # A name of the author's may be spelt like a keyword, which no pass changes.
+        declared = [file.header(node) for node in members(file.root) if node.type == "block"]
+        left |= {
+            header[-1]: None for header in declared if header[0] in _NAMED_BLOCKS and header[-1] in KEYWORDS
+        }
+        left |= {
+            name: None
+            for block in file.blocks("locals")
+            for name in file.arguments(block)
+            if name in KEYWORDS
+        }
+    return list(left)
+
+
+def _own_arguments(command: str) -> list[str]:
+    """What a step's author wrote after the command and its flags' names."""
+    try:
+        arguments = Command.parse(tuple(shlex.split(command))).arguments
+    except ValueError:
+        return [command]
+    return [argument.value for argument in read_arguments(arguments)]
 
 
 def quotable_words(candidate: Candidate) -> frozenset[str]:
     """What a message may quote of the author's: a string's words are theirs even if they are keywords."""
-    files = HclFile.all_of(candidate)
+    files = candidate.hcl_files()
     texts = [f.text(node) for f in files for node in descendants(f.root) if node.type == "template_literal"]
     in_strings = KEYWORDS.intersection(re.findall(r"\w+", " ".join(texts)))
     return in_strings.union(re.findall(r"\w+", " ".join(own_words(candidate))))
@@ -87,10 +134,13 @@ def _encoded(text: str) -> bytes:
 
 def _of_hcl(file: HclFile) -> Iterator[Word]:
     for node in descendants(file.root):
-        is_text = node.type in ("template_literal", "numeric_lit", "comment", "heredoc_identifier", "ERROR")
-        if (is_text or node.type == "identifier") and not _is_fixed(file, node):
-            words = words_in(file.source, file.path, node.start_byte, node.end_byte)
-            yield from (word for word in words if word.text not in ("EOT", "EOF"))
+        if node.type in _TEXTS and not _is_fixed(file, node):
+            yield from _words_of(file, node)
+
+
+def _words_of(file: HclFile, node: Node) -> Iterator[Word]:
+    words = words_in(file.source, file.path, node.start_byte, node.end_byte)
+    return (word for word in words if word.text not in ("EOT", "EOF"))
 
 
 def _is_fixed(file: HclFile, node: Node) -> bool:
@@ -107,7 +157,7 @@ def _is_fixed(file: HclFile, node: Node) -> bool:
         is_type = around[-1][0] in ("provider", "dynamic", "provisioner", "backend", "mock_provider")
         return is_type or node == labels[0] or node != labels[-1]
     if parent.type == "attribute":
-        inner = around[-1][0] if around else "locals" if is_values(file.path) else ""
+        inner = around[-1][0] if around else "locals" if is_variable_file(file.path) else ""
         return inner not in _NAMING_BLOCKS or (inner == "module" and file.text(node) in MODULE_SETTINGS)
     if parent.type == "variable_expr":
         after = parent.next_sibling
@@ -129,7 +179,8 @@ def _is_fixed_attribute(file: HclFile, node: Node) -> bool:
         return position != 2
     if root in ("each", "count", "path", "terraform") or ["dynamic", root] in file.enclosing(node):
         return position == 1
-    return root == "self" or (position > 1 and root not in file.loop_variables)
+    # After a resource's name comes its provider's attribute, and then perhaps the key of a map.
+    return position == (1 if root == "self" else 2) and root not in file.loop_variables
 
 
 def _free_names(candidate: Candidate) -> Iterator[str]:
@@ -143,7 +194,7 @@ def neutral_strings(base: Candidate) -> Offer:
     """Put one letter in place of each string of several words."""
     names, found = _free_names(base), []
     letters: dict[bytes, bytes] = {}
-    for file in HclFile.all_of(base):
+    for file in base.hcl_files():
         for node in (node for node in descendants(file.root) if node.type == "string_lit"):
             text = file.bytes_of(node)
             is_own = node.parent and node.parent.type != "block" and not _is_fixed(file, node)
@@ -172,5 +223,5 @@ def neutral_words(base: Candidate, *, same_shape: bool) -> Offer:
 
 def _renamed(path: str, new: dict[str, bytes]) -> str:
     changes = [Edit(*word[1:], new[word.text]) for word in words_in(_encoded(path)) if word.text in new]
-    renamed = Candidate({"": _encoded(path)}).edited(changes).files[""].decode(errors="surrogateescape")
+    renamed = spliced(_encoded(path), changes).decode(errors="surrogateescape")
     return path if path == SETTINGS else renamed

@@ -1,6 +1,7 @@
 """matrix.yaml and case.yaml. The docstrings of fields become the JSON Schema's descriptions."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -68,6 +69,8 @@ class MatrixSpec(Model):
     """Versions of providers. One with no list gets the newest that fits."""
     sources: Many[str] = []
     """Where builds come from, in order: official, conda-forge, or a mirror's address or folder."""
+    public: bool = False
+    """Nothing in this project's cases is secret, so results and the report show them whole."""
     check: CheckSpec = CheckSpec()
     """Settings of `tfmatrix check`."""
 
@@ -171,3 +174,21 @@ class CaseSpec(VariantSpec):
             own["providers"] = self.providers | variant.providers
             merged[name] = VariantSpec.model_construct(**{"dir": name, **shared, **own})
         return merged
+
+
+def versions_data(other: OtherTarget, folder: Path = Path()) -> dict[str, Any]:
+    """The versions of a step or of `prior`, as a case.yaml has them.
+
+    A build's path is taken from `folder`.
+    """
+
+    def written(selector: Selector) -> str:
+        return f"{selector.text}@{folder / selector.path}" if selector.path else selector.text
+
+    engines = {"terraform": other.terraform, "opentofu": other.opentofu}
+    data: dict[str, Any] = {name: written(selector) for name, selector in engines.items() if selector}
+    if other.providers:
+        data["providers"] = {
+            name.removeprefix("hashicorp/"): written(own) for name, own in other.providers.items()
+        }
+    return data

@@ -4,7 +4,6 @@ Every scalar is text, so `0.10` stays `0.10` and `null` can name a provider. Onl
 """
 
 import json
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, mo
 
 from tfmatrix import limits
 from tfmatrix.errors import Fatal, suggestion
+from tfmatrix.files import shown
 
 Location = Sequence[str | int]
 _JSON_SCALAR = re.compile(r"true|false|null|-?(0|[1-9][0-9]{0,300})(\.[0-9]+)?([eE][+-]?[0-9]{1,2})?")
@@ -157,10 +157,6 @@ class YamlFile:
             if found := entry(node, key):
                 line, node = found[0].start_mark.line + 1, found[1]
         return Fatal(f"{shown(self.path)}:{line}: {problem}", next_step)
-
-
-def shown(path: Path) -> str:
-    return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)
 
 
 def _check_depth(path: Path, text: str) -> None:

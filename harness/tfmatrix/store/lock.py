@@ -1,7 +1,5 @@
 """matrix.lock: what each selector resolved to, and each build's source and SHA-256. It holds no address."""
 
-import os
-import uuid
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,8 +7,9 @@ import yaml
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
 from tfmatrix.errors import Fatal
+from tfmatrix.files import replace_file, shown
 from tfmatrix.model.versions import Version
-from tfmatrix.spec.yaml_file import YamlFile, entry, shown
+from tfmatrix.spec.yaml_file import YamlFile, entry
 
 LOCK_NAME = "matrix.lock"
 FORMAT = 1
@@ -65,12 +64,7 @@ class Lock(_Part):
         for package, versions in data["builds"].items():
             data["builds"][package] = {key: versions[key] for key in sorted(versions, key=Version.parse)}
         text = yaml.safe_dump(data, sort_keys=False, default_flow_style=None, width=200, allow_unicode=True)
-        staged = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
-        try:
-            staged.write_text(_HEADER + text, encoding="utf-8")
-            os.replace(staged, path)
-        finally:
-            staged.unlink(missing_ok=True)
+        replace_file(path, (_HEADER + text).encode())
 
 
 def _filled(first: Any, second: Any) -> Any:

@@ -7,6 +7,7 @@ from itertools import islice
 
 from tfmatrix.data import provider_facts
 from tfmatrix.errors import Fatal, MachineError
+from tfmatrix.log import log
 from tfmatrix.model.selectors import Range, Selector
 from tfmatrix.model.toolchain import Build, refers_to
 from tfmatrix.model.versions import Constraint, Version
@@ -52,6 +53,11 @@ class Resolver:
         self._selected: dict[tuple[str, object], list[Build]] = {}
         self._built: dict[tuple[str, Version], Build] = {}
         self._fetched: dict[str, RemoteModule | None] = {}
+
+    @property
+    def lists_every_release(self) -> bool:
+        """Whether the vendors' own lists are among the sources, and have answered."""
+        return not self.silent and any(source.name == "official" for source in self._sources)
 
     def select(self, package: str, selector: Selector) -> list[Build]:
         """At least one build; one that no source gives says why in `missing`."""
@@ -125,6 +131,7 @@ class Resolver:
                 build = replace(build, source=pin.source, sha256=pin.sha256)
             else:
                 build = self._find(build, version, fresh)
+            log.info("%s: %s", build, build.missing or f"from {build.source}{', as pinned' if pin else ''}")
             if build.source and build.sha256:
                 platforms = self.used.builds.setdefault(package, {}).setdefault(str(version), {})
                 platforms[self._platform] = BuildPin(source=build.source, sha256=build.sha256)

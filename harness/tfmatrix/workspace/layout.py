@@ -14,6 +14,8 @@ from tfmatrix.model.toolchain import Build, program_name
 from tfmatrix.model.tree import Entry, Tree, escapes, joined
 
 STATE_FILE = "terraform.tfstate"
+STUB_OVERRIDE_FILE = "zz_tfmatrix_stubs_override.tf"
+PROVIDERS_FILE = "tfmatrix_providers.tf"
 GENERATED_VARIABLES = "generated.auto.tfvars.json"
 
 
@@ -50,7 +52,7 @@ class Layout:
 
     @cached_property
     def top(self) -> str:
-        """As deep as it takes to give a place to what is withheld above it."""
+        """Where the root lies: as deep as it takes to give a place to what is withheld above it."""
         climbs = max((path.split("/").count("..") for path in self.config.withheld), default=0)
         return joined("work", *["_"] * (climbs - 1), self.config.top)
 
@@ -67,9 +69,11 @@ class Layout:
         return (*files, *(f"-var={flag}" for flag in self.inputs.var_flags))
 
     def tree(self, era: Era, platform: str, providers: Mapping[Build, str]) -> Tree:
-        """`providers` gives the place of each program that the engine is to start by itself."""
-        top, rest = self.top, self.config.rest.tree if self.config.rest else {}
-        tree = {f"{top}/{path}".removesuffix("/."): e for path, e in {**rest, **self.config.tree}.items()}
+        """All the files of a step.
+
+        `providers` gives the place of each program that the engine is to start by itself.
+        """
+        tree = {f"{self.top}/{path}".removesuffix("/."): entry for path, entry in self.config.tree.items()}
         tree |= {folder: Entry(kind="folder") for folder in (self.home, self.plugins, self.module)}
         files = self._variable_files()
         given = {STATE_FILE: self.inputs.state} if self.inputs.state else {}
@@ -81,7 +85,7 @@ class Layout:
         return tree
 
     def _variable_files(self) -> dict[str, bytes]:
-        """In order of precedence, the weakest first."""
+        """The variable files by their places, the weakest first."""
         named = enumerate(self.inputs.var_files)
         files = {f"inputs/{n}/{name}": data.removeprefix(codecs.BOM_UTF8) for n, (name, data) in named}
         if self.inputs.vars:

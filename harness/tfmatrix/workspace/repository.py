@@ -1,37 +1,27 @@
-"""A module in somebody's repository, as `check` and `diff` load it."""
+"""Modules as they lie in somebody's folders."""
 
 import os
-import re
+from dataclasses import dataclass
 from pathlib import Path
 
 from tfmatrix.errors import Fatal
-from tfmatrix.hcl.modules import config_names
-from tfmatrix.workspace.configuration import Loader
-from tfmatrix.workspace.root import root_of
-from tfmatrix.workspace.walk import FetchModule
-
-_STATE = re.compile(r"\.(tfstate(\..*)?|tfplan)$")
-_TESTS = re.compile(r"\.(tf|tofu)(test|mock)\.(hcl|json)$")
+from tfmatrix.hcl.file_kinds import config_names, is_state, is_test, is_test_or_mock
 
 
-def repository_loader(
-    folder: Path,
-    fetch_module: FetchModule,
-    *,
-    lift: bool,
-    tests: bool = False,
-    root: Path | None = None,
-    named: Path | None = None,
-) -> Loader:
-    """Loads `folder`. `root` is that of --root, and `named` the module that `folder` was found through."""
+@dataclass(frozen=True)
+class LeftOutOfModule:
+    """Picks a folder's states and saved plans, which hold secrets, and unless `with_tests` all test files.
 
-    def leave_out(path: Path) -> bool:
-        # State and saved plans hold secrets. A test file that an engine cannot read fails its `init`.
-        is_state = _STATE.search(path.name) and path.is_relative_to(folder)
-        return bool(is_state or (not tests and _TESTS.search(path.name)))
+    A test file that an engine cannot read would fail its `init`.
+    """
 
-    own = (folder, (named or folder).resolve())
-    return Loader(root_of(own[1], root), fetch_module, leave_out, lift, own=own, is_named=root is not None)
+    folder: Path
+    with_tests: bool = False
+
+    def __call__(self, path: Path) -> bool:
+        if is_state(path.name) or path.suffix == ".tfplan":
+            return path.is_relative_to(self.folder)
+        return not self.with_tests and is_test_or_mock(path.name)
 
 
 def config_files(folder: Path) -> list[Path]:
@@ -42,3 +32,19 @@ def config_files(folder: Path) -> list[Path]:
         raise Fatal(f"{folder}: {error.strerror}.", "Make it readable, or move it away.") from error
     chosen = {name for with_tofu in (False, True) for name in config_names(names, with_tofu=with_tofu)}
     return [folder / name for name in sorted(chosen) if (folder / name).is_file()]
+
+
+def config_folder(path: Path) -> Path:
+    """The resolved path of a folder that the user named as a module."""
+    if not path.is_dir():
+        problem = "is not a folder" if path.exists() else "does not exist"
+        raise Fatal(f"{path} {problem}.", "Name the folder that holds the .tf files.")
+    if not config_files(path):
+        raise Fatal(f"{path} holds no .tf file.", "Name the root module's own folder.")
+    return path.resolve()
+
+
+def test_files(folder: Path) -> list[Path]:
+    """The test files that an engine finds for a module unasked."""
+    files = [*sorted(folder.glob("*")), *sorted(folder.glob("tests/*"))]
+    return [file for file in files if is_test(file.name) and file.is_file()]

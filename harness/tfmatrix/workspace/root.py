@@ -2,14 +2,15 @@
 
 import os
 import posixpath
-import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfmatrix.errors import Fatal
+from tfmatrix.git import checkout_of, ignore_files
+from tfmatrix.store.lock import LOCK_NAME
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -24,11 +25,7 @@ _NEVER = {".git", ".tfmatrix"}
 
 OUTSIDE = "lies outside the root: name a root that holds it, with --root or the case's `root`"
 _IGNORED = f"is ignored or private: move it to the case's own folder, or add it to {IGNORE_FILE} after a !"
-_TOOLS_OWN = "belongs to git or to tfmatrix, and no cell gets it"
-
-
-def checkout_of(folder: Path) -> Path | None:
-    return next((top for top in (folder, *folder.parents) if (top / ".git").exists()), None)
+TOOLS_OWN = "belongs to git or to tfmatrix, and no cell gets it"
 
 
 def root_of(folder: Path, named: Path | None = None) -> Path:
@@ -57,16 +54,17 @@ class Root:
         """Why a cell may not have it, if it may not."""
         if path == "." or any(f"{own}/".startswith(f"{path}/") for own in self._own):
             return None
-        if posixpath.basename(path) in _NEVER or path == self._store:
-            return _TOOLS_OWN
+        # Runs write the lock, and each would then undo `--changed`.
+        if posixpath.basename(path) in _NEVER or path in (self._store, LOCK_NAME):
+            return TOOLS_OWN
         if any(own == "." or path.startswith(f"{own}/") for own in self._own):
             return None
         if not _NEVER.isdisjoint(path.split("/")):
-            return _TOOLS_OWN
+            return TOOLS_OWN
         return _IGNORED if self.ignores(path, is_folder=is_folder) else None
 
     def ignores(self, path: str, *, is_folder: bool) -> bool:
-        """As in git, the last file that speaks of a path decides."""
+        """Whether an ignore list covers a path. As in git, the last one that speaks of it decides."""
         whole = f"{self.top}/{path}/" if is_folder else f"{self.top}/{path}"
         for base, patterns in reversed(self._lists(posixpath.dirname(path))):
             if (ignored := _matches(patterns, whole[len(base) :].lstrip("/"))) is not None:
@@ -84,7 +82,7 @@ class Root:
     def _outer_lists(self) -> Iterator[tuple[str, str]]:
         yield str(self.top), "\n".join(PRIVATE)
         if checkout := checkout_of(self.top):
-            files = [(checkout, _global_ignore_file()), (checkout, checkout / ".git/info/exclude")]
+            files = [(checkout, file) for file in ignore_files(checkout)]
             files += [
                 (up, up / ".gitignore") for up in reversed(self.top.parents) if up.is_relative_to(checkout)
             ]
@@ -111,16 +109,6 @@ class Root:
 def _text(file: Path) -> str:
     readable = os.path.isfile(file) and os.access(file, os.R_OK)
     return file.read_text("utf-8-sig", errors="surrogateescape") if readable else ""
-
-
-@cache
-def _global_ignore_file() -> Path:
-    try:
-        asked = ["git", "config", "--global", "--path", "core.excludesFile"]
-        named = os.fsdecode(subprocess.run(asked, capture_output=True, cwd="/").stdout).strip()
-    except OSError:
-        named = ""
-    return Path(named or Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git/ignore"))
 
 
 @lru_cache(maxsize=1 << 16)

@@ -9,15 +9,13 @@ from pathlib import Path
 
 from tfmatrix import limits
 from tfmatrix.errors import Fatal
+from tfmatrix.model.configuration import NOT_YET_GIVEN
 from tfmatrix.model.tree import Entry, Tree, escapes, joined
 from tfmatrix.workspace.root import IGNORE_FILE, OUTSIDE, Root
 
 # `init` makes these afresh. A committed lock file's hashes would reject another build of the same version.
 _MADE_AFRESH = {".terraform", ".terraform.lock.hcl"}
 _BULKY = {"node_modules", "__pycache__", ".venv", "venv", ".tox", ".terragrunt-cache"}
-_MOST_LINK_HOPS = 40
-
-NOT_TAKEN = "was not copied, as nothing seemed to need it: name the root, with --root or the case's `root`"
 
 
 class TooLarge(Fatal):
@@ -25,7 +23,7 @@ class TooLarge(Fatal):
 
 
 def write_tree(tree: Tree, folder: Path) -> None:
-    """Links come last, so that nothing is written through one."""
+    """Write a tree into a folder. Links come last, so that nothing is written through one."""
     made = {""}
     for path, entry in sorted(tree.items(), key=lambda item: item[1].kind == "link"):
         parent = path if entry.kind == "folder" else posixpath.dirname(path)
@@ -44,15 +42,17 @@ def write_tree(tree: Tree, folder: Path) -> None:
 class Snapshot:
     """Takes what a root allows, keeping layout, names and links, and notes what it had to leave."""
 
-    def __init__(self, root: Root, leave_out: Callable[[Path], bool] | None = None) -> None:
-        """What `leave_out` picks is dropped, as if it were not on the disk."""
+    def __init__(
+        self, root: Root, leave_out: Callable[[Path], bool] | None = None, held: Tree | None = None
+    ) -> None:
+        """What `leave_out` picks is dropped, as if it were not on the disk. What is `held` stays as it is."""
         self.root = root
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, Entry] = dict(held or {})
         self.withheld: dict[str, str] = {}  # what is on the disk and not here, and why; it may start with ../
         self._top = str(root.top)
         self._leave_out = leave_out
         self._taken: dict[str, bool] = {}  # whether it was taken lean
-        self._bytes = 0
+        self._bytes = sum(len(entry.data) for entry in self.entries.values())
 
     def include(self, path: str, *, lean: bool = False) -> str | None:
         """Take a file or folder, and return where it really is; None if it is absent or withheld.
@@ -81,7 +81,10 @@ class Snapshot:
         for path in self.entries:
             while path != "." and (path := posixpath.dirname(path) or ".") not in leading:
                 leading.add(path)
-        beside = (joined(up, name) for up in leading - self.entries.keys() for name in self.names_in(up))
+        beside = [joined(up, name) for up in leading - self.entries.keys() for name in self.names_in(up)]
+        if not self._taken.keys() >= self.entries.keys():  # a folder that is held may have been taken lean
+            folders = (path for path, entry in self.entries.items() if entry.kind == "folder")
+            beside += [joined(up, name) for up in folders for name in _BULKY.intersection(self.names_in(up))]
         known = leading | self.entries.keys() | self.withheld.keys()
         return sorted(path for path in beside if path not in known)
 
@@ -96,7 +99,7 @@ class Snapshot:
         return bool(self._leave_out and self._leave_out(self.root.top / path))
 
     def _follow(self, path: str, hops: int) -> str | None:
-        if path.startswith("/") or hops > _MOST_LINK_HOPS:
+        if path.startswith("/") or hops > limits.LINK_HOPS:
             return None
         if escapes(path):
             return self._follow_outside(path, hops)
@@ -172,7 +175,7 @@ class Snapshot:
         if path not in self._taken and self._is_refused(path, is_folder=is_folder):
             return
         if lean and is_folder and path not in self._taken and posixpath.basename(path) in _BULKY:
-            self.withheld[path] = NOT_TAKEN
+            self.withheld[path] = NOT_YET_GIVEN
         else:
             self._take(path, lean=lean)
 
@@ -192,6 +195,6 @@ class Snapshot:
 
 @lru_cache(maxsize=limits.TREE_FILES)
 def _read(file: str, mode: int, _stamp: tuple[int, ...]) -> Entry:
-    """Cases share one entry for a file, so it is read, held and pickled once."""
+    """A file's entry. Cases share it, so that it is read, held and pickled once."""
     with open(file, "rb") as opened:
         return Entry(opened.read(), "program" if mode & 0o100 else "file")

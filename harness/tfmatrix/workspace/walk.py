@@ -1,25 +1,25 @@
 """Visits a root module and those that it calls, taking their folders and noting the edits that they need."""
 
+import json
 import posixpath
-import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tfmatrix import limits
 from tfmatrix.errors import Fatal, MachineError
-from tfmatrix.hcl import edits
-from tfmatrix.hcl.modules import Module, Placed, config_names, read_file
+from tfmatrix.hcl.constants import UNREAD, Scope
+from tfmatrix.hcl.edits import Edit
+from tfmatrix.hcl.expressions import Reference
+from tfmatrix.hcl.file_kinds import config_names, is_test
+from tfmatrix.hcl.modules import LOCAL_SOURCE, Module, Placed, calls_in_test
 from tfmatrix.model.configuration import Declaration
 from tfmatrix.model.tree import escapes, joined
 from tfmatrix.model.versions import Constraint
 from tfmatrix.store.modules import RemoteModule, lock_key
 from tfmatrix.workspace.root import Root
-from tfmatrix.workspace.sources import LOCAL_SOURCE, known_text
 from tfmatrix.workspace.tree import Snapshot
 
 if TYPE_CHECKING:
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 FetchModule = Callable[[str, str | None, bool], RemoteModule | None]  # source, version, caller is remote
 
 REMOTE_FOLDER = ".tfmatrix-modules"
-_TEST_FILE = re.compile(r"\.(tf|tofu)test\.(hcl|json)$")
 _ANY_VERSION = ">= 0.0.0"
 _ANY_WITH_LANGUAGE = ">= 1.12.0"  # OpenTofu warns of a lower bound
 
@@ -47,10 +46,9 @@ class Walk:
         own = (folder,) if loader.own is None else loader.own
         self.snapshot = Snapshot(Root(loader.top, own), loader.leave_out)
         self.modules: dict[str, Module] = {}
-        self.tests: list[str] = []
+        self.sources: dict[str, bytes] = {}  # the files that were read as code
         self.declarations: list[Declaration] = []
-        self.edits: dict[str, list[edits.Edit]] = defaultdict(list)
-        self.sources: dict[str, list[edits.Edit]] = defaultdict(list)  # blanks for those that were followed
+        self.edits: list[Edit] = []
         self.remote_modules: dict[str, str] = {}
         self.has_unknown_modules = False
         self.failure: MachineError | None = None
@@ -80,7 +78,7 @@ class Walk:
             self.declarations.append(declared)
             if self._loader.lift:
                 lifted = _ANY_WITH_LANGUAGE if declared.package == "opentofu" else _ANY_VERSION
-                self.edits[placed.file].append(edits.set_value(placed, lifted))
+                self.edits.append(_setting(placed, json.dumps(lifted)))
         for arguments in module.merged("module").values():
             if child := self._child(module, arguments):
                 self._visit(child, depth + 1)
@@ -93,13 +91,11 @@ class Walk:
             for folder in (".", "tests")
             for name in self._names_in(joined(self.root, folder))
         )
-        for place in filter(_TEST_FILE.search, list(places)):
+        for place in filter(is_test, list(places)):
             if (path := self.snapshot.include(joined(self.root, place))) is None:
                 continue
-            self.tests.append(path)
-            runs = (b for b in read_file(place, self.snapshot.entries[path].data).blocks if b.kind == "run")
-            for call in (block for run in runs for block in run.blocks if block.kind == "module"):
-                arguments = {name: Placed(path, value) for name, value in call.attributes.items()}
+            self.sources[path] = self.snapshot.entries[path].data
+            for arguments in calls_in_test(path, self.sources[path]):
                 if child := self._child(self.modules[self.root], arguments):
                     self._visit(child, 1)
 
@@ -118,6 +114,7 @@ class Walk:
                 files[path] = entries[real].data
             elif why := self.snapshot.withheld.get(path):
                 raise Fatal(f"{self._loader.top / path} {why}.")
+        self.sources |= files
         return Module(folder, files)
 
     def _child(self, module: Module, arguments: dict[str, Placed]) -> str | None:
@@ -125,9 +122,8 @@ class Walk:
         if (source := arguments.get("source")) is None:
             return None
         version = arguments.get("version")
-        keeps_default = partial(self._keeps_default, module)
-        address = known_text(source.value, module, keeps_default)
-        wanted = known_text(version.value, module, keeps_default) if version else None
+        address = self._known_text(source, module)
+        wanted = self._known_text(version, module) if version else None
         if address and LOCAL_SOURCE.match(address):
             return self._local(module, source, address)
         computed = not all(p.value.is_literal for p in (source, version) if p)
@@ -144,18 +140,31 @@ class Walk:
         relative = posixpath.relpath(f"/{folder}", f"/{module.folder}")
         local = relative if relative.startswith("../") else f"./{relative}"
         dropped = [version] if version and has_version else []
-        self.edits[source.file].append(
-            edits.redirect(source, local, *dropped) if computed else edits.set_value(source, local)
+        self.edits.append(
+            _redirecting(source, local, dropped) if computed else _setting(source, json.dumps(local))
         )
-        for placed in dropped:
-            self.edits[placed.file].append(edits.remove(placed))
+        self.edits += map(_removing, dropped)
         return self.snapshot.include(folder, lean=True)
 
+    def _known_text(self, placed: Placed, module: Module) -> str | None:
+        """A call's `source` or `version`, if it is made of locals and of defaults that nothing replaces."""
+        if placed.value.is_literal and "${" not in placed.value.text:
+            return placed.value.text
+
+        def look_up(reference: Reference) -> Any:
+            kind, name = reference.names[0], reference.names[-1]
+            return scope.default(name) if kind == "var" and self._keeps_default(module, name) else UNREAD
+
+        scope = Scope(module, look_up)
+        value = scope.value(placed.value.source(self.sources[placed.file]))
+        return value if isinstance(value, str) else None
+
     def _keeps_default(self, module: Module, name: str) -> bool:
-        if module.folder != self.root or self._loader.inputs is None:
+        if module.folder != self.root or not self._loader.trusts_defaults:
             return False
         files = [entry.data for path, entry in self.snapshot.entries.items() if ".tfvars" in path]
-        return not any(name.encode() in text for text in (self._loader.inputs, self._loader.commands, *files))
+        given = self._loader.inputs + self._loader.commands
+        return name not in given and not any(name.encode() in data for data in files)
 
     def _local(self, module: Module, source: Placed, address: str) -> str | None:
         path = joined(module.folder, unicodedata.normalize("NFC", address).replace("\\", "/"))
@@ -165,7 +174,6 @@ class Walk:
                 f"{source.file}:{source.value.line}: the module {address} lies outside {self._loader.top}.",
                 "Name a root that holds both, with --root or the case's `root`.",
             )
-        self.sources[source.file].append(edits.set_value(source, ""))
         return folder
 
     def _remote(self, module: Module, address: str, wanted: str | None) -> tuple[str | None, bool]:
@@ -185,3 +193,24 @@ class Walk:
         name = address.partition("//")[0] if remote.from_registry else lock_key(address, wanted)
         self.remote_modules[package] = f"{name} {remote.pin.resolved}" if remote.from_registry else name
         return joined(package, remote.subdir), remote.from_registry
+
+
+def _setting(placed: Placed, expression: str) -> Edit:
+    return Edit(placed.file, placed.value.start, placed.value.end, expression.encode())
+
+
+def _redirecting(source: Placed, folder: str, others: list[Placed]) -> Edit:
+    """Point a computed `source` at a folder.
+
+    The engine still judges its expression, and those of `others`.
+    """
+    kept = [
+        placed.value.text.replace("\n", " ") for placed in (source, *others) if not placed.value.is_literal
+    ]
+    return _setting(source, f"[{json.dumps(folder)}, {', '.join(kept)}][0]")
+
+
+def _removing(placed: Placed) -> Edit:
+    # In JSON a comment key stands in for it, so that the commas stay right.
+    blank = b'"//": ""' if placed.file.endswith(".json") else b""
+    return Edit(placed.file, placed.value.key_start, placed.value.end, blank)

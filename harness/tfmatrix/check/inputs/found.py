@@ -1,27 +1,21 @@
 """Values that a repository keeps for a folder's variables: in examples, variable files and tests."""
 
-import os
-import re
-import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tfmatrix.check.addresses import module_at, own_calls
 from tfmatrix.check.discovery import examples_near
-from tfmatrix.check.folders import Folder
-from tfmatrix.check.inputs.variables import variables_of
+from tfmatrix.files import read_file
+from tfmatrix.git import tracked_files
 from tfmatrix.hcl.blocks import read_hcl
-from tfmatrix.hcl.constants import UNREAD, constant, file_values
+from tfmatrix.hcl.constants import UNREAD, Scope, constant, variable_values
+from tfmatrix.hcl.expressions import Reference
+from tfmatrix.hcl.file_kinds import is_loaded_unasked, is_sample_variable_file, is_variable_file
 from tfmatrix.hcl.modules import Module
-from tfmatrix.matrix.input_flags import read_file
-from tfmatrix.workspace.root import checkout_of
-
-LOADED_BY_ENGINE = re.compile(r"(terraform|.*\.auto)\.tfvars(\.json)?")
-_VARIABLE_FILE = re.compile(r".*\.tfvars(\.json)?")
-_SAMPLE_FILE = re.compile(r".*\.tfvars\.(example|sample|dist|template)|(example|sample)s?\.tfvars")
-_MOST_HOPS = 8
+from tfmatrix.matrix.folders import Folder
+from tfmatrix.matrix.own_calls import module_at, own_calls
+from tfmatrix.model.steps import Origin
 
 
 @dataclass(frozen=True)
@@ -30,48 +24,36 @@ class Found:
 
     file: Path
     values: dict[str, Any]
-
-
-def committed(folder: Path) -> set[str] | None:
-    """The names of the files that git tracks there; None if git cannot say."""
-    if not checkout_of(folder):
-        return None
-    try:
-        asked = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--", "*.tfvars*"]
-        listed = subprocess.run(asked, cwd=folder, capture_output=True, check=True).stdout
-    except (OSError, subprocess.CalledProcessError):
-        return None
-    return set(os.fsdecode(listed).split("\0"))
+    origin: Origin = "committed"  # `given` where they come from a variable file outside git
 
 
 def own_files(path: Path, *, is_example: bool) -> list[Found]:
-    """An example's variable files, and a module's samples. Any other may hold someone's real values."""
+    """An example's variable files, and a module's samples. One that git does not track is somebody's own."""
     files = [file for file in sorted(path.glob("*.tfvars*")) if file.is_file() and not file.is_symlink()]
-    tracked = committed(path) if files else None
+    tracked = tracked_files(path, *(file.name for file in files)) if files else None
     if tracked is None:
-        files = [file for file in files if not LOADED_BY_ENGINE.fullmatch(file.name)]
+        files = [file for file in files if not is_loaded_unasked(file.name)]
     else:
         files = [file for file in files if file.name in tracked]
-    chosen = [file for file in files if is_example and _VARIABLE_FILE.fullmatch(file.name)]
-    chosen += [file for file in files if _SAMPLE_FILE.fullmatch(file.name) and file not in chosen]
-    return [Found(file, file_values(file.name, read_file(file))) for file in chosen]
+    chosen = [file for file in files if is_example and is_variable_file(file.name)]
+    chosen += [file for file in files if is_sample_variable_file(file.name) and file not in chosen]
+    origin: Origin = "given" if tracked is None else "committed"
+    return [Found(file, variable_values(file.name, read_file(file)), origin) for file in chosen]
 
 
 def in_tests(folder: Folder) -> Iterator[Found]:
-    """A run that is meant to fail, or that runs another module, has no values for this one."""
+    """The `variables` of its tests.
+
+    A run that is meant to fail, or runs another module, has none for this one.
+    """
     for file in folder.test_files:
         source = read_file(file)
         top = read_hcl(source)
-        runs = [
-            run
-            for run in top.blocks
-            if run.kind == "run"
-            and "expect_failures" not in run.attributes
-            and all(inner.kind != "module" for inner in run.blocks)
-        ]
+        runs = [run for run in top.blocks if run.kind == "run" and "expect_failures" not in run.attributes]
+        runs = [run for run in runs if all(inner.kind != "module" for inner in run.blocks)]
         for block in (block for holder in (top, *runs) for block in holder.blocks):
             if block.kind == "variables":
-                yield Found(file, {name: constant(source, value) for name, value in block.attributes.items()})
+                yield Found(file, {name: constant(v.source(source)) for name, v in block.attributes.items()})
 
 
 def in_examples(folder: Folder, address: str | None) -> Iterator[Found]:
@@ -81,26 +63,22 @@ def in_examples(folder: Folder, address: str | None) -> Iterator[Found]:
         for file, call in module.blocks("module"):
             called = call.literal("source") or ""
             if called.isprintable() and own.get(called, path / called).resolve() == folder.path:
-                source, scope = module.files[file], _Scope(module, own_files(path, is_example=True))
-                values = {name: constant(source, v, scope.look_up) for name, v in call.attributes.items()}
-                yield Found(path / file, values)
+                files = own_files(path, is_example=True)
+                scope = _scope(module, files)
+                values = {
+                    name: scope.value(v.source(module.files[file])) for name, v in call.attributes.items()
+                }
+                yield Found(path / file, values, files[0].origin if files else "committed")
 
 
-class _Scope:
-    """The variables and locals of one example."""
+def _scope(example: Module, files: list[Found]) -> Scope:
+    """An example's locals, with its variables as its first file that sets them has them."""
 
-    def __init__(self, module: Module, files: Sequence[Found]) -> None:
-        self._variables = {name: v.default for name, v in variables_of(module).items() if not v.required}
-        for found in reversed(files):
-            self._variables |= found.values
-        self._locals = {
-            name: (module.files[file], value)
-            for file, block in module.blocks("locals")
-            for name, value in block.attributes.items()
-        }
+    def look_up(reference: Reference) -> Any:
+        kind, name = reference.names[0], reference.names[-1]
+        if kind != "var":
+            return UNREAD
+        return next((found.values[name] for found in files if name in found.values), scope.default(name))
 
-    def look_up(self, reference: str, hops: int = 0) -> Any:
-        kind, _, name = reference.partition(".")
-        if kind == "local" and name in self._locals and hops < _MOST_HOPS:
-            return constant(*self._locals[name], lambda inner: self.look_up(inner, hops + 1))
-        return self._variables.get(name, UNREAD) if kind == "var" else UNREAD
+    scope = Scope(example, look_up)
+    return scope

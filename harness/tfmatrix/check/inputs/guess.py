@@ -1,148 +1,154 @@
-"""The inputs that a folder gets besides the user's, and whether they may explain an error."""
+"""The inputs that a folder gets besides the user's."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from tfmatrix.check import evidence
-from tfmatrix.check.addresses import is_example
-from tfmatrix.check.folders import Folder
 from tfmatrix.check.inputs import found
+from tfmatrix.check.inputs.found import Found
 from tfmatrix.check.inputs.invented import Inventor
 from tfmatrix.check.inputs.provider_blocks import with_provider_blocks
-from tfmatrix.check.inputs.references import References
-from tfmatrix.check.inputs.unknowns import Leaf, with_unknowns
+from tfmatrix.check.inputs.unknowns import Part, with_unknowns
 from tfmatrix.check.inputs.variables import Variable, variables_of
-from tfmatrix.check.options import Options
-from tfmatrix.hcl.constants import file_values, is_whole
-from tfmatrix.matrix.input_flags import read_file
-from tfmatrix.matrix.modules import modules_of
+from tfmatrix.engine.commands import assignment
+from tfmatrix.files import read_file
+from tfmatrix.hcl.constants import is_whole, variable_values
+from tfmatrix.hcl.file_kinds import is_loaded_unasked
+from tfmatrix.hcl.graph import Graph
+from tfmatrix.hcl.modules import Module
+from tfmatrix.matrix.folders import Folder
+from tfmatrix.matrix.own_calls import is_example
 from tfmatrix.model.configuration import Configuration
-from tfmatrix.model.results import Diagnostic, Result
-from tfmatrix.model.steps import Inputs
-from tfmatrix.model.stub_names import ALL_THE_REST, REMOTE_STATE, type_of
+from tfmatrix.model.steps import InputKind, Inputs, Origin
+from tfmatrix.model.stub_names import ALL_THE_REST, REMOTE_STATE
 from tfmatrix.model.toolchain import short_name
+from tfmatrix.spec.check import CheckSpec
 
-# No value mends these.
-_ABOUT_THE_CODE = re.compile(
-    r"Call to unknown function|Unsupported (argument|block type)|Invalid (resource type|data source)"
-    r"|Reference to undeclared|(Too many|Not enough) function arguments"
-)
-# The engine raises these as it evaluates an expression. The rest come from providers.
-_ABOUT_AN_EXPRESSION = re.compile(
-    r"Invalid (function argument|index|operand|template|count arg|for_each arg|dynamic for_each|value for)"
-    r"|Error in function call|Attempt to |Iteration over|Operation failed|Inconsistent conditional"
-    r"|Null condition|Unsupported attribute|Incorrect (attribute value|condition) type|Invalid expanding"
-    r"|(Resource|Module output value) \w+condition failed|Output refers to sensitive"
-)
-_REMOTE_OUTPUT = re.compile(rf'{REMOTE_STATE}\.[\w-]+(?:\[[^\]]*\])?\.outputs(?:\.|\[")([\w-]+)')
+
+@dataclass(frozen=True)
+class Chosen:
+    """A value for one variable."""
+
+    value: Any
+    source: Found | None = None  # the file that some of it comes from
+    is_as_found: bool = False  # all of it does
 
 
 @dataclass(frozen=True)
 class Guess:
     """One attempt at a folder's inputs."""
 
-    values: Mapping[str, Any] = field(default_factory=dict)
-    found_in: Mapping[str, Path] = field(default_factory=dict)  # the other values are made up
-    unknown: frozenset[Leaf] = frozenset()
+    choices: Mapping[str, Chosen] = field(default_factory=dict)
+    unknown: frozenset[Part] = frozenset()
     files: Mapping[str, bytes] = field(default_factory=dict)
 
     @property
-    def made_up(self) -> list[str]:
-        return sorted(self.values.keys() - self.found_in.keys())
+    def values(self) -> dict[str, Any]:
+        return {name: choice.value for name, choice in self.choices.items()}
 
-    def with_value(self, name: str, value: Any, file: Path | None = None) -> "Guess":
+    @property
+    def found_in(self) -> dict[str, Path]:
+        return {name: c.source.file for name, c in self.choices.items() if c.source and c.is_as_found}
+
+    @property
+    def made_up(self) -> list[str]:
+        """The variables whose values are made up, wholly or in part."""
+        return sorted(name for name, choice in self.choices.items() if not choice.is_as_found)
+
+    def with_choice(self, name: str, choice: Chosen) -> "Guess":
         bare = self.without(name)
-        return replace(
-            bare,
-            values={**bare.values, name: value},
-            found_in={**bare.found_in, **({name: file} if file else {})},
-        )
+        return replace(bare, choices={**bare.choices, name: choice})
+
+    def with_changed(self, name: str, value: Any) -> "Guess":
+        """The guess with a value that is made from the one that it had."""
+        return self.with_choice(name, Chosen(value, self.choices[name].source))
 
     def without(self, name: str) -> "Guess":
+        choices = {other: choice for other, choice in self.choices.items() if other != name}
         return replace(
-            self,
-            values={key: value for key, value in self.values.items() if key != name},
-            found_in={key: file for key, file in self.found_in.items() if key != name},
-            unknown=frozenset(leaf for leaf in self.unknown if leaf[0] != name),
+            self, choices=choices, unknown=frozenset(part for part in self.unknown if part[0] != name)
         )
 
 
 class Guesser:
     """Knows one folder's variables, and what the user and the repository give for them."""
 
-    def __init__(self, folder: Folder, given: Inputs, options: Options) -> None:
+    def __init__(self, folder: Folder, given: Inputs, settings: CheckSpec) -> None:
         self.folder = folder
         self.clouds = tuple(map(short_name, folder.providers))
         self.is_example = folder.role == "example" or is_example(folder.path)
-        self._options = options
-        self._configs: dict[object, Configuration] = {}
-        loaded = [
-            (file.name, read_file(file))
-            for file in sorted(folder.path.iterdir())
-            if found.LOADED_BY_ENGINE.fullmatch(file.name) and file.is_file()
-        ]
-        public = found.committed(folder.path) if loaded and self.is_example else None
-        has_real_file = any(name not in (public or ()) for name, _ in loaded)
-        self.has_real_inputs = bool(
-            given.var_flags or given.var_files or given.env or given.files or has_real_file
-        )
-        from_user = {name for file in given.var_files for name in file_values(*file)}
-        from_user |= {flag.partition("=")[0] for flag in given.var_flags}
+        self.graph = Graph(folder.calls.values(), folder.plain.root, folder.with_tofu.tree)
+        self._given = given
+        self._settings = settings
+        self._configs: dict[tuple[str, bool, frozenset[Part]], Configuration] = {}
+        from_user = {name for file in given.var_files for name in variable_values(*file)}
+        from_user |= {assignment(flag)[0] for flag in given.var_flags}
         from_user |= {name.removeprefix("TF_VAR_") for name in given.env if name.startswith("TF_VAR_")}
-        kept = {
-            name: options.settings.vars[name]
+        self._kept = {
+            name: settings.vars[name]
             for name in sorted(folder.variables - from_user)
-            if name in options.settings.vars
+            if name in settings.vars
         }
-        self._given = replace(given, vars=kept, private=self.has_real_inputs and not options.show_values)
-        settled = {*from_user, *kept, *(name for file in loaded for name in file_values(*file))}
-        self.variables = {
-            name: v for name, v in variables_of(folder.calls[()]).items() if name not in settled
-        }
-
-    @cached_property
-    def references(self) -> References:
-        return References(self.folder.calls)
+        settled = {*from_user, *self._kept}
+        for file in folder.path.iterdir():
+            if is_loaded_unasked(file.name) and file.is_file():
+                settled.update(variable_values(file.name, read_file(file)))
+        self.variables = {name: v for name, v in variables_of(self.graph).items() if name not in settled}
 
     def first(self) -> Guess:
-        """An example takes all that its first variable file sets; otherwise defaults stay."""
+        """The first guess.
+
+        An example takes all that its first variable file sets; otherwise defaults stay.
+        """
         guess = Guess()
         for own in self._own_files[:1] if self.is_example else ():
             for name in sorted(own.values.keys() & self.variables.keys()):
                 if is_whole(own.values[name]):
-                    guess = guess.with_value(name, own.values[name], own.file)
+                    guess = guess.with_choice(name, Chosen(own.values[name], own, is_as_found=True))
         for name, variable in self.variables.items():
-            if variable.required and name not in guess.values:
-                guess = guess.with_value(name, *next(self.candidates(variable)))
+            if variable.required and name not in guess.choices:
+                guess = guess.with_choice(name, next(self.candidates(variable)))
         return guess
 
-    def candidates(self, variable: Variable) -> Iterator[tuple[Any, Path | None]]:
-        """Each with its file, if all of it stands there."""
-        inventor, name = Inventor(variable, self.clouds), variable.name
-        kept = [(f.values[name], f.file) for f in self._found if f.values.get(name) not in (None, "")]
-        yield from ((value, file) for value, file in kept if is_whole(value))
-        partial = [value for value, _ in kept if isinstance(value, dict | list) and not is_whole(value)]
-        yield from ((inventor.completed(value, variable.kind, name), None) for value in partial[:1])
-        yield from ((value, None) for value in inventor.values())
+    def candidates(self, variable: Variable) -> Iterator[Chosen]:
+        """Values to try: those that were found, then one that was found in part, then invented ones."""
+        inventor, name = Inventor(self.clouds, variable), variable.name
+        kept = [(one.values[name], one) for one in self._found if one.values.get(name) not in (None, "")]
+        yield from (Chosen(value, source, is_as_found=True) for value, source in kept if is_whole(value))
+        in_part = [
+            (value, source)
+            for value, source in kept
+            if isinstance(value, dict | list) and not is_whole(value)
+        ]
+        for value, source in in_part[:1]:
+            yield Chosen(inventor.completed(value, variable.kind, name), source)
+        yield from map(Chosen, inventor.values())
 
     def inputs(self, guess: Guess) -> Inputs:
-        given = self._given
-        values = {**dict(sorted(guess.values.items())), **given.vars}
-        stubs = {ALL_THE_REST: {}, **self._remote_state, **self.own_stubs}
-        files = {**guess.files, **given.files}
+        """The user's inputs, with the guess, the repository's settings and made-up answers beneath them."""
+        given, made_up_stubs = self._given, {ALL_THE_REST: {}, **self._remote_state}
+        origins: dict[tuple[InputKind, str], Origin] = {}
+        for name, choice in guess.choices.items():
+            origins["var", name] = choice.source.origin if choice.source else "made_up"
+        origins |= {("var", name): "committed" for name in self._kept}
+        origins |= {("file", place): "made_up" for place in guess.files.keys() - given.files.keys()}
+        origins |= {("stub", name): "made_up" for name in made_up_stubs.keys() - self.own_stubs.keys()}
+        origins |= {("stub", name): "committed" for name in self._settings.stubs.keys() - given.stubs.keys()}
         return replace(
-            given, vars=values, made_up=frozenset([*values, *guess.files]), files=files, stubs=stubs
+            given,
+            vars={**dict(sorted(guess.values.items())), **self._kept},
+            files={**guess.files, **given.files},
+            stubs={**made_up_stubs, **self.own_stubs},
+            origins={**origins, **given.origins},
         )
 
     def config(self, guess: Guess, config: Configuration, *, with_tofu: bool) -> Configuration:
         """The copy, with what the guess and a caller would add to it."""
-        key = id(config), guess.unknown
+        key = config.digest, with_tofu, guess.unknown
         if key not in self._configs:
-            root = modules_of(config, with_tofu=with_tofu)[()]
+            root = Module.in_tree(config.tree, config.root, with_tofu=with_tofu)
             config = with_provider_blocks(config, root)
             self._configs[key] = (
                 with_unknowns(config, root, self.variables, guess.unknown) if guess.unknown else config
@@ -151,83 +157,30 @@ class Guesser:
 
     @property
     def own_stubs(self) -> dict[str, Mapping[str, Any]]:
-        return {**self._options.settings.stubs, **self._given.stubs}
-
-    def suspects(self, guess: Guess, error: Diagnostic) -> list[str]:
-        """The variables behind an error whose values nobody chose for this run. An example chose its own."""
-        if _ABOUT_THE_CODE.match(error.summary):
-            return []
-
-        def is_open(variable: Variable) -> bool:
-            if variable.name in guess.values:
-                return not (self.is_example and variable.name in guess.found_in)
-            return variable.default == "" if self.is_example else variable.has_blank_default
-
-        names = self.references.of_error(error).variables
-        return [name for name in names if name in self.variables and is_open(self.variables[name])]
-
-    def explains(self, guess: Guess, result: Result) -> bool:
-        """Whether a plan that fails everywhere may lack only inputs or its surroundings."""
-        return result.outcome == "fail" and all(
-            evidence.missing_file(error)
-            or evidence.is_in_added_file(error)
-            or (result.step == "plan" and (self.suspects(guess, error) or _needs_surroundings(error)))
-            or self._rests_on_stand_ins(guess, result, error)
-            for error in evidence.errors(result)
-        )
-
-    def excuses(self, guess: Guess, result: Result) -> bool:
-        """Whether a version's failure may come from a placeholder, where another version got further.
-
-        A blank default is one only to a provider: to an expression it is a value that callers really pass.
-        """
-
-        def is_excused(error: Diagnostic) -> bool:
-            if error.summary == "Unsupported attribute":  # the other version had it, with the same values
-                return False
-            names = set(self.suspects(guess, error)) - guess.found_in.keys()
-            if _ABOUT_AN_EXPRESSION.match(error.summary):
-                names &= guess.values.keys()
-            return bool(names) or self._rests_on_stand_ins(guess, result, error)
-
-        return (
-            result.outcome == "fail"
-            and result.step == "plan"
-            and all(map(is_excused, evidence.errors(result)))
-        )
-
-    def _rests_on_stand_ins(self, guess: Guess, result: Result, error: Diagnostic) -> bool:
-        if result.step != "plan" or _ABOUT_THE_CODE.match(error.summary):
-            return False
-        answered = {type_of(stub) for stub in (*result.stubs, *result.made_up)}
-        if not self.folder.real_file(error) and not self.references.of_error(error).argument:
-            return bool(answered or guess.made_up)
-        return not answered.isdisjoint(self.references.of_error(error).data_sources)
+        return {**self._settings.stubs, **self._given.stubs}
 
     @cached_property
-    def _own_files(self) -> list[found.Found]:
+    def _own_files(self) -> list[Found]:
         return found.own_files(self.folder.path, is_example=self.is_example)
 
     @cached_property
-    def _found(self) -> list[found.Found]:
-        called = [] if self.is_example else found.in_examples(self.folder, self._options.settings.address)
+    def _found(self) -> list[Found]:
+        called = [] if self.is_example else found.in_examples(self.folder, self._settings.address)
         return [*self._own_files, *called, *found.in_tests(self.folder)]
 
     @cached_property
     def _remote_state(self) -> dict[str, Mapping[str, Any]]:
-        """It has no schema to make an answer from, so each output that is read gets a value by its name."""
+        """A stub for remote states.
+
+        They have no schema, so each output that is read gets a value by its name.
+        """
         if REMOTE_STATE not in self.folder.with_tofu.data_sources or self._given.state:
             return {}
-        sources = (source for module in self.folder.calls.values() for source in module.files.values())
-        names = sorted(set(_REMOTE_OUTPUT.findall(b"\n".join(sources).decode(errors="replace"))))
-        variables = (Variable(name, "dynamic", True, None, "", ()) for name in names)
+        names = set()
+        for reference in (one for folder in self.graph.modules for one in self.graph.references(folder)):
+            if reference.names[:2] == ("data", REMOTE_STATE) and "outputs" in reference.attributes[:-1]:
+                names.add(reference.attributes[reference.attributes.index("outputs") + 1])
+        variables = (Variable(name, "dynamic", True, None, "", ()) for name in sorted(names))
         return {
-            REMOTE_STATE: {"outputs": {v.name: next(Inventor(v, self.clouds).values()) for v in variables}}
+            REMOTE_STATE: {"outputs": {v.name: next(Inventor(self.clouds, v).values()) for v in variables}}
         }
-
-
-def _needs_surroundings(error: Diagnostic) -> bool:
-    """A provider that cannot be set up, or cannot read, may lack a program, a file or a service."""
-    from_provider = not (_ABOUT_THE_CODE.match(error.summary) or _ABOUT_AN_EXPRESSION.match(error.summary))
-    in_block = (error.context or "").startswith(("data ", "provider ", "ephemeral ", "import"))
-    return from_provider and (in_block or (not error.context and "provider" in error.message.lower()))

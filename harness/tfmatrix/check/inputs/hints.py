@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from tfmatrix.check.inputs.blame import Reached
 from tfmatrix.check.inputs.patterns import sample
-from tfmatrix.check.inputs.references import Origins
-from tfmatrix.proxy.made_up_texts import PLAIN, text_for
+from tfmatrix.model.made_up import PLAIN, text_for
 
 _CHOICES = re.compile(
     r"(?i)(?:one of|(?:valid|possible|allowed|accepted) \w+ (?:are|include)|must be either)"
@@ -31,7 +31,7 @@ _FORMATS = {
 _FIXED = {r"(?i)duration": "3600s", r"RFC ?3339": "2030-01-01T00:00:00Z", r"(?i)quantit": "1"}
 
 
-def hinted(leaf: Any, message: str, origins: Origins, clouds: tuple[str, ...]) -> Iterator[Any]:
+def hinted(leaf: Any, message: str, reached: Reached, clouds: tuple[str, ...]) -> Iterator[Any]:
     """Values to try in place of `leaf`, the likeliest first."""
     least = [int(number) for number in _RANGE.findall(message)]
     choices = [w for text in _CHOICES.findall(message) for w in re.findall(r"[\w][\w./:*-]*(?<![.])", text)]
@@ -48,6 +48,6 @@ def hinted(leaf: Any, message: str, origins: Origins, clouds: tuple[str, ...]) -
         yield from (text for said, text in _FIXED.items() if re.search(said, message))
         yield from (PLAIN.ljust(length, "x")[: max(length, 3)] for length in least if length <= 256)
         if re.search(r"Invalid index|lookup failed", message):  # the value is a key of some table
-            yield from re.findall(r'\{\s*"?([\w.-]+)"?\s*[=:]', origins.far)[:2]
-        if (by_argument := text_for(origins.argument, clouds)) != PLAIN:
+            yield from re.findall(r'\{\s*"?([\w.-]+)"?\s*[=:]', reached.far)[:2]
+        if (by_argument := text_for(reached.argument, clouds)) != PLAIN:
             yield by_argument

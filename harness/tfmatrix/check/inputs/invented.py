@@ -10,7 +10,8 @@ from typing import Any
 from tfmatrix.check.inputs.patterns import sample
 from tfmatrix.check.inputs.variables import Variable
 from tfmatrix.hcl.constants import UNREAD
-from tfmatrix.proxy.made_up_texts import PLAIN, length_for, text_for
+from tfmatrix.model.made_up import PLAIN, ValueMaker, length_for, text_for
+from tfmatrix.model.values import type_of_part
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _SUBJECT = r'(?P<subject>[\w.()\[\]"*-]+)'
@@ -25,14 +26,13 @@ _MOST_MEMBERS = 20
 
 
 @dataclass(frozen=True)
-class Inventor:
+class Inventor(ValueMaker):
     """Makes values for one variable."""
 
     variable: Variable
-    clouds: tuple[str, ...]
 
     def values(self) -> Iterator[Any]:
-        """The likeliest first. A variable of any type gets each usual shape."""
+        """Values to try, the likeliest first. A variable of any type gets each usual shape."""
         variable = self.variable
         kinds = [variable.kind]
         if variable.kind == "dynamic":
@@ -41,47 +41,46 @@ class Inventor:
                 kinds = kinds[2:] if variable.keys else kinds[:1:-1]
             elif variable.default == [] or re.search(r"[^su]s$", variable.name):
                 kinds = [*kinds[1:], "string"]
-        return (self._value(variable.name, kind, is_top=True) for kind in kinds)
+        return (self._whole(kind) for kind in kinds)
 
     def member(self, position: int) -> Any:
-        """One more for a list that is too short."""
+        """One more member for a list that is too short."""
         kind = self.variable.kind
-        return self._value(self.variable.name, kind[1] if kind[0] in ("list", "set") else "string", position)
+        return self.value(self.variable.name, kind[1] if kind[0] in ("list", "set") else "string", position)
 
     def completed(self, value: Any, kind: Any, name: str, member: int = 0) -> Any:
         """A value from the repository, with something made up for each part that could not be read."""
         if value is UNREAD:
-            return self._value(name, kind, member)
+            return self.value(name, kind, member)
         if isinstance(value, list):
-            element = kind[1] if kind[0] in ("list", "set") else "dynamic"
-            return [self.completed(item, element, name, position) for position, item in enumerate(value)]
+            return [self.completed(item, type_of_part(kind, at), name, at) for at, item in enumerate(value)]
         if isinstance(value, dict):
-            kinds = (
-                dict.fromkeys(value, kind[1]) if kind[0] == "map" else kind[1] if kind[0] == "object" else {}
-            )
-            return {key: self.completed(item, kinds.get(key, "dynamic"), key) for key, item in value.items()}
+            return {key: self.completed(item, type_of_part(kind, key), key) for key, item in value.items()}
         return value
 
-    def _value(self, name: str, kind: Any, member: int = 0, *, is_top: bool = False) -> Any:
-        match kind:
-            case "bool":
-                return True
-            case "number":
-                least = self._least(name, of_length=False)
-                return self._said(name, _ONE_OF) or least or (443 if name.endswith("port") else 1)
-            case ["list" | "set", element]:
-                length = min(self._least(name, of_length=True) or length_for(name), _MOST_MEMBERS)
-                return [self._value(name, element, position) for position in range(length)]
-            case ["map", element]:
-                keys = self.variable.keys if is_top else ()
-                return {key: self._value(key, element) for key in keys} or {PLAIN: self._value(name, element)}
-            case ["object", attributes]:
-                return {key: self._value(key, attributes[key], member) for key in attributes}
-            case ["tuple", elements]:
-                return [self._value(name, element, position) for position, element in enumerate(elements)]
-        return self._text(name, member)
+    def truth(self) -> bool:
+        return True
 
-    def _text(self, name: str, member: int) -> Any:
+    def number(self, name: str) -> Any:
+        least = self._least(name, of_length=False)
+        return self._said(name, _ONE_OF) or least or (443 if name.endswith("port") else 1)
+
+    def length(self, name: str) -> int:
+        return min(self._least(name, of_length=True) or length_for(name), _MOST_MEMBERS)
+
+    def map(self, name: str, element: Any) -> Any:
+        return {PLAIN: self.value(name, element)}
+
+    def of_any_type(self, name: str, member: int) -> Any:
+        return self.text(name, member)
+
+    def _whole(self, kind: Any) -> Any:
+        """A value for the variable itself. A map gets the keys that the module looks up in it."""
+        if kind[0] == "map" and self.variable.keys:
+            return {key: self.value(key, kind[1]) for key in self.variable.keys}
+        return self.value(self.variable.name, kind)
+
+    def text(self, name: str, member: int) -> Any:
         if (allowed := self._said(name, _ONE_OF) or self._said(name, _EQUALS)) is not None:
             return allowed
         text = text_for(name, self.clouds, member)
@@ -105,7 +104,9 @@ class Inventor:
         return next((int(match["value"]) + (match["operator"] == ">") for match in bounds), 0)
 
     def _about(self, name: str, rule: re.Pattern[str]) -> Iterator[re.Match[str]]:
-        """A rule is about the last name in its subject. A loop's own name stands for a list's members."""
+        """The rules of one form that are about a name, which is the last in their subject.
+
+        A loop's own name stands for a list's members."""
         for match in rule.finditer(self.variable.conditions):
             last = re.findall(r"[\w-]+", match["subject"])[-1:]
             if last == [name] or (name == self.variable.name and "." not in match["subject"]):

@@ -1,18 +1,18 @@
 """The provider blocks that a module leaves to its caller, and cannot be planned without."""
 
 import re
-from dataclasses import replace
 
 from tfmatrix.hcl.modules import Module
 from tfmatrix.model.configuration import Configuration
-from tfmatrix.model.tree import Entry
+from tfmatrix.workspace.layout import PROVIDERS_FILE
 
-PROVIDERS_FILE = "tfmatrix_providers.tf"
 _REQUIRED_SETTINGS = {"hashicorp/azurerm": "  features {}\n"}
 
 
 def with_provider_blocks(config: Configuration, root: Module) -> Configuration:
-    """One for each of `configuration_aliases`, and one for each provider that has a required setting."""
+    """The configuration with a block for each of `configuration_aliases`, and each provider that needs a
+    setting.
+    """
     packages = {package.rpartition("/")[2]: package for package in config.providers} | root.providers
     wanted: list[tuple[str, ...]] = [(name,) for name in packages if packages[name] in _REQUIRED_SETTINGS]
     for _, block in root.settings("required_providers"):
@@ -21,12 +21,7 @@ def with_provider_blocks(config: Configuration, root: Module) -> Configuration:
                 wanted += re.findall(r"([\w-]+)\.([\w-]+)", " ".join(a.text for a in aliases.items.values()))
     present, text = root.merged("provider"), ""
     for name, *alias in (key for key in dict.fromkeys(wanted) if key not in present):
-        body = "".join(f'  alias = "{own}"\n' for own in alias) + _REQUIRED_SETTINGS.get(
-            packages.get(name, ""), ""
-        )
+        body = "".join(f'  alias = "{own}"\n' for own in alias)
+        body += _REQUIRED_SETTINGS.get(packages.get(name, ""), "")
         text += f'provider "{name}" {{\n{body}}}\n'
-    return (
-        replace(config, tree={**config.tree, root.path(PROVIDERS_FILE): Entry(text.encode())})
-        if text
-        else config
-    )
+    return config.with_files({root.path(PROVIDERS_FILE): text.encode()}) if text else config

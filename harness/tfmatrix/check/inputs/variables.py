@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from tfmatrix.hcl.blocks import Value, read_hcl
-from tfmatrix.hcl.constants import constant, written
-from tfmatrix.hcl.modules import Module
+from tfmatrix.hcl.constants import constant
+from tfmatrix.hcl.graph import Graph
 
 _BARE_TYPES: dict[str, Any] = {
     **{name: name for name in ("string", "number", "bool")},
@@ -27,20 +27,27 @@ class Variable:
 
     @property
     def has_blank_default(self) -> bool:
-        """Such a default often only lets a caller who turns the module off leave the variable out."""
+        """Whether its default is empty.
+
+        That often only lets a caller who turns the module off leave it out.
+        """
         return not self.required and self.default in ("", None, [], {})
 
 
-def variables_of(module: Module) -> dict[str, Variable]:
+def variables_of(graph: Graph) -> dict[str, Variable]:
+    """The variables of a graph's root."""
+    module = graph.modules[graph.root]
     conditions: dict[str, list[str]] = {}
     for file, block in module.blocks("variable"):
         rules = (inner.attributes.get("condition") for inner in block.blocks if inner.kind == "validation")
         for name in block.labels[:1]:
-            conditions[name] = [written(module.files[file], rule) for rule in rules if rule]
+            conditions[name] = [
+                rule.source(module.files[file]).decode(errors="replace") for rule in rules if rule
+            ]
     keys: dict[str, dict[str, None]] = {}
-    text = b"\n".join(module.files.values()).decode(errors="replace")
-    for name, *spellings in re.findall(r'\bvar\.([\w-]+)(?:\.([A-Za-z_][\w-]*)|\["([^"$]+)"\])', text):
-        keys.setdefault(name, {})["".join(spellings)] = None
+    for reference in graph.references(graph.root):
+        if reference.names[0] == "var" and reference.attributes and reference.is_direct:
+            keys.setdefault(reference.names[1], {})[reference.attributes[0]] = None
     found = {}
     for (name,), attributes in module.merged("variable").items():
         default, kind = attributes.get("default"), attributes.get("type")
@@ -48,7 +55,7 @@ def variables_of(module: Module) -> dict[str, Variable]:
             name,
             parse_type(kind.value.text) if kind else "dynamic",
             required=default is None,
-            default=default and constant(module.files[default.file], default.value),
+            default=default and constant(module.source(default)),
             conditions="\n".join(conditions[name]),
             keys=tuple(keys.get(name, ())),
         )
@@ -56,7 +63,7 @@ def variables_of(module: Module) -> dict[str, Variable]:
 
 
 def parse_type(text: str) -> Any:
-    """Each call is written as a list, which the reader of values then takes apart."""
+    """A type as it is written, in JSON notation. Each call becomes a list, for the reader of values."""
     as_value = re.sub(r"\b(\w+)\s*\(", r'["\1", ', text).replace(")", "]")
     value = read_hcl(f"_ = {as_value}\n".encode()).attributes.get("_")
     return _kind(value) if value else "dynamic"

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from tfmatrix.errors import Fatal
+from tfmatrix.files import replace_file
 from tfmatrix.text import listed
 
 # How each file has begun in every release. A template must keep its opening.
@@ -43,15 +44,7 @@ def write_files(folder: Path, files: dict[str, str]) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for name, text in files.items():
-            path = (folder / name).resolve()
-            partial = path.with_name(f".{name}.{os.urandom(8).hex()}")
-            try:
-                partial.write_text(text, encoding="utf-8")
-                if path.exists():
-                    partial.chmod(path.stat().st_mode)
-                partial.replace(path)
-            finally:
-                partial.unlink(missing_ok=True)
+            replace_file(folder / name, text.encode())
     except OSError as error:
         raise _unwritable(folder, error.strerror, 3) from error
 

@@ -1,11 +1,9 @@
 """Checks out a repository with the git program."""
 
-import os
 import re
-import signal
-import subprocess
 from pathlib import Path
 
+from tfmatrix.git import GitFailed, NoGit, git
 from tfmatrix.store.http import timeout_seconds
 from tfmatrix.store.modules.address import GitPackage, ModuleUnavailable
 from tfmatrix.store.scratch import remove_tree
@@ -15,13 +13,7 @@ from tfmatrix.store.urls import without_secrets
 _TIMEOUTS_PER_COMMAND = 20
 # The same commit must give the same files on every machine, and run none of the user's hooks.
 _SETTINGS = ("core.autocrlf=false", "core.eol=lf", "core.symlinks=true", "core.hooksPath=/dev/null")
-# Inside a git hook these would point every command at the user's own repository.
-_REPOSITORY_VARIABLES = re.compile(r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|.*OBJECT_DIRECTOR.*)")
 _NO_REPOSITORY = re.compile(r"repository.* not found|does not appear to be a git repository", re.IGNORECASE)
-
-
-class _Failed(Exception):
-    """git's own words."""
 
 
 def check_out(package: GitPackage, commit: str | None, folder: Path) -> str:
@@ -38,7 +30,7 @@ def check_out(package: GitPackage, commit: str | None, folder: Path) -> str:
         repository.run("checkout", "--quiet", "--detach", found)
         if (folder / ".gitmodules").exists():
             repository.run("submodule", "update", "--quiet", "--init", "--recursive", "--checkout")
-    except _Failed as error:
+    except GitFailed as error:
         if _NO_REPOSITORY.search(str(error)):
             raise ModuleUnavailable(f"{package}: there is no such repository ({error})") from None
         raise NoAnswer(f"{package} could not be fetched ({error})") from None
@@ -51,8 +43,7 @@ def check_out(package: GitPackage, commit: str | None, folder: Path) -> str:
 class _Repository:
     def __init__(self, folder: Path, *, local: bool) -> None:
         self._folder = folder
-        inherited = {k: v for k, v in os.environ.items() if not _REPOSITORY_VARIABLES.fullmatch(k)}
-        self._environment = inherited | {
+        self._environment = {
             "GIT_ALLOW_PROTOCOL": "https:http:ssh:git" + (":file" if local else ""),
             "GIT_TERMINAL_PROMPT": "0",
             "GIT_ASKPASS": "",
@@ -70,7 +61,7 @@ class _Repository:
         if not found and re.fullmatch(r"[0-9a-f]{40,64}|refs/[\w./-]+", ref):
             try:
                 self.run("fetch", "--quiet", "origin", ref)
-            except _Failed:
+            except GitFailed:
                 return None
             return self._commit("FETCH_HEAD")
         return found
@@ -78,32 +69,15 @@ class _Repository:
     def _commit(self, name: str) -> str | None:
         try:
             return self.run("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
-        except _Failed:
+        except GitFailed:
             return None
 
     def run(self, *arguments: str) -> str:
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        timeout = timeout_seconds() * _TIMEOUTS_PER_COMMAND
         try:
-            process = subprocess.Popen(
-                ["git", *settings, *arguments],
-                cwd=self._folder,
-                env=self._environment,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                errors="replace",
-                start_new_session=True,  # without a terminal, ssh cannot prompt
-            )
-        except FileNotFoundError:
+            return git(self._folder, *settings, *arguments, env=self._environment, timeout=timeout)
+        except NoGit:
             raise ModuleUnavailable("git modules need the git program. Install it") from None
-        with process:
-            try:
-                output, complaint = process.communicate(timeout=timeout_seconds() * _TIMEOUTS_PER_COMMAND)
-            except subprocess.TimeoutExpired:
-                raise _Failed("timed out") from None
-            finally:
-                if process.returncode is None:
-                    os.killpg(process.pid, signal.SIGKILL)
-        if process.returncode:
-            raise _Failed(without_secrets(" ".join(complaint.split()))[:500])
-        return output.strip()
+        except GitFailed as error:
+            raise GitFailed(without_secrets(str(error))[:500]) from None

@@ -1,0 +1,51 @@
+"""What counts as a secret by its name or its look, where nothing marks it."""
+
+import posixpath
+import re
+from functools import lru_cache
+
+_NAME = re.compile(
+    r"(?i)(?:^|_)(?:passwords?|passwd|passphrase|secrets?|token|credentials?|authorization|sensitive_\w+"
+    r"|(?:private|secret|access|api)_?key(?:_pem|_openssh)?|secret_(?:string|value)|connection_string)$"
+    r"|_(?:pass|pwd)$"
+)
+_WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[-. ]")
+_TYPE = re.compile("password|secret|private_key|access_key|token|random_bytes")
+_FILE = re.compile(r"^\.env|\.(env|key|p12|pfx)$|^id_(rsa|dsa|ecdsa|ed25519)$")
+_MARKING = re.compile(r"""\b(sensitive|ephemeral)"?[ \t]*[=:(]""")
+# A private key, or a password in an address or a connection string.
+SECRET_TEXT = re.compile(
+    r"-----BEGIN [A-Z ]*PRIVATE KEY|://[^/\s:@]*:[^/\s@$%]+@|(?i:\b(?:password|pwd)=[^\s;&$%\"]+)"
+)
+
+
+@lru_cache(maxsize=1 << 16)
+def is_secret_name(name: str) -> bool:
+    """Whether a variable, a key or an argument is called like `password`, `db.apiKey` or `api-token`."""
+    return bool(_NAME.search(_WORD_BREAK.sub("_", name)))
+
+
+def secret_names_in(text: str) -> set[str]:
+    return set(filter(is_secret_name, set(re.findall(r"[\w.-]+", text))))
+
+
+def is_secret_environment(name: str) -> bool:
+    return name.startswith("TF_TOKEN_") or is_secret_name(name)
+
+
+def is_secret_type(resource_type: str) -> bool:
+    return bool(_TYPE.search(resource_type))
+
+
+def is_secret_file(path: str) -> bool:
+    name = posixpath.basename(path)
+    return bool(_FILE.search(name)) or is_secret_name(posixpath.splitext(name)[0])
+
+
+def may_hold_a_secret(data: bytes) -> bool:
+    """Whether a text of any format assigns to a secret's name, marks something, or has what looks like a
+    secret.
+    """
+    text = data.decode(errors="replace")
+    assigned = re.findall(r"""([\w.-]+)["']?[ \t]*[=:{]""", text)
+    return any(map(is_secret_name, assigned)) or bool(SECRET_TEXT.search(text) or _MARKING.search(text))
