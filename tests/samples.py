@@ -1,6 +1,7 @@
 """Small configurations, and ways to watch what runs."""
 
 import json
+import subprocess
 import time
 
 import psutil
@@ -75,7 +76,7 @@ def observed(outcome, step="plan", *, not_run=None, guessed=(), **fields):
     )
 
 
-def cell_run(outcome, step=None, *, engine="1.15.5", providers=(), **shown):
+def cell_run(outcome, step=None, *, engine="1.15.5", providers=(), reason=None, **shown):
     """A made-up run of one step, which has `diagnostics`, `outputs`, `actions` or `values`."""
     build = BuildInfo("terraform", engine, None, None)
     if "actions" in shown:
@@ -83,8 +84,15 @@ def cell_run(outcome, step=None, *, engine="1.15.5", providers=(), **shown):
     steps = (StepResult(step or "plan", step or "plan", outcome, **shown),)
     names = {"id": engine, "case": "a", "variant": "b", "runtime": "sandbox"}
     text = {key: as_shown(value) for key, value in shown.items()}
-    reason = text.pop("remark", None)
+    reason = text.pop("remark", reason)
     result = Result(
         engine=build, providers=providers, outcome=outcome, step=step, reason=reason, **names, **text
     )
     return CellRun(Observation(steps, engine=build), result)
+
+
+def git(folder, *arguments):
+    identity = ("-c", "user.name=test", "-c", "user.email=test@example.test")
+    return subprocess.run(
+        ["git", *identity, *arguments], cwd=folder, check=True, capture_output=True
+    ).stdout

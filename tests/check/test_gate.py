@@ -23,6 +23,7 @@ from tests.check.modules import (
     words,
 )
 from tests.conftest import REPOSITORY, need
+from tests.samples import git
 from tests.servers import Server, zipped
 from tfmatrix import Harness
 from tfmatrix.check.fixes import corrected
@@ -54,7 +55,6 @@ def test_a_series_whose_builds_all_lie_below_the_floor_has_none_to_ask_for(modul
 
 def test_an_example_that_calls_the_registry_address_gets_the_checkout(module):
     files = {
-        ".git/config": '[remote "origin"]\n\turl = https://example.test/fork/terraform-null-names.git\n',
         "main.tf": 'output "from" { value = "checkout" }',
         "examples/one/main.tf": """
             module "it" {
@@ -64,7 +64,10 @@ def test_an_example_that_calls_the_registry_address_gets_the_checkout(module):
             output "got" { value = module.it.from }
         """,
     }
-    ran = module(files).cli("check", "--json", *NEW)
+    folder = module(files)
+    git(folder.root, "init")
+    git(folder.root, "remote", "add", "origin", "https://example.test/fork/terraform-null-names.git")
+    ran = folder.cli("check", "--json", *NEW)
     assert (ran.status, ran.cells[1]["outputs"]) == (0, {"got": "checkout"})
 
 

@@ -42,6 +42,9 @@ def test_values_come_from_examples_their_variable_files_and_tests(module):
         "outputs.tf": 'output "all" { value = [var.a, var.b, var.c.x, var.d] }',
     }
     ran = module(files).cli("check", "--json", "--alone", "--no-tests", *NEW)
+    # Outside git, nothing says that a variable file is public.
+    assert ran.cell["outputs"] == {"all": ["(sensitive)", "(sensitive)", "(sensitive)", "test"]}
+    ran = module(files).cli("check", "--json", "--alone", "--no-tests", "--show-values", *NEW)
     assert ran.cell["outputs"] == {"all": ["from-file", "file", 7, "test"]}
     assert (list(target(ran)["made_up"]), target(ran)["found"]["d"]) == (["c"], "tests/a.tftest.hcl")
 

@@ -18,7 +18,7 @@ def test_one_job_runs_the_next_cell_while_an_apply_sleeps(project, isolating_run
         [asleep] = session.start([sleeping])
         wait_until(session.runtime.boxes_that_may_wait)
         [beside] = session.start([quick])
-        assert (beside.result(timeout=120).outcome, asleep.done()) == ("pass", False)
+        assert (beside.result(timeout=120).result.outcome, asleep.done()) == ("pass", False)
 
 
 class Busy:

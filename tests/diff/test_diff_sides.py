@@ -1,18 +1,11 @@
 """Where `diff` takes each side's versions and code from."""
 
-import subprocess
-
 import pytest
+
+from tests.samples import git
 
 CODE = 'resource "random_string" "code" {\n length = %d\n}\nvariable "unused" {}\n'
 LOCK = 'provider "registry.terraform.io/hashicorp/random" {\n  version = "%s"\n  hashes = []\n}\n'
-
-
-def git(folder, *arguments):
-    identity = ("-c", "user.name=test", "-c", "user.email=test@example.test")
-    return subprocess.run(
-        ["git", *identity, *arguments], cwd=folder.root, check=True, capture_output=True
-    ).stdout
 
 
 @pytest.fixture
@@ -21,7 +14,7 @@ def repository(project):
     files = {"m/main.tf": CODE % 8, "m/.terraform.lock.hcl": LOCK % "3.1.0", ".gitignore": "*.tfvars"}
     folder = project(files | {"m/terraform.tfvars": "unused = 1"}, matrix=None)
     for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "old"], ["tag", "old"]):
-        git(folder, *command)
+        git(folder.root, *command)
     return folder.write({"m/main.tf": CODE % 9, "m/.terraform.lock.hcl": LOCK % "3.4.3"})
 
 
@@ -35,11 +28,11 @@ def test_it_starts_from_the_lock_file(repository):
 
 @pytest.mark.parametrize("side", ["old", "rev=old", "old,terraform=1.15.5"])
 def test_a_revision_brings_its_code_and_its_lock_file(repository, side):
-    status = git(repository, "status", "--porcelain", "--ignored")
+    status = git(repository.root, "status", "--porcelain", "--ignored")
     ran = repository.cli("diff", "m", "--from", side, "--json")
     assert (ran.status, versions(ran)) == (1, ["3.1.0", "3.4.3"])
     assert "length" in [change["path"] for change in ran.json["changes"]]
-    assert git(repository, "status", "--porcelain", "--ignored") == status
+    assert git(repository.root, "status", "--porcelain", "--ignored") == status
 
 
 def test_two_revisions_of_the_same_code_plan_the_same(repository):

@@ -118,13 +118,14 @@ def test_a_full_disk(project, on_private_disk, room):
 def test_damaged_store_entries_are_made_again(project, own_store):
     folder = project(case("a", NULL, "providers: {'null': 3.2.4}"))
     assert folder.run().status == 0
-    [engine], [provider], [schema] = (
+    [engine], [provider], schemas = (
         own_store.glob(p) for p in ("builds/*/terraform", "builds/*/*-null", "schemas/*")
     )
     with engine.open("r+b") as file:
         file.write(b"damaged")
     provider.with_name("build.json").write_text("{")
-    schema.write_bytes(schema.read_bytes()[:-9])
+    for schema in schemas:
+        schema.write_bytes(schema.read_bytes()[:-9])
     assert folder.run().status == 0
 
 

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -15,6 +16,7 @@ from tests.history.made_up import KNOWN, MACHINE_ERROR, REGRESSED, latest, recor
 from tfmatrix.errors import Fatal
 from tfmatrix.history import History, database, prune, recording, runs
 from tfmatrix.history.merge import merge
+from tfmatrix.history.unchanged import unchanged_cells
 from tfmatrix.model.results import CommandLog, Diagnostic
 
 WRITER = """
@@ -61,14 +63,16 @@ def test_a_result_comes_back_whole_except_what_stays_in_the_process(tmp_path):
         assert history.cell_ids() == [stored.id]
 
 
-def test_only_a_latest_expected_result_with_the_same_fingerprint_is_unchanged(tmp_path):
+def test_only_a_latest_expected_result_with_the_same_fingerprint_is_unchanged(tmp_path, monkeypatch):
     ids = {name: f"{name}/main/terraform-1.5.7" for name in ("same", "edited", "bad", "lost", "probe", "new")}
     with History(tmp_path) as history:
         record(history, *(result(cell) for name, cell in ids.items() if name != "new"))
         record(history, result(ids["bad"], **REGRESSED), result(ids["lost"], **MACHINE_ERROR))
         record(history, result(ids["probe"], verdict=None), command="bisect")
         wanted = dict.fromkeys(ids.values(), "inputs") | {ids["edited"]: "other"}
-        assert history.unchanged(wanted) == {ids["same"]}
+        monkeypatch.setattr("tfmatrix.history.unchanged.fingerprints", lambda cell: [wanted[cell.id]])
+        cells = [SimpleNamespace(id=cell, targets=()) for cell in wanted]
+        assert unchanged_cells(history, cells, {"pass"}) == {ids["same"]}
 
 
 def test_a_recurring_result_is_stored_once(tmp_path):

@@ -7,6 +7,7 @@ from tests.conftest import need
 from tests.history.made_up import KNOWN, REGRESSED, record, result
 from tests.report.samples import EVERY_KIND, MARKUP, RELEASES, catalogue, check, marked_up, varied
 from tfmatrix.history import documents
+from tfmatrix.model.results import Reproduction
 from tfmatrix.render.report import write_report
 from tfmatrix.text import printable
 
@@ -294,7 +295,7 @@ def test_on_a_phone_every_mark_is_in_sight_with_its_versions(open_report, size):
 def test_a_panel_has_its_cases_title_link_and_reproduction(open_report):
     def fill(history):
         catalogue(history)
-        shown = documents.Reproduction("cases/early", {"main.tf": MARKUP}, ["a.tfvars"], masked=False)
+        shown = Reproduction("cases/early", {"main.tf": MARKUP}, ["a.tfvars"], masked=False)
         documents.put(history.database, 1, "case", {"early": vars(shown)})
 
     dialog = open_report(fill, "#cell=early/main/terraform-1.2.0").get_by_role("dialog")

@@ -110,7 +110,8 @@ def test_the_syntax_of_0_11(project):
         output "name" { value = "${lookup(var.tags, "absent")}-${local.names[0]}" }
     """
     found, files = shrunk(project({"in/main.tf": config}, None), "--terraform", "0.11.14")
-    assert found["lines"] <= 5 and "lookup(" in files["main.tf"] and not found["kept"]
+    assert found["lines"] <= 5 and "lookup(" in files["main.tf"]
+    assert found["kept"] == ["name"]  # an output, spelt like a word of the language
 
 
 def test_after_ctrl_c_the_best_so_far_is_there_without_its_secret(project):

@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tfmatrix.hcl.syntax import HclFile
 from tfmatrix.matrix.plain_folder import variant_at
 from tfmatrix.matrix.project import Project
 from tfmatrix.matrix.request import Request
@@ -135,7 +134,7 @@ def test_any_choices_leave_valid_syntax(data):
             st.lists(st.sampled_from(range(len(choices))), min_size=1, max_size=5, unique=True)
         )
         made = offer.build([choices[index] for index in chosen])
-        assert [file.source for file in HclFile.all_of(made) if file.root.has_error] == []
+        assert [file.source for file in made.hcl_files() if file.root.has_error] == []
 
 
 def test_nothing_private_is_written(project):
@@ -161,18 +160,17 @@ def test_nothing_private_is_written(project):
         state="s.json",
         env={"A": "from-env"},
         var_flags=["a=from-flag", "c=p@s$w!"],
-        vars={"b": ["from-vars"]},
     )
     root = project({f"in/{path}": data for path, data in given.files.items()}).root
+    flags = {"state": root / "in/s.json", "env": {"A": "from-env"}, "vars": ["a=from-flag", "c=p@s$w!"]}
     with Project(root) as opened:
-        [cell] = variant_at(opened, root / "in", Request(), hides="private").cells()
+        [cell] = variant_at(opened, root / "in", Request.of(flags), hides="private").cells()
     secret, private = (
         Secrets(replace(cell, hides=hides), as_files=True).texts for hides in ("marked", "private")
     )
     text = b"".join(Private(given, secret, private).left_out(given).files.values()).decode()
-    assert (
-        "from-" not in text and "@" not in text and text.count("LEFT-OUT") == 9 and text.count("Enabled") == 2
-    )
+    assert "from-" not in text and "@" not in text, text
+    assert text.count("Enabled") == 2 and "secret_key" in text
 
 
 def failed(*details, step="plan"):

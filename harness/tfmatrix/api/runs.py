@@ -12,11 +12,11 @@ from tfmatrix.history import History, Recording, RunKind
 from tfmatrix.history.unchanged import unchanged_cells
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.matrix.project import Project
-from tfmatrix.model.results import CellRun, Exit, Result, document, exit_status
+from tfmatrix.model.results import CellRun, Exit, Reproduction, Result, document, exit_status
 from tfmatrix.model.status import EXCUSED, EXPECTED
 from tfmatrix.model.toolchain import ENGINES
 from tfmatrix.secrets.finding import Secrets
-from tfmatrix.secrets.reproduction import Reproduction, reproduction
+from tfmatrix.secrets.reproduction import reproduction
 from tfmatrix.text import listed
 
 if TYPE_CHECKING:

@@ -49,7 +49,7 @@ class Recorded:
 
 
 def record(case: LoadedCase, run: RunCells, bad: str | None = None) -> Recorded:
-    """RunCells an unjudged case, and infer its rules. Nothing is written to disk."""
+    """Run an unjudged case, and infer its rules. Nothing is written to disk."""
     cells = case.cells()
     runs = _observed(case, cells, run)
     results = [runs[cell.id][0].result for cell in cells]

@@ -89,7 +89,7 @@ def next_step(result: Result) -> str:
         case NoBuild(is_module=False):
             return "Name a source that has it in TFMATRIX_SOURCES: `official`, or a mirror."
         case MachineFailure(is_module=True):
-            return "RunCells it where that host answers, or point the call's `source` at a copy."
+            return "Run it where that host answers, or point the call's `source` at a copy."
         case NeedsCloud(signs_in=True):
             return "No input or stub takes it further: the provider signs in before it plans."
         case NeedsCloud(data_sources=[first, *_]):

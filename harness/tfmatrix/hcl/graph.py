@@ -69,6 +69,14 @@ class Site:
         """An expression within this one, by its place from this one's start."""
         return replace(self, span=(self.span[0] + span[0], self.span[0] + span[1]), key=None, items={})
 
+    @property
+    def entries(self) -> dict[str, "Site"]:
+        """The parts of an object or a list that is written out here, by key or index."""
+        return {
+            key: replace(self, span=(item.start, item.end), key=None, items=item.items)
+            for key, item in self.items.items()
+        }
+
 
 @dataclass(frozen=True)
 class RootVariable:

@@ -11,9 +11,8 @@ from tfmatrix.history import blobs, documents
 from tfmatrix.history.database import Database
 from tfmatrix.history.modules import CheckedModule
 from tfmatrix.history.runs import RunKind
-from tfmatrix.model.results import Result
+from tfmatrix.model.results import Reproduction, Result
 from tfmatrix.model.status import behaviour_of, status_of
-from tfmatrix.secrets.reproduction import Reproduction
 
 RUN_ID_VARIABLE = "TFMATRIX_RUN_ID"
 SHARD_WINDOW = 6 * 3600 * 10**6

@@ -12,9 +12,8 @@ from tfmatrix.history.entries import Entry
 from tfmatrix.history.modules import ModuleState, checked_modules
 from tfmatrix.history.runs import Run, all_runs, entries_of, find_run, planned_cells
 from tfmatrix.model.names import CellName, parse_cell
-from tfmatrix.model.results import Result
+from tfmatrix.model.results import Reproduction, Result
 from tfmatrix.model.status import Status
-from tfmatrix.secrets.reproduction import Reproduction
 from tfmatrix.text import listed
 
 # How long a cell that no run plans stays in view, in a history with no whole run to say that it is gone.

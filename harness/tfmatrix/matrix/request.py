@@ -16,7 +16,7 @@ from tfmatrix.arguments import FolderArguments, Texts, as_paths, as_texts, refus
 from tfmatrix.engine.commands import assignment
 from tfmatrix.errors import Fatal, suggestion
 from tfmatrix.files import as_argument, read_file, shown
-from tfmatrix.git import is_tracked
+from tfmatrix.git import checkout_of, is_tracked
 from tfmatrix.hcl.edits import without_templates
 from tfmatrix.matrix.own_builds import engine_selector, provider_flag
 from tfmatrix.matrix.script import BadStep, Script
@@ -106,9 +106,9 @@ class Request:
         return self.spec_with(steps=steps, prior=prior, dir=".")
 
     def committed(self) -> frozenset[str]:
-        """Those of its files that git tracks, and the names of the stubs that such a file gives."""
+        """Those of its files that git tracks, and the names of its stubs unless git leaves their file out."""
         found = {path for path in self.files if is_tracked(Path(path))}
-        if self.stubs_file and is_tracked(Path(self.stubs_file)):
+        if self.stubs_file and (is_tracked(stubs := Path(self.stubs_file)) or not checkout_of(stubs.parent)):
             found.update(self.spec.stubs)
         return frozenset(found)
 

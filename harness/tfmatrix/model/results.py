@@ -342,3 +342,13 @@ def exit_status(results: Iterable[Result], *, may_be_idle: bool = False) -> Exit
     ):
         return Exit.INCOMPLETE
     return Exit.OK
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    """A case's files, as far as they may be shown."""
+
+    folder: str  # from the project root
+    files: dict[str, str]
+    left_out: list[str]  # the names of the others
+    masked: bool  # the case may hold secrets, so its literal values are hidden

@@ -6,6 +6,7 @@ The answers err towards yes. What cannot depend is shown as it is; the rest is l
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import Any
 
 from tfmatrix.data import is_fileless
 from tfmatrix.engine.phrases import ABOUT_AN_EXPRESSION, ABOUT_THE_CODE, FAILED_CONDITION
@@ -24,6 +25,7 @@ from tfmatrix.hcl.graph import (
     graph_of,
 )
 from tfmatrix.hcl.modules import USES_PROVIDER
+from tfmatrix.model.marks import UNKNOWN, Hidden
 from tfmatrix.model.results import Diagnostic
 from tfmatrix.model.steps import Step, given_text
 from tfmatrix.model.stub_names import REMOTE_STATE
@@ -49,6 +51,24 @@ class Dependence:
     def of_output(self, name: str) -> bool:
         sites = self._graph.output_sites(name)
         return self._reaches(sites) if sites else True
+
+    def sure_parts(self, output: str, value: Any) -> Any:
+        """An output's value with each part marked that surely depends on something hidden.
+
+        A decoy may give such a part the same value by chance. What is written beside it stays.
+        """
+        [site] = self._graph.output_sites(output)
+        return self._marked(value, site)
+
+    def _marked(self, value: Any, site: Site) -> Any:
+        parts = site.entries
+        if not self._reaches([site]) or value is UNKNOWN or isinstance(value, Hidden):
+            return value
+        if isinstance(value, dict) and value.keys() == parts.keys() and parts:
+            return {key: self._marked(item, parts[key]) for key, item in value.items()}
+        if isinstance(value, list) and len(value) == len(parts) and parts:
+            return [self._marked(item, part) for item, part in zip(value, parts.values(), strict=True)]
+        return Hidden(value)
 
     def of_address(self, address: str) -> bool:
         """Whether the keys in a resource's address may depend on something hidden."""

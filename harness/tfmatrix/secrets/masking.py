@@ -261,10 +261,10 @@ def _plain_trace(trace: str) -> str:
 def _outputs(real: Mapping[str, Any], depends: Dependence, others: DecoyRuns) -> dict[str, Any]:
     outputs = dict(real)
     for name, value in real.items():
-        if depends.of_output(name):
-            outputs[name] = _value(
-                value, [] if depends.refers_to_a_secret(name) else _parts(others.found, name)
-            )
+        if depends.refers_to_a_secret(name):
+            outputs[name] = depends.sure_parts(name, value)
+        elif depends.of_output(name):
+            outputs[name] = _value(value, _parts(others.found, name))
     return outputs
 
 

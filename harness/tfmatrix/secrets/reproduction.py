@@ -3,13 +3,13 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from tfmatrix.hcl.edits import spliced
 from tfmatrix.hcl.file_kinds import is_code, is_hcl
 from tfmatrix.hcl.syntax import HclFile, Node, parse
 from tfmatrix.matrix.discovery import CASE_NAMES
+from tfmatrix.model.results import Reproduction
 from tfmatrix.secrets.finding import Secrets
 from tfmatrix.secrets.names import may_hold_a_secret
 
@@ -18,16 +18,6 @@ _MOST_FILES = 30
 _MOST_BYTES = 20_000
 _SAYS_NO_VALUE = {"required_version", "version", "count"}
 _HIDDEN = b"..."
-
-
-@dataclass(frozen=True)
-class Reproduction:
-    """A case's files, as far as they may be shown."""
-
-    folder: str  # from the project root
-    files: dict[str, str]
-    left_out: list[str]  # the names of the others
-    masked: bool  # the case may hold secrets, so its literal values are hidden
 
 
 def reproduction(root: Path, variants: Sequence[Secrets]) -> Reproduction:

@@ -49,14 +49,20 @@ def with_watched(config: Configuration, snapshot: Snapshot, given: str) -> Confi
 
 
 def widened(config: Configuration, paths: Iterable[str]) -> Configuration:
-    """The configuration with these files and folders of its root. It raises `TooLarge` if they do not fit."""
-    snapshot = _snapshot_of(config)
-    needed = [path for path in sorted(paths) if path not in config.needed and snapshot.include(path)]
+    """The configuration with these files and folders of its root, or knowing why it may not have them.
+
+    It raises `TooLarge` if they do not fit.
+    """
+    snapshot, needed = _snapshot_of(config), []
+    for path in sorted(set(paths) - set(config.needed)):
+        if snapshot.include(path) or snapshot.withheld.keys() - config.withheld.keys():
+            needed.append(path)
     if not needed:
         return config
     kept = {path: why for path, why in config.withheld.items() if why != NOT_YET_GIVEN}
-    wider = replace(config, tree=snapshot.entries, needed=(*config.needed, *needed), may_climb=True)
-    wider = replace(wider, withheld=_around(snapshot) | kept)
+    snapshot.withheld |= kept
+    wider = replace(config, tree=snapshot.entries, withheld=_around(snapshot), may_climb=True)
+    wider = replace(wider, needed=(*config.needed, *needed))
     return wider if config.untracked is None else with_untracked(wider)
 
 

@@ -76,9 +76,9 @@ class Snapshot:
                 self._taken[joined(at, path)] = False
 
     def fringe(self) -> list[str]:
-        """What lies beside the folders that lead to the taken ones, and was not taken."""
+        """What lies beside the folders that lead to the taken and the withheld, and was not taken."""
         leading: set[str] = set()
-        for path in self.entries:
+        for path in (*self.entries, *(path for path in self.withheld if not escapes(path))):
             while path != "." and (path := posixpath.dirname(path) or ".") not in leading:
                 leading.add(path)
         beside = [joined(up, name) for up in leading - self.entries.keys() for name in self.names_in(up)]
