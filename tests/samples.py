@@ -93,6 +93,4 @@ def cell_run(outcome, step=None, *, engine="1.15.5", providers=(), reason=None, 
 
 def git(folder, *arguments):
     identity = ("-c", "user.name=test", "-c", "user.email=test@example.test")
-    return subprocess.run(
-        ["git", *identity, *arguments], cwd=folder, check=True, capture_output=True
-    ).stdout
+    return subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, capture_output=True).stdout

@@ -162,9 +162,8 @@ def test_nothing_private_is_written(project):
         var_flags=["a=from-flag", "c=p@s$w!"],
     )
     root = project({f"in/{path}": data for path, data in given.files.items()}).root
-    flags = {"state": root / "in/s.json", "env": {"A": "from-env"}, "vars": ["a=from-flag", "c=p@s$w!"]}
     with Project(root) as opened:
-        [cell] = variant_at(opened, root / "in", Request.of(flags), hides="private").cells()
+        [cell] = variant_at(opened, root / "in", Request(), hides="private").cells()
     secret, private = (
         Secrets(replace(cell, hides=hides), as_files=True).texts for hides in ("marked", "private")
     )
