@@ -24,9 +24,9 @@ from tests.conftest import real_program
 from tfmatrix.engine.eras import Era
 from tfmatrix.model.toolchain import Build
 from tfmatrix.model.versions import Version
-from tfmatrix.store.bubblewrap import bubblewrap_program
 from tfmatrix.store.cache import Store
-from tfmatrix.store.platforms import platform_for
+from tfmatrix.store.source import platform_for
+from tfmatrix.store.tools import bubblewrap_program
 from tfmatrix.workspace.layout import plugin_places
 
 GOAL = 0.5

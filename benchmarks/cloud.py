@@ -21,8 +21,8 @@ from pathlib import Path
 from compare import ENGINES, describe, timed
 
 from tfmatrix.matrix.project import Project
-from tfmatrix.store.bubblewrap import bubblewrap_program
 from tfmatrix.store.emulator import install_emulator
+from tfmatrix.store.tools import bubblewrap_program
 
 GOAL = 4
 PORT = 5000

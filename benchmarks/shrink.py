@@ -18,7 +18,7 @@ from compare import timed
 from tfmatrix.matrix.project import Project
 from tfmatrix.matrix.toolchains import one_build
 from tfmatrix.model.selectors import Selector
-from tfmatrix.store.bubblewrap import bubblewrap_program
+from tfmatrix.store.tools import bubblewrap_program
 
 GOOD, BAD, PANIC = "1.9.8", "1.10.0", "value is marked, so must be unmarked first"
 GOAL = 5

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from tests.conftest import REPOSITORY
-from tfmatrix.compare.bug import meaning_of
+from tfmatrix.compare.verdict import meaning_of
 from tfmatrix.spec.models import CaseSpec
 from tfmatrix.spec.yaml_file import YamlFile
 

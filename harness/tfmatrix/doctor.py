@@ -18,8 +18,7 @@ from tfmatrix.matrix.toolchains import VersionLists
 from tfmatrix.model.selectors import Selector
 from tfmatrix.model.toolchain import ENGINES, Build
 from tfmatrix.model.versions import Version
-from tfmatrix.runtime import ISOLATING, NoRuntime
-from tfmatrix.runtime.remedies import remedy
+from tfmatrix.runtime import ISOLATING, NoRuntime, remedy
 from tfmatrix.spec.models import CaseSpec
 from tfmatrix.store import upkeep
 from tfmatrix.store.cache import Store

@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from tests.conftest import REPOSITORY
-from tfmatrix.spec.json_schema import KINDS, schema_text
+from tfmatrix.spec.models import KINDS, schema_text
 
 
 def problems(kind, text):

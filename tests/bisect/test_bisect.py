@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.samples import cell_run
-from tfmatrix.bisect.search import Search
+from tfmatrix.bisect import Search
 from tfmatrix.model.results import Diagnostic
 from tfmatrix.model.versions import Version
 

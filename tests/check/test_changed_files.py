@@ -5,8 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.check.modules import CALLS_ROOT, NEW, words
-from tfmatrix.check.discovery import find_scope
-from tfmatrix.check.options import Options
+from tfmatrix.check.discovery import Options, find_scope
 from tfmatrix.matrix.folders import FolderLoader
 from tfmatrix.matrix.project import Project
 from tfmatrix.matrix.request import Request

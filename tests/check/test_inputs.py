@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.check.modules import NEW, OLD_AND_NEW, claim, kinds, needs, requires, target, words
-from tfmatrix.check.inputs.patterns import sample
+from tfmatrix.check.inputs.invented import sample
 from tfmatrix.check.inputs.variables import parse_type
 from tfmatrix.hcl.constants import variable_values
 from tfmatrix.text import as_json

@@ -6,8 +6,7 @@ import yaml
 from tests.conftest import real_program
 from tests.samples import PASSES, case
 from tfmatrix.store.cache import Store
-from tfmatrix.store.lock import BuildPin, Lock
-from tfmatrix.store.lock_changes import write_upgraded
+from tfmatrix.store.lock import BuildPin, Lock, write_upgraded
 from tfmatrix.store.sources.conda_forge import CondaForge
 
 NULL = 'resource "null_resource" "a" {}\n'

@@ -18,7 +18,7 @@ from tfmatrix.model.versions import Version
 from tfmatrix.runtime import start_runtime
 from tfmatrix.runtime.base import LISTENING_PORT
 from tfmatrix.store.cache import Store
-from tfmatrix.store.digests import file_sha256
+from tfmatrix.store.checksums import file_sha256
 from tfmatrix.store.emulator import install_emulator, resolve_emulator
 from tfmatrix.store.lock import Lock
 

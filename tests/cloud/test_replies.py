@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.samples import case
-from tfmatrix.model.cloud import fits
+from tfmatrix.model.steps import fits
 
 HTTP = "providers: {http: 3.5.0}\n"
 BOTH_WAYS = pytest.mark.parametrize("direct", [[], ["--direct"]], ids=["proxy", "direct"])

@@ -4,8 +4,7 @@ import pytest
 
 from tests.samples import case
 from tfmatrix.cloud.blame import Witness, blame
-from tfmatrix.cloud.messages import Request
-from tfmatrix.cloud.replies import filled, matches, shipped
+from tfmatrix.cloud.messages import Request, filled, matches, shipped
 from tfmatrix.cloud.sign_in import SignIn
 from tfmatrix.model.results import Diagnostic
 

@@ -4,7 +4,7 @@ import threading
 import time
 
 from tests.samples import PASSES, case, wait_until
-from tfmatrix.execution.cores import Cores
+from tfmatrix.execution.concurrency import Cores
 from tfmatrix.execution.runner import Settings
 from tfmatrix.execution.session import Session
 from tfmatrix.matrix.project import Project

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from tests.history.made_up import REGRESSED, record, result
 from tests.report.samples import marked_up, varied
 from tfmatrix.cli.history import app as history_app
-from tfmatrix.cli.report import report
+from tfmatrix.cli.history import report
 from tfmatrix.errors import Fatal
 from tfmatrix.history import History
 

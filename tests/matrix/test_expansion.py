@@ -2,7 +2,7 @@ import pytest
 
 from tests.samples import PASSES, case
 from tfmatrix import limits
-from tfmatrix.matrix.keywords import keyword_matcher
+from tfmatrix.matrix.filter import keyword_matcher
 
 NULL = 'resource "null_resource" "a" {}\n'
 

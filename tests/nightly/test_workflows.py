@@ -13,7 +13,7 @@ import yaml
 
 from tests.conftest import REPOSITORY, need
 from tfmatrix.authoring.init import workflow_text
-from tfmatrix.store.budget import limit_bytes
+from tfmatrix.store.upkeep import limit_bytes
 
 OWN = REPOSITORY / ".github" / "workflows"
 WORKFLOWS = {"users": workflow_text(), "own": (OWN / "nightly.yml").read_text()}

@@ -1,7 +1,7 @@
 from tests.history.made_up import KNOWN, MACHINE_ERROR, result
 from tests.report.samples import SILENT
 from tfmatrix.history.cell_state import CellState
-from tfmatrix.render.ranges import blocks
+from tfmatrix.render.grid import blocks
 from tfmatrix.render.report.bug_ranges import sentences
 
 

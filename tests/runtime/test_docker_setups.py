@@ -14,7 +14,7 @@ from tfmatrix.model.toolchain import Build
 from tfmatrix.model.versions import Version
 from tfmatrix.runtime.docker_images import Images
 from tfmatrix.store.cache import Store
-from tfmatrix.store.platforms import platform_for
+from tfmatrix.store.source import platform_for
 
 pytestmark = pytest.mark.filterwarnings("ignore:docker-credential-gone")
 BASE = "/v1.44/images/busybox:1.37-glibc/json"

@@ -17,7 +17,7 @@ from tfmatrix.model.versions import Version
 from tfmatrix.runtime import start_runtime
 from tfmatrix.runtime.shell import TimedOut, command_line
 from tfmatrix.store.cache import Store
-from tfmatrix.store.digests import file_sha256
+from tfmatrix.store.checksums import file_sha256
 
 
 @pytest.fixture(scope="module", params=["sandbox", "docker", "host"])

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tfmatrix.matrix.plain_folder import variant_at
+from tfmatrix.matrix.folders import variant_at
 from tfmatrix.matrix.project import Project
 from tfmatrix.matrix.request import Request
 from tfmatrix.model.results import BuildInfo, Diagnostic, Result, StepResult
@@ -18,9 +18,9 @@ from tfmatrix.shrink.candidate import SETTINGS, Candidate
 from tfmatrix.shrink.goal import Clue, Failure, Vocabulary
 from tfmatrix.shrink.graph import Cuts
 from tfmatrix.shrink.layout import layout
-from tfmatrix.shrink.passes import PUBLISHING, cutting
 from tfmatrix.shrink.plain_form import plain_form
-from tfmatrix.shrink.private import Private
+from tfmatrix.shrink.publishing import Private
+from tfmatrix.shrink.search import PUBLISHING, cutting
 from tfmatrix.shrink.words import neutral_words, own_words
 
 ROOT = """

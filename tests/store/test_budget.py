@@ -16,11 +16,11 @@ from tfmatrix.model.toolchain import Build
 from tfmatrix.model.versions import Version
 from tfmatrix.store import installer as installer_module
 from tfmatrix.store import upkeep
-from tfmatrix.store.budget import budget_bytes, limit_bytes
 from tfmatrix.store.cache import Store
 from tfmatrix.store.installer import Installer
 from tfmatrix.store.supply import Supply
 from tfmatrix.store.tools import tool_folder
+from tfmatrix.store.upkeep import budget_bytes, limit_bytes
 
 SIZE = 100_000
 

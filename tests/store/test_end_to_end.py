@@ -5,7 +5,7 @@ import pytest
 from tests.conftest import real_program
 from tests.servers import Repository, checksum_list, cut_short, hang, in_turn, status, zipped
 from tests.store.pgp import Key
-from tfmatrix.store.platforms import platform_for
+from tfmatrix.store.source import platform_for
 
 PLATFORM = platform_for("docker")
 OUTPUT = 'output "answer" {\n  value = "yes"\n}\n'

@@ -11,8 +11,8 @@ import pytest
 from tests.servers import cut_short, hang, in_turn, status
 from tfmatrix import limits
 from tfmatrix.errors import Fatal
+from tfmatrix.store.http import authorization
 from tfmatrix.store.source import NoAnswer, Rejected
-from tfmatrix.store.tokens import authorization
 
 
 def unwatched(_done, _total):

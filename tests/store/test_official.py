@@ -7,7 +7,7 @@ from tests.servers import PLATFORM, checksum_list, status, zipped
 from tests.store.pgp import Key
 from tfmatrix.errors import Fatal
 from tfmatrix.model.versions import Version
-from tfmatrix.store.listings import Listings
+from tfmatrix.store.resolver import Listings
 from tfmatrix.store.source import NoAnswer, Rejected, Release
 from tfmatrix.store.sources import hashicorp
 

@@ -24,8 +24,9 @@ from tfmatrix.arguments import (
     as_paths,
     as_texts,
 )
+from tfmatrix.bisect import Bisection, bisect_folder, moving_package
 from tfmatrix.errors import Fatal
-from tfmatrix.execution import schedule
+from tfmatrix.execution import concurrency as schedule
 from tfmatrix.execution.runner import Settings
 from tfmatrix.execution.session import Session
 from tfmatrix.history import History, RunKind
@@ -33,7 +34,7 @@ from tfmatrix.history.unchanged import EarlierRuns
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.matrix.discovery import find_root, history_root
 from tfmatrix.matrix.filter import Narrowing
-from tfmatrix.matrix.plain_folder import variant_at
+from tfmatrix.matrix.folders import variant_at
 from tfmatrix.matrix.project import Project
 from tfmatrix.matrix.request import Request
 from tfmatrix.matrix.toolchains import VersionLists
@@ -45,7 +46,6 @@ if TYPE_CHECKING:
     from tfmatrix.api.isolated_engine import IsolatedEngine
     from tfmatrix.api.store import CacheReport, FetchReport, LockReport
     from tfmatrix.authoring.record import Recorded
-    from tfmatrix.bisect.bisection import Bisection
     from tfmatrix.check.report import CheckReport
     from tfmatrix.diff.comparison import Comparison
     from tfmatrix.doctor import DoctorReport
@@ -196,8 +196,6 @@ class Harness:
         **given: Unpack[FolderArguments],
     ) -> "Bisection":
         """Find every release at which a case or a folder behaves differently. One version must be a range."""
-        from tfmatrix.bisect.bisection import bisect_folder
-        from tfmatrix.bisect.line import moving_package
 
         request = Request.of(given)
         moving_package(request.versions)
@@ -267,9 +265,9 @@ class Harness:
         What is left at None is as `check:` in matrix.yaml says. The project's pins hold, but none is added.
         """
         from tfmatrix.check.checking import check_modules
+        from tfmatrix.check.discovery import Options
         from tfmatrix.check.documents import for_history
         from tfmatrix.check.fixes import write_fixes
-        from tfmatrix.check.options import Options
 
         if require not in (None, *get_args(Requirement)):
             raise Fatal(f"--require {require} is not a depth.", "Give validate, plan or test.")

@@ -14,11 +14,10 @@ from tfmatrix.model.results import BuildInfo
 from tfmatrix.model.toolchain import Build
 from tfmatrix.model.versions import Version
 from tfmatrix.store import upkeep
-from tfmatrix.store.bubblewrap import bubblewrap_program
 from tfmatrix.store.cache import Entry, Store
 from tfmatrix.store.emulator import install_emulator
-from tfmatrix.store.lock import LOCK_NAME, Lock
-from tfmatrix.store.lock_changes import changes, write_upgraded
+from tfmatrix.store.lock import LOCK_NAME, Lock, changes, write_upgraded
+from tfmatrix.store.tools import bubblewrap_program
 
 
 @dataclass(frozen=True)

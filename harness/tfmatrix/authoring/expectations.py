@@ -8,15 +8,16 @@ from tfmatrix.compare.behaviour import Behaviour
 from tfmatrix.compare.facts import Varying
 from tfmatrix.compare.messages import (
     Message,
+    Races,
     as_phrase,
     escaped,
     messages_of,
+    races_in,
     shared_words,
     telling_diagnostics,
     trimmed,
 )
 from tfmatrix.compare.mismatches import mismatches
-from tfmatrix.compare.races import Races, races_in
 from tfmatrix.errors import Fatal
 from tfmatrix.model.results import NO_CHANGE, CellRun, Result
 from tfmatrix.spec.rules import Rule, found

@@ -7,7 +7,7 @@ from pathlib import Path
 from tfmatrix.errors import Fatal
 from tfmatrix.hcl.file_kinds import config_names
 from tfmatrix.matrix.discovery import CASE_NAMES, MATRIX_NAMES, find_root, spec_file
-from tfmatrix.spec.json_schema import KINDS, schema_text
+from tfmatrix.spec.models import KINDS, schema_text
 
 WORKFLOW = ".github/workflows/tfmatrix.yml"
 CHECK_WORKFLOW = ".github/workflows/tfmatrix-check.yml"

@@ -20,7 +20,7 @@ from tfmatrix.files import shown
 from tfmatrix.matrix.cells import Cell, may_climb
 from tfmatrix.matrix.discovery import find_cases
 from tfmatrix.matrix.expand import LoadedCase
-from tfmatrix.matrix.plain_folder import variant_at
+from tfmatrix.matrix.folders import variant_at
 from tfmatrix.matrix.project import Project
 from tfmatrix.matrix.request import Request
 from tfmatrix.model.not_run import MissingVariables

@@ -10,8 +10,7 @@ from tfmatrix.authoring.expectations import holds_for
 from tfmatrix.authoring.inference import Evidence, infer
 from tfmatrix.compare.behaviour import EMULATOR_DOUBT, Behaviour, ended_alike
 from tfmatrix.compare.facts import RunCells, Varying, run_again, varying_facts
-from tfmatrix.compare.messages import Message
-from tfmatrix.compare.races import SURE_RUNS, may_race, races_in
+from tfmatrix.compare.messages import SURE_RUNS, Message, may_race, races_in
 from tfmatrix.errors import Fatal
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.matrix.expand import LoadedCase, Variant

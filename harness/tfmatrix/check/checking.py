@@ -8,9 +8,8 @@ from pathlib import Path
 
 from tfmatrix.check.baselines import can_run, find_baselines
 from tfmatrix.check.cells import PLAIN_VARIANT, Cells, Subject
-from tfmatrix.check.discovery import children_of, find_scope
+from tfmatrix.check.discovery import Options, children_of, find_scope
 from tfmatrix.check.notes import differences
-from tfmatrix.check.options import Options
 from tfmatrix.check.report import CheckReport, module_reports
 from tfmatrix.check.trials import run_trials, with_what_varies
 from tfmatrix.history.unchanged import EarlierRuns

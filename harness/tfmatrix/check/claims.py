@@ -1,22 +1,23 @@
 """What a folder declares about each engine and provider, set against what was measured."""
 
+import operator
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 from typing import Literal
 
-from tfmatrix.check.boundaries import Boundary, boundaries
 from tfmatrix.check.trials import Measured, Trial
 from tfmatrix.compare.evidence import PLANNED, WORKS, State
+from tfmatrix.compare.releases import gaps
 from tfmatrix.matrix.choices import FIRST_OPENTOFU, OLDEST, USUAL_OLDEST, Choices
 from tfmatrix.matrix.folders import Folder, allowed, lowest_bound
 from tfmatrix.model.configuration import Declaration
 from tfmatrix.model.results import Diagnostic
 from tfmatrix.model.toolchain import ENGINES
 from tfmatrix.model.versions import Version, can_be_met
-from tfmatrix.text import stretch
+from tfmatrix.text import counted, stretch
 
 ClaimStatus = Literal["false", "holding", "untested", "undeclared"]
 
@@ -24,6 +25,35 @@ _FIRST_SERIES = {"terraform": OLDEST.series, "opentofu": FIRST_OPENTOFU.series}
 _LAST_BEFORE_ONE = 15
 _VERBS = {"planned": "plans", "validated": "validates", "fails": "fails"}
 _BY_WEIGHT: tuple[State, ...] = ("fails", "planned", "validated", "untried")
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """A version that works and one that fails, with no answer between them."""
+
+    works: Version
+    fails: Version
+    planned: bool  # False: `works` was only validated
+    untried: int  # releases on offer between the two
+
+    @property
+    def is_floor(self) -> bool:
+        return self.fails < self.works
+
+    @property
+    def is_exact(self) -> bool:
+        return self.planned and not self.untried
+
+    def __str__(self) -> str:
+        low, high = sorted((self.works, self.fails))
+        if self.untried:
+            what, untried = "floor" if self.is_floor else "break", counted(self.untried, "release")
+            return f"The {what} lies between {low} and {high}, with {untried} not tried between them."
+        if not self.planned:
+            return (
+                f"{self.works} validates; a plan may need {'a newer' if self.is_floor else 'an older'} one."
+            )
+        return f"The measured floor is {self.works}." if self.is_floor else f"It works up to {self.works}."
 
 
 @dataclass(frozen=True, eq=False)
@@ -269,3 +299,18 @@ def _concerned(trial: Trial, folders: Sequence[Folder]) -> list[Folder]:
 def _lies_in(folder: Folder, trial: Trial, error: Diagnostic) -> bool:
     file = trial.baseline.folder.file_of(error)
     return file is not None and file.parent.resolve() in folder.modules
+
+
+def boundaries(states: Mapping[Version, State], releases: Sequence[Version]) -> list[Boundary]:
+    """The floor, above which nothing fails up to the newest that works; and the break after that one."""
+    works = {version: state in WORKS for version, state in states.items() if state != "untried"}
+    found = list(gaps(works, operator.ne, releases))
+    floors = [
+        Boundary(g.after, g.before, states[g.after] == "planned", len(g.between))
+        for g in found
+        if works[g.after]
+    ]
+    last = [gap for gap in found[-1:] if works[gap.before]]
+    return floors[-1:] + [
+        Boundary(g.before, g.after, states[g.before] == "planned", len(g.between)) for g in last
+    ]

@@ -2,18 +2,21 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from os.path import relpath
 from pathlib import Path
 
 from tfmatrix import limits
-from tfmatrix.check.changed_files import affected
-from tfmatrix.check.options import Options
 from tfmatrix.errors import Fatal
+from tfmatrix.files import read_file
 from tfmatrix.git import checkout_of
 from tfmatrix.matrix.discovery import CASE_NAMES, spec_file
 from tfmatrix.matrix.folders import Folder, FolderLoader
-from tfmatrix.matrix.own_calls import EXAMPLE_FOLDERS, is_example
+from tfmatrix.matrix.own_calls import EXAMPLE_FOLDERS, called_folders, is_example
+from tfmatrix.matrix.toolchains import VersionLists
+from tfmatrix.spec.check import CheckSpec
 from tfmatrix.workspace.repository import config_files
 from tfmatrix.workspace.root import root_of
 
@@ -31,6 +34,33 @@ class Selection:
 
     folders: list[Folder] = field(default_factory=list)
     left_out: dict[Path, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Options:
+    """`settings` are those of matrix.yaml, with the flags laid over them."""
+
+    settings: CheckSpec
+    base: Path  # where `exclude` and `accept` start
+    alone: bool = False  # no folder below the named ones
+    root: Path | None = None  # all that cells may read
+    fix: bool = False
+    show_values: bool = False
+
+    @property
+    def narrows(self) -> bool:
+        """Whether a false declaration is narrowed to the release."""
+        return self.fix or not self.settings.quick
+
+    @property
+    def lists(self) -> VersionLists:
+        engines = {"terraform": self.settings.terraform, "opentofu": self.settings.opentofu}
+        return VersionLists(
+            {name: listed for name, listed in engines.items() if listed}, self.settings.providers
+        )
+
+    def is_named_by(self, pattern: str, folder: Path) -> bool:
+        return fnmatchcase(Path(relpath(folder, self.base)).as_posix(), Path(pattern).as_posix())
 
 
 def find_scope(paths: Sequence[Path], loader: FolderLoader, options: Options) -> Selection:
@@ -164,3 +194,25 @@ def _adopted(example: Folder, named: Sequence[Folder]) -> Folder:
 
     parent = max(named, key=rank, default=None)
     return replace(example, role="example", parent=parent) if parent and any(rank(parent)[:2]) else example
+
+
+def affected(
+    files: Collection[Path], holders: Collection[Path], folders: Collection[Path], address: str | None
+) -> list[Path]:
+    """Of `folders`: those that hold or read a file, all that call these, and the modules of examples."""
+    calls = {folder: called_folders(folder, address) for folder in folders}
+    found = {*holders, *(folder for folder in folders if any(_reads(folder, file) for file in files))}
+    while callers := {folder for folder in folders if calls[folder] & found} - found:
+        found |= callers
+    # An example is judged as a part of its module.
+    for example in [folder for folder in folders if folder in found and is_example(folder)]:
+        found |= calls[example] or {*example.parents}
+    return [folder for folder in folders if folder in found]
+
+
+def _reads(folder: Path, file: Path) -> bool:
+    """Whether its configuration links to the file, or names one that is not configuration."""
+    own = config_files(folder)
+    if file in config_files(file.parent):
+        return any(file.samefile(one) for one in own)
+    return any(file.samefile(one) or os.fsencode(file.name) in read_file(one) for one in own)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from tfmatrix.check import own_tests
+from tfmatrix.check import trials as own_tests
 from tfmatrix.check.claims import Claim, errors_of
+from tfmatrix.check.discovery import Options
 from tfmatrix.check.fixes import Fix, fixes_of
-from tfmatrix.check.options import Options
 from tfmatrix.check.trials import Measured
 from tfmatrix.compare.evidence import failed, why_stopped
 from tfmatrix.matrix.folders import Folder, lowest_bound

@@ -8,10 +8,10 @@ from typing import Any, Literal, get_args
 
 from tfmatrix.check import findings
 from tfmatrix.check.claims import Claim, claims_of
+from tfmatrix.check.discovery import Options
 from tfmatrix.check.findings import Finding
 from tfmatrix.check.fixes import Fix
 from tfmatrix.check.notes import Deprecation, Difference, deprecations, differences
-from tfmatrix.check.options import Options
 from tfmatrix.check.trials import Measured
 from tfmatrix.compare.evidence import PLANNED, VALIDATED
 from tfmatrix.files import as_argument

@@ -2,17 +2,17 @@
 baseline.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from tfmatrix.check import own_tests
 from tfmatrix.check.baselines import Baseline, engine_toolchains
 from tfmatrix.check.cells import Cells
+from tfmatrix.check.discovery import Options
 from tfmatrix.check.inputs.guess import Guess
-from tfmatrix.check.options import Options
 from tfmatrix.compare.evidence import (
     VALIDATED,
     WORKS,
@@ -27,9 +27,12 @@ from tfmatrix.compare.facts import Varying, run_again, varying_facts
 from tfmatrix.compare.releases import around_majors, gaps
 from tfmatrix.data import is_offline
 from tfmatrix.engine.eras import Era
+from tfmatrix.engine.phrases import TEST_VERDICTS
+from tfmatrix.files import read_file
+from tfmatrix.hcl.file_kinds import is_config
 from tfmatrix.matrix.choices import Choices
 from tfmatrix.matrix.folders import Folder, lowest_bound
-from tfmatrix.model.results import CellRun, Result
+from tfmatrix.model.results import CellRun, Diagnostic, Result
 from tfmatrix.model.toolchain import ENGINES, Build, Toolchain
 from tfmatrix.model.versions import Version
 from tfmatrix.text import some
@@ -159,9 +162,9 @@ class Measured:
         wider = replace(self, trials=tuple({trial.build: trial for trial in (*self.trials, *more)}.values()))
         if not (tests := wider.tests):
             return wider
-        mocked = own_tests.has_mocks(self.folder)
+        mocked = has_mocks(self.folder)
         judged = (
-            replace(t, fails_tests=bool(t.test and own_tests.blames(t.test, tests, mocked=mocked)))
+            replace(t, fails_tests=bool(t.test and blames(t.test, tests, mocked=mocked)))
             for t in wider.trials
         )
         return replace(wider, trials=tuple(judged))
@@ -342,3 +345,32 @@ def _borders_on_false(
             ):
                 return True
     return False
+
+
+def has_mocks(folder: Folder) -> bool:
+    return any(re.search(rb"\b(mock_provider|override_\w+)\b", read_file(file)) for file in folder.test_files)
+
+
+def counts(test: Result) -> bool:
+    """Whether it failed, and on nothing that tfmatrix stood in for."""
+    return failed(test) and not (test.stubs or test.made_up or lacks_input(test))
+
+
+def is_about_the_module(test: Result) -> bool:
+    """Whether a failure is the module's. An engine that rejects a test file only lacks a feature of tests."""
+    return test.step == "test" and (test.outcome == "crash" or any(map(_is_about_the_module, test.errors)))
+
+
+def blames(test: Result, all_runs: Sequence[Result], *, mocked: bool) -> bool:
+    """Whether it fails where another run passes.
+
+    With mocks, which each engine fills its own way, one of its own.
+    """
+    if not (counts(test) and is_about_the_module(test)):
+        return False
+    peers = (other for other in all_runs if not mocked or other.engine.name == test.engine.name)
+    return any(other.outcome == "pass" for other in peers)
+
+
+def _is_about_the_module(error: Diagnostic) -> bool:
+    return error.summary in TEST_VERDICTS or is_config(error.file or "")

@@ -10,20 +10,7 @@ from typing import Annotated, ParamSpec
 import typer
 
 from tfmatrix import __version__
-from tfmatrix.cli import (
-    authoring,
-    bisect,
-    check,
-    diff,
-    doctor,
-    history,
-    report,
-    run,
-    show,
-    shrink,
-    store,
-    toolchain,
-)
+from tfmatrix.cli import authoring, bisect, check, history, run, shrink, store, toolchain
 from tfmatrix.errors import Fatal, MachineError
 from tfmatrix.render.console import print_json, say, warn
 
@@ -58,20 +45,20 @@ app = typer.Typer(
 )
 app.command()(_interruptible(run.run))
 app.command("list")(run.list_cells)
-app.command()(show.show)
+app.command()(run.show)
 app.add_typer(authoring.app)
 app.command()(_interruptible(bisect.bisect))
 app.command()(shrink.shrink)
 app.command()(_interruptible(check.check))
-app.command()(diff.diff)
+app.command()(check.diff)
 app.add_typer(history.app, name="history")
-app.command()(report.report)
+app.command()(history.report)
 app.command()(store.lock)
 app.command()(store.fetch)
 app.command()(store.cache)
 app.command()(toolchain.image)
 app.command()(toolchain.schema)
-app.command()(doctor.doctor)
+app.command()(store.doctor)
 
 
 def _print_version(asked: bool) -> None:

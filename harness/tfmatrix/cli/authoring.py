@@ -107,7 +107,7 @@ def record(
 @app.command("json-schema")
 def json_schema(kind: Annotated[str, typer.Argument(metavar="case|matrix")]) -> None:
     """Print the JSON Schema of case.yaml or matrix.yaml."""
-    from tfmatrix.spec.json_schema import schema_text
+    from tfmatrix.spec.models import schema_text
 
     write(schema_text(kind), end="")
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from tfmatrix.arguments import ModuleArguments
+from tfmatrix.arguments import InputArguments, ModuleArguments
 from tfmatrix.cli import options
 from tfmatrix.errors import Fatal
 from tfmatrix.render.console import print_json, say, warn
@@ -77,3 +77,36 @@ def _write(path: Path, text: str) -> None:
         path.write_bytes(text.encode())
     except OSError as error:
         raise Fatal(f"{path}: {error.strerror}.", "Name a file that can be written.") from error
+
+
+@options.with_shared_flags
+def diff(
+    path: Annotated[Path, typer.Argument(metavar="[PATH]", help="A root module.")] = Path(),
+    before: Annotated[
+        str,
+        typer.Option(
+            "--from",
+            metavar="SIDE",
+            help="Versions and a git revision, like rev=main,aws=5.100.0. By default, as locked.",
+        ),
+    ] = "",
+    after: Annotated[
+        str, typer.Option("--to", metavar="SIDE", help="Versions that it leaves out stay as in --from.")
+    ] = "",
+    show_values: options.ShowValues = False,
+    *,
+    given: InputArguments,
+    running: options.Running,
+    as_json: options.Json = False,
+) -> None:
+    """Show what a plan does differently after an upgrade."""
+    from tfmatrix.render.diff_summary import show_comparison
+
+    found = options.harness(None, running).diff(
+        path, before=before, after=after, show_values=show_values, **given
+    )
+    if as_json:
+        print_json(found.to_json())
+    else:
+        show_comparison(found)
+    raise typer.Exit(found.status)

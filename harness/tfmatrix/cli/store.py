@@ -79,3 +79,15 @@ def cache(
     held = f"{counted(len(report.builds), 'build')}, {size(report.size)} in {report.store}"
     freed = f"; freed {size(report.freed)}" if clear or prune else ""
     say(f"{held}; the budget is {size(report.budget)}{freed}", "bold")
+
+
+def doctor(as_json: options.Json = False) -> None:
+    """Try each runtime with a real cell, and each source with a real download."""
+    from tfmatrix.render.doctor import print_doctor
+
+    report = options.harness(None, {"runtime": "auto"}).doctor()
+    if as_json:
+        print_json(report.to_json())
+    else:
+        print_doctor(report)
+    raise typer.Exit(report.status)

@@ -26,7 +26,7 @@ def image(
     from tfmatrix.model.toolchain import program_name
     from tfmatrix.render.progress import Progress
     from tfmatrix.runtime.docker import Docker
-    from tfmatrix.runtime.docker_errors import daemon_errors
+    from tfmatrix.runtime.docker_container import daemon_errors
 
     flags = VersionLists.from_flags(terraform, opentofu, provider)
     if len(flags.engines) != 1:

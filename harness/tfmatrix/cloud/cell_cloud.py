@@ -2,7 +2,8 @@
 
 import shlex
 import threading
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any
 
@@ -10,22 +11,22 @@ from tfmatrix.cloud.authority import Authority
 from tfmatrix.cloud.blame import unanswered
 from tfmatrix.cloud.emulator import Account, Emulator
 from tfmatrix.cloud.listener import Listener
-from tfmatrix.cloud.messages import Broken, Request, Response
+from tfmatrix.cloud.messages import Broken, Replies, Request, Response, filled, matches, shipped
 from tfmatrix.cloud.refusals import Refusals
-from tfmatrix.cloud.replies import Replies, filled, matches, shipped
-from tfmatrix.cloud.retries import FailingConnections, is_hopeless, is_retrying
 from tfmatrix.cloud.sign_in import SignIn
 from tfmatrix.data import serves
 from tfmatrix.errors import MachineError
-from tfmatrix.model.cloud import Reply
 from tfmatrix.model.not_run import NeedsCloud
 from tfmatrix.model.results import Cloud
-from tfmatrix.model.steps import Step
+from tfmatrix.model.steps import Reply, Step
 from tfmatrix.model.toolchain import short_name
 from tfmatrix.runtime.base import Box
 from tfmatrix.runtime.shell import Shell
 
 _CERTIFICATE = "authority.pem"
+_HOPELESS_TRIES = 4
+_HOPELESS_SECONDS = 15
+_LOOK_SECONDS = 1
 
 
 class CellCloud(ExitStack):
@@ -135,3 +136,30 @@ def _write(shell: Shell, files: dict[str, bytes]) -> None:
         writing = f"printf %s {shlex.quote(data.decode())} >{place}.new && mv -f {place}.new {place}"
         commands.append(f"{{ [ -d {folder} ] || mkdir -p {folder}; }} && {writing}")
     shell.output(" && ".join(commands) or ":")
+
+
+def is_retrying(tries: Sequence[float]) -> bool:
+    """Clients back off, so the next try may take longer to come than all before it did."""
+    return len(tries) >= 3 and time.monotonic() - tries[-1] < 2 * (tries[-1] - tries[0]) + 2
+
+
+def is_hopeless(tries: Sequence[float]) -> bool:
+    """Whether it has just tried again, after so long that it will not give up soon."""
+    for_long = len(tries) >= _HOPELESS_TRIES and tries[-1] - tries[0] > _HOPELESS_SECONDS
+    return for_long and time.monotonic() - tries[-1] < 2
+
+
+class FailingConnections:
+    """When connections that pass the listener by have failed, within one command."""
+
+    def __init__(self, count: Callable[[], int]) -> None:
+        self.tries: list[float] = []
+        self._count = count
+        self._counted: int | None = None
+        self._next_look = time.monotonic() + 2 * _LOOK_SECONDS  # most commands have ended by then
+
+    def look(self) -> None:
+        if (now := time.monotonic()) >= self._next_look:
+            before, self._counted, self._next_look = self._counted, self._count(), now + _LOOK_SECONDS
+            if before is not None and self._counted > before:
+                self.tries.append(now)

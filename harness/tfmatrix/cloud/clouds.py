@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 from tfmatrix.data import is_offline
 from tfmatrix.errors import MachineError
-from tfmatrix.model.cloud import CloudInputs
-from tfmatrix.model.steps import Step
+from tfmatrix.model.steps import CloudInputs, Step
 from tfmatrix.model.toolchain import Build
 from tfmatrix.runtime.base import Box, Programs, Runtime
 from tfmatrix.store.cache import Store

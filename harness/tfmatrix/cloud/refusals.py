@@ -6,9 +6,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from tfmatrix.cloud.messages import Broken, Request, Response
-from tfmatrix.cloud.replies import filled, matches
-from tfmatrix.model.cloud import Reply
+from tfmatrix.cloud.messages import Broken, Request, Response, filled, matches
+from tfmatrix.model.steps import Reply
 
 MARK = "tfmatrix-refused-"
 _MOST_CALLS = 1000

@@ -10,8 +10,9 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from tfmatrix.cloud.messages import Request
-from tfmatrix.data import cloud_facts
+from tfmatrix.data import cloud_facts, serves
 from tfmatrix.model.steps import Step
+from tfmatrix.model.toolchain import Build, short_name
 
 DEFAULT_ACCOUNT = "123456789012"
 _SIGNED_BY = re.compile(r"Credential=([^/]*)/[^/]*/([^/]*)/")
@@ -20,6 +21,7 @@ _ROLE_KEY = re.compile(r"ASIASTUB([0-9]{12})")  # as data/clouds/aws.yaml hands 
 _PARTITIONS = {"cn-": "aws-cn", "us-gov-": "aws-us-gov"}
 _NAME = r"[\w@+:/. -]{1,200}"
 _FAR_FUTURE = 4_102_444_800
+_CHOOSES_ACCOUNT = {"assume_role", "assume_role_with_web_identity", "allowed_account_ids"}
 
 
 class SignIn:
@@ -159,3 +161,17 @@ def _text_of(step: Step) -> str:
     flags = dict(flag.partition("=")[::2] for flag in inputs.var_flags)
     values = json.dumps([flags, dict(inputs.vars), dict(inputs.env)], default=str)
     return "\n".join([values, *(data.decode(errors="replace") for data in files)])
+
+
+def shipped_stubs(build: Build, step: Step) -> Mapping[str, Mapping[str, Any]]:
+    """A stub would hide the answer of the emulator or of a reply. Then only the case's choice stays."""
+    name, cloud = short_name(build.name), step.inputs.cloud
+    stubs: dict[str, Any] = cloud_facts(name).get("stubs", {})
+    if build.schema:
+        return stubs
+    if (cloud.emulator and name == "aws") or any(serves(name, reply.host) for reply in cloud.replies):
+        hiding = set(stubs)
+    else:
+        hiding = {"aws_caller_identity"} if _CHOOSES_ACCOUNT & step.target.config.words else set()
+    named = {part for key in step.inputs.stubs for part in key.split(".")}
+    return {source: stub for source, stub in stubs.items() if source not in hiding - named}

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 
 from tfmatrix.compare.changes import ABSENT, Change, ValueComparer, merged
 from tfmatrix.compare.facts import Fact, Facts, Varying, steady_facts
-from tfmatrix.compare.messages import Message, messages_of
-from tfmatrix.compare.races import Races, races_in, takes_part
+from tfmatrix.compare.messages import Message, Races, messages_of, races_in, takes_part
 from tfmatrix.engine.eras import Era
 from tfmatrix.model.marks import as_shown, same_value
 from tfmatrix.model.results import NO_CHANGE, BuildInfo, CellRun, Outcome

@@ -7,8 +7,7 @@ from tempfile import mkdtemp
 
 from tfmatrix.compare.facts import RunCells
 from tfmatrix.diff.comparison import Comparison, compare_cells
-from tfmatrix.diff.revisions import at_revision
-from tfmatrix.diff.sides import Side, in_its_region, toolchains_of
+from tfmatrix.diff.sides import Side, at_revision, in_its_region, toolchains_of
 from tfmatrix.files import as_argument
 from tfmatrix.matrix.cells import Case, Cell
 from tfmatrix.matrix.choices import Choices

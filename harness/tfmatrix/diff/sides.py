@@ -1,16 +1,18 @@
 """The two sides of a diff: each one's code and toolchain."""
 
 import re
+import shutil
 from collections import Counter
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tfmatrix.diff.revisions import LOCK_FILE
 from tfmatrix.engine.eras import Era
 from tfmatrix.errors import Fatal
+from tfmatrix.git import GitFailed, NoGit, checkout_of, commit_of, copy_at, tracked_files
 from tfmatrix.hcl.blocks import read_hcl
+from tfmatrix.hcl.file_kinds import is_variable_file
 from tfmatrix.matrix.choices import Choices
 from tfmatrix.matrix.folders import Folder
 from tfmatrix.matrix.toolchains import one_build, parse_toolchain
@@ -28,6 +30,8 @@ from tfmatrix.model.toolchain import (
 from tfmatrix.workspace.configuration import providers_in_state
 
 _ARN_REGION = re.compile(rb"arn:aws[\w-]*:[\w-]+:([a-z]+(?:-[a-z]+)+-[0-9]):")
+LOCK_FILE = ".terraform.lock.hcl"
+_FORM = "Write it like terraform=1.5.7,aws=5.100.0, or rev=main,aws=5."
 
 
 @dataclass(frozen=True)
@@ -131,3 +135,30 @@ def _resolved(selectors: Mapping[str, Selector], choices: Choices) -> dict[str, 
         "engine" if package in ENGINES else package: one_build(choices.resolver, package, [selector])
         for package, selector in selectors.items()
     }
+
+
+def at_revision(folder: Path, revision: str, scratch: Path) -> Path:
+    """The folder's copy at that revision, under `scratch`."""
+    folder = folder.resolve()
+    if (top := checkout_of(folder)) is None:
+        raise Fatal(f"'{revision}' is not NAME=VERSION, and {folder} is in no git repository.", _FORM)
+    try:
+        if not (commit := commit_of(top, revision)):
+            raise Fatal(f"'{revision}' is not NAME=VERSION, nor a revision that git knows.", _FORM)
+        copy_at(top, commit, scratch / top.name)
+    except NoGit as error:
+        raise Fatal("A revision needs the `git` program.", "Install it.", status=3) from error
+    except GitFailed as error:
+        raise Fatal(f"git failed: {error}", status=3) from error
+    copy = scratch / top.name / folder.relative_to(top)
+    if not copy.is_dir():
+        raise Fatal(
+            f"{folder.relative_to(top)} does not exist at {revision}.", "Name a revision that has it."
+        )
+    # Variable files are often kept out of git, and both sides need the same ones.
+    tracked = tracked_files(folder) or set()
+    for file in folder.iterdir():
+        is_input = is_variable_file(file.name) or file.name == LOCK_FILE
+        if is_input and file.is_file() and file.name not in tracked and not (copy / file.name).exists():
+            shutil.copyfile(file, copy / file.name)
+    return copy

@@ -1,12 +1,13 @@
 """What a finished command said: its diagnostics, and its panic if it had one. Nothing is judged here."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 
-from tfmatrix.engine.diagnostics import parse_diagnostics
+from tfmatrix.engine.diagnostics import events, parse_diagnostics
 from tfmatrix.engine.eras import Era
 from tfmatrix.engine.phrases import QUOTES_CONFIGURATION
-from tfmatrix.model.results import Diagnostic, HasDiagnostics, distinct
+from tfmatrix.model.results import Diagnostic, HasDiagnostics, TestStatus, distinct
 
 _TRACE = re.compile(r"(?m)(?:^|: )goroutine [0-9]+ [^\n]*\[[a-z]")
 _PANIC = re.compile(r"(?m)(?:^|plugin\S*: )(?:panic|fatal error): (.+)")
@@ -19,6 +20,8 @@ _CRASH_BANNER = re.compile(
     r"(?m)^(?:!{10,} \w+ CRASH !{10,}|Stack trace from the \S+ plugin:)|plugin\S*: panic: "
 )
 _TRACE_LINES = 40
+_STATUSES: dict[str, TestStatus] = {"pass": "pass", "fail": "fail", "error": "fail"}
+_TEXT = re.compile(r'(?m)^(?:(\S+)\.\.\. \w[\w ]*|  run "([^"]+)"\.\.\. (\w+))$')
 
 
 @dataclass(frozen=True)
@@ -74,3 +77,22 @@ def _before_trace(text: str) -> str:
 def _from_trace(text: str) -> str:
     start = _TRACE.search(text)
     return "\n".join(text[start.start() :].splitlines()[:_TRACE_LINES]) if start else ""
+
+
+def read_tests(stdout: str) -> dict[str, TestStatus]:
+    """By the run's name, or by FILE:NAME where two files have a run of one name."""
+    ended: dict[tuple[str, str], str] = {}
+    for record in events(stdout, "test_abstract", "test_run"):
+        listed = record.get("test_abstract") or {}
+        ended |= {(file, name): "skip" for file, names in listed.items() for name in names or ()}
+        if (run := record.get("test_run")) and run.get("status"):
+            ended[run["path"], run["run"]] = run["status"]
+    file = ""
+    for heading, name, status in _TEXT.findall(stdout):
+        file = heading or file
+        ended |= {(file, name): status} if name else {}
+    counts = Counter(name for _, name in ended)
+    return {
+        name if counts[name] == 1 else f"{file}:{name}": _STATUSES.get(status, "skip")
+        for (file, name), status in ended.items()
+    }

@@ -19,9 +19,8 @@ from tfmatrix.model.results import Diagnostic
 from tfmatrix.model.steps import Step
 from tfmatrix.model.toolchain import Build
 from tfmatrix.model.tree import Entry, Tree, joined
-from tfmatrix.runtime.base import Box
+from tfmatrix.runtime.base import Box, unpacked
 from tfmatrix.runtime.shell import Shell
-from tfmatrix.runtime.tarball import unpacked
 from tfmatrix.store.scratch import remove_tree
 from tfmatrix.workspace.layout import STATE_FILE, Layout
 from tfmatrix.workspace.tree import write_tree

@@ -10,9 +10,8 @@ from dataclasses import dataclass, replace
 
 from tfmatrix.engine.commands import FAST_GC, Additions, Command, handshake, with_assigned
 from tfmatrix.engine.eras import Era
-from tfmatrix.engine.output import Output, read_output
+from tfmatrix.engine.output import Output, read_output, read_tests
 from tfmatrix.engine.plans import read_applied, read_plan
-from tfmatrix.engine.test_runs import read_tests
 from tfmatrix.errors import MachineError
 from tfmatrix.execution.backends import Backends
 from tfmatrix.execution.cell_files import CellFiles

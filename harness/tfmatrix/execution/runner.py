@@ -13,18 +13,17 @@ from tfmatrix.cloud.clouds import Clouds
 from tfmatrix.engine.plans import state_outputs
 from tfmatrix.errors import MachineError
 from tfmatrix.execution import supply
-from tfmatrix.execution.concurrency import RunLock
+from tfmatrix.execution.concurrency import RunLock, large_providers
 from tfmatrix.execution.engine import Engine
 from tfmatrix.execution.preflight import preflight
 from tfmatrix.execution.providers import CellProviders, SharedProxy, needs_installed_providers
-from tfmatrix.execution.schedule import large_providers
 from tfmatrix.execution.stub_files import used_stubs
 from tfmatrix.matrix.cells import Cell, may_climb
 from tfmatrix.model.not_run import FileMissed, MachineFailure, NoBuild, NotRun
 from tfmatrix.model.results import Observation, StepResult
 from tfmatrix.model.steps import Step, Target
-from tfmatrix.runtime.access_times import keeps_times
 from tfmatrix.runtime.base import Runtime
+from tfmatrix.runtime.local import keeps_times
 from tfmatrix.store.installer import Installer
 from tfmatrix.store.resolver import Resolver
 from tfmatrix.workspace.layout import GENERATED_VARIABLES

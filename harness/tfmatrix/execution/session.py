@@ -6,12 +6,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Self
 
-from tfmatrix.execution.concurrency import jobs_within_file_limit, usable_cores
-from tfmatrix.execution.cores import Cores
+from tfmatrix.execution.concurrency import (
+    Cores,
+    jobs_within_file_limit,
+    large_providers,
+    start_order,
+    usable_cores,
+)
 from tfmatrix.execution.provider_marks import ProviderMarks
 from tfmatrix.execution.run_cell import run_cell
 from tfmatrix.execution.runner import CellRunner, Settings
-from tfmatrix.execution.schedule import large_providers, start_order
 from tfmatrix.execution.spreading import Workers
 from tfmatrix.matrix.cells import Cell, real_builds
 from tfmatrix.matrix.project import Project

@@ -16,8 +16,8 @@ from tfmatrix.hcl.constants import UNREAD, Scope
 from tfmatrix.hcl.expressions import Expression, FileCall, Leaf, Reference, Span, read_expression
 from tfmatrix.hcl.modules import MODULE_SETTINGS, Module, Placed, provider_of
 from tfmatrix.hcl.syntax import address_of, line_span
-from tfmatrix.model.cloud import fits
 from tfmatrix.model.configuration import Configuration
+from tfmatrix.model.steps import fits
 from tfmatrix.model.tree import Tree, behind_links, folder_of, joined
 
 REPEATS = ("count", "for_each")

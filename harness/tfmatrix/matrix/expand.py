@@ -7,22 +7,32 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from tfmatrix import limits
 from tfmatrix.engine.eras import Era
 from tfmatrix.errors import Fatal
 from tfmatrix.matrix.case_checks import check_names, check_rules
 from tfmatrix.matrix.case_root import CaseRoot, Expansion
 from tfmatrix.matrix.cells import Case, Cell
-from tfmatrix.matrix.cloud import read_replies
 from tfmatrix.matrix.script import BadStep, Line, Script
 from tfmatrix.matrix.toolchains import Schemas, VersionLists, anchor, engine_builds, selected, toolchains
-from tfmatrix.model.cloud import CloudInputs
 from tfmatrix.model.configuration import Configuration
-from tfmatrix.model.steps import DEFAULT_TIMEOUT, InputKind, Inputs, Reads, Role, Step, Target
+from tfmatrix.model.steps import (
+    DEFAULT_TIMEOUT,
+    CloudInputs,
+    InputKind,
+    Inputs,
+    Reads,
+    Reply,
+    Role,
+    Step,
+    Target,
+)
 from tfmatrix.model.toolchain import ENGINES, Build, Toolchain, short_name
+from tfmatrix.spec.cloud import ReplySpec
 from tfmatrix.spec.models import CaseSpec, OtherTarget, VariantSpec
 from tfmatrix.spec.recorded_schema import checked_schema
 from tfmatrix.spec.rules import Rule, any_holds, rule_for
-from tfmatrix.spec.yaml_file import Location, YamlFile
+from tfmatrix.spec.yaml_file import Location, YamlFile, entry
 from tfmatrix.store.resolver import may_speak
 from tfmatrix.store.source import Release
 from tfmatrix.workspace.layout import fixture_path
@@ -335,3 +345,41 @@ def _needed(toolchain: Toolchain, config: Configuration) -> Toolchain:
 def _may_serve(build: Build, era: Era) -> bool:
     spoken = build.version is None or may_speak(build.name, Release(build.version), era.protocols)
     return spoken and build.mode != "builtin"
+
+
+def read_replies(
+    replies: list[ReplySpec], file: YamlFile, location: Location, root: Path
+) -> tuple[Reply, ...]:
+    """A variant's replies.
+
+    `location` is that of `replies` in the case's file, and `root` the project's folder.
+    """
+    name = file.path.relative_to(root).as_posix()
+    read = []
+    for index, spec in enumerate(replies):
+        contents = _contents(spec.file, file, [*location, index, "file"], root) if spec.file else b""
+        read.append(spec.reply(contents, f"{name}:{_line(file, [*location, index])}"))
+    return tuple(read)
+
+
+def _contents(written: str, file: YamlFile, location: Location, root: Path) -> bytes:
+    try:
+        path = (file.path.parent / written.replace("\\", "/")).resolve()
+        if not path.is_relative_to(root):
+            raise file.error(location, f"'{written}' lies outside the project.", "Copy it into the case.")
+        if not path.is_file():
+            raise file.error(location, f"'{written}' is not a file.", "Paths are relative to case.yaml.")
+        if path.stat().st_size > limits.STEP_OUTPUT_BYTES:
+            most = limits.STEP_OUTPUT_BYTES // limits.MIB
+            raise file.error(location, f"'{written}' is larger than {most} MiB.", "Cut it down.")
+        return path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+    except (OSError, ValueError) as error:
+        raise file.error(location, f"'{written}' cannot be read: {error}.", "Check the path.") from error
+
+
+def _line(file: YamlFile, location: Location) -> int:
+    node, line = file.root, 1
+    for key in location:
+        if found := entry(node, key):
+            line, node = found[0].start_mark.line + 1, found[1]
+    return line

@@ -24,8 +24,8 @@ from tfmatrix.store.http import Http
 from tfmatrix.store.installer import Installer
 from tfmatrix.store.lock import LOCK_NAME, Lock
 from tfmatrix.store.modules import Modules
-from tfmatrix.store.platforms import checked_platform, platform_for
 from tfmatrix.store.resolver import Resolver
+from tfmatrix.store.source import checked_platform, platform_for
 from tfmatrix.store.sources import DEFAULT_SOURCES, open_sources
 
 

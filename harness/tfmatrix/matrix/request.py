@@ -18,9 +18,8 @@ from tfmatrix.errors import Fatal, suggestion
 from tfmatrix.files import as_argument, read_file, shown
 from tfmatrix.git import checkout_of, is_tracked
 from tfmatrix.hcl.edits import without_templates
-from tfmatrix.matrix.own_builds import engine_selector, provider_flag
 from tfmatrix.matrix.script import BadStep, Script
-from tfmatrix.matrix.toolchains import VersionLists, anchor, parse_toolchain
+from tfmatrix.matrix.toolchains import VersionLists, anchor, engine_selector, parse_toolchain, provider_flag
 from tfmatrix.model.selectors import Selector
 from tfmatrix.model.toolchain import ENGINES
 from tfmatrix.spec.models import OtherTarget, StepSpec, Stubs, VariantSpec

@@ -2,6 +2,8 @@
 
 import hashlib
 import re
+import subprocess
+import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -9,6 +11,7 @@ from math import prod
 from pathlib import Path
 
 from tfmatrix import limits
+from tfmatrix.engine.commands import ENVIRONMENT
 from tfmatrix.engine.eras import Era
 from tfmatrix.errors import Fatal
 from tfmatrix.model.configuration import Configuration
@@ -27,6 +30,7 @@ from tfmatrix.store.resolver import Resolver
 Lists = Mapping[str, Sequence[Selector]]  # by engine or provider
 Schemas = Mapping[tuple[str, str], bytes]  # by provider and version
 _Flag = Iterable[str] | None
+_VERSION = r"[0-9]+\.[0-9]+\.[0-9]+(?:-[0-9A-Za-z.-]+)?"
 
 
 @dataclass(frozen=True)
@@ -177,3 +181,43 @@ def pinned(builds: Sequence[Build]) -> VersionLists:
     """The lists that select just these builds."""
     lists = {b.name: [replace(Selector.parse(str(b.version)), path=b.path)] for b in builds if b.version}
     return VersionLists({name: lists.pop(name) for name in ENGINES if name in lists}, lists)
+
+
+def engine_selector(text: str) -> str:
+    """A flag's value as a selector. An engine is asked for its version."""
+    if not _is_bare_path(text):
+        return text
+    try:
+        with tempfile.TemporaryDirectory() as empty:
+            command, env = (
+                [str(Path(text).expanduser().absolute()), "version"],
+                {**ENVIRONMENT, "HOME": empty},
+            )
+            said = subprocess.run(
+                command, cwd=empty, env=env, input=b"", capture_output=True, timeout=60
+            ).stdout
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise _unknown(text, f"it cannot be run here ({getattr(error, 'strerror', 'no answer')})") from error
+    if not (found := re.search(rf"(?:Terraform|OpenTofu) v({_VERSION})", said.decode(errors="replace"))):
+        raise _unknown(text, "it does not print one")
+    return f"{found[1]}@{text}"
+
+
+def provider_flag(flag: str) -> str:
+    """NAME=VALUE, with the value as a selector. A provider has its version only in its file's name."""
+    name, _, text = flag.partition("=")
+    if not _is_bare_path(text):
+        return flag
+    if not (found := re.search(rf"_v({_VERSION})", Path(text).name)):
+        raise _unknown(text, "its name has none")
+    return f"{name}={found[1]}@{text}"
+
+
+def _is_bare_path(text: str) -> bool:
+    return "/" in text and not re.match(rf"v?{_VERSION}@", text)
+
+
+def _unknown(path: str, why: str) -> Fatal:
+    return Fatal(
+        f"The version of {path} is not known: {why}.", f"Check the path, or write it like 9.0.0-dev@{path}."
+    )

@@ -2,14 +2,14 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
-from tfmatrix.model.cloud import CloudInputs
 from tfmatrix.model.configuration import Configuration
-from tfmatrix.model.toolchain import Toolchain
+from tfmatrix.model.toolchain import Build, Toolchain
 
 DEFAULT_TIMEOUT = 300.0
 DEFAULT_STEPS = ("init", "validate", "plan")
@@ -19,10 +19,34 @@ Role = Literal["inputs_from", "prior", "main"]
 InputKind = Literal["var", "var_file", "file", "stub"]
 # `given`: by a flag, a case's settings, or a file that git does not track.
 Origin = Literal["given", "committed", "made_up"]
+EMULATOR = "moto"
 
 
 def hashed(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="surrogateescape")).hexdigest()
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A fixed answer to the requests that fit its pattern."""
+
+    method: str
+    host: str
+    path: str  # with a ?, it is held against the query too
+    containing: str = ""
+    status: int = 200
+    headers: tuple[tuple[str, str], ...] = ()
+    body: bytes = b""
+    times: int | None = None
+    place: str = field(default="", repr=False, compare=False)  # FILE:LINE
+
+
+@dataclass(frozen=True)
+class CloudInputs:
+    """A case's own replies, and the emulator if it asks for one."""
+
+    replies: tuple[Reply, ...] = ()
+    emulator: Build | None = None
 
 
 @dataclass(frozen=True)
@@ -107,3 +131,21 @@ def given_text(step: Step) -> str:
     )
     files = [*inputs.files.values(), *(data for _, data in inputs.var_files)]
     return "\n".join([values, *(data.decode(errors="replace") for data in files)])
+
+
+@lru_cache(maxsize=1024)
+def _pieces(pattern: str) -> list[str]:
+    return re.split(r"\*+", pattern)
+
+
+def fits(pattern: str, text: str) -> bool:
+    """Whether the whole text fits a pattern in which * stands for any run of characters."""
+    first, *rest = _pieces(pattern)
+    if not rest:
+        return text == first
+    at = len(first)
+    for piece in rest[:-1]:
+        if (at := text.find(piece, at)) < 0:
+            return False
+        at += len(piece)
+    return text.startswith(first) and text.endswith(rest[-1]) and at <= len(text) - len(rest[-1])

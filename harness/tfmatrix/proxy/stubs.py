@@ -10,9 +10,9 @@ from typing import Any
 
 from tfmatrix.data import is_offline
 from tfmatrix.errors import MachineError
+from tfmatrix.model.made_up import ValueMaker
 from tfmatrix.model.stub_names import ADDRESS_ARGUMENT, ALL_THE_REST, Address, data_instances
 from tfmatrix.proxy import messages
-from tfmatrix.proxy.made_up import made_up_answer
 from tfmatrix.proxy.schemas import ProviderSchema
 from tfmatrix.proxy.values import conformed, object_type, only_value, packed, unpack, with_unknowns
 
@@ -194,3 +194,16 @@ def _filled(value: Any, known: Mapping[str, str]) -> Any:
     if isinstance(value, list):
         return [_filled(item, known) for item in value]
     return Template(value).safe_substitute(known) if isinstance(value, str) else value
+
+
+def made_up_answer(type_name: str, block: Any) -> dict[str, Any]:
+    """A value for each attribute that the provider would compute."""
+    cloud, _, subject = type_name.partition("_")
+    types, maker = object_type(block)[1], ValueMaker((cloud,))
+
+    def telling(name: str) -> str:
+        """A name that says what the value is: `id` says little without its type."""
+        vague = name in ("id", "ids", "arn", "arns", "name", "names", "self_link")
+        return f"{subject.removesuffix('s')}_{name}" if vague else name
+
+    return {a.name: maker.value(telling(a.name), types[a.name]) for a in block.attributes if a.computed}

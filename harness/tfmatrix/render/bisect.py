@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 from tfmatrix import limits
-from tfmatrix.bisect.bisection import Bisection
-from tfmatrix.bisect.search import Boundary
+from tfmatrix.bisect import Bisection
+from tfmatrix.check.claims import Boundary
 from tfmatrix.compare.behaviour import EMULATOR_DOUBT, Behaviour
 from tfmatrix.compare.facts import TEXTS, Fact
 from tfmatrix.compare.messages import Message, telling_diagnostics
@@ -13,7 +13,7 @@ from tfmatrix.model.marks import Hidden, as_shown
 from tfmatrix.model.toolchain import ENGINE_TITLES
 from tfmatrix.model.versions import Version
 from tfmatrix.model.words import qualified
-from tfmatrix.render.markdown import code_block, code_span, one_line, steps_sentence
+from tfmatrix.render.console import code_block, code_span, one_line, steps_sentence
 from tfmatrix.render.marks import Mark
 from tfmatrix.text import as_json, clipped, counted, listed, stretch
 

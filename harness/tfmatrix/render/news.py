@@ -9,8 +9,8 @@ from tfmatrix.history.changes import HEADINGS
 from tfmatrix.history.snapshot import Snapshot
 from tfmatrix.model.status import EXPECTED, INCOMPLETE, SURPRISES, UNJUDGED, WORDS
 from tfmatrix.model.words import observed, qualified, shortened, summarise
+from tfmatrix.render.grid import blocks
 from tfmatrix.render.marks import mark_of
-from tfmatrix.render.ranges import blocks
 from tfmatrix.text import counted
 
 Tone = Literal["bad", "incomplete", "good", "neutral"]

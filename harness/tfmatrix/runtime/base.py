@@ -1,9 +1,14 @@
 """What every runtime offers: a box for one cell."""
 
+import io
+import os
+import posixpath
 import re
 import shlex
 import socket
+import tarfile
 import threading
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
@@ -11,9 +16,8 @@ from pathlib import Path
 
 from tfmatrix.errors import MachineError
 from tfmatrix.model.toolchain import Build, program_name
-from tfmatrix.model.tree import Tree
+from tfmatrix.model.tree import Entry, Tree, escapes, joined
 from tfmatrix.runtime.shell import Shell
-from tfmatrix.runtime.tarball import packed
 
 Programs = Mapping[Build, Path]  # each build's program in the store, the engine first
 Serve = Callable[[socket.socket], None]  # answers one connection, and closes it
@@ -149,3 +153,36 @@ def count_failures(snmp: str) -> int:
 def count_starvations(statistics: str) -> int:
     """Kills for memory and refused forks, from /proc/vmstat or a control group's event files."""
     return sum(map(int, re.findall(r"(?m)^(?:oom_kill|max) ([0-9]+)$", statistics)))
+
+
+def packed(tree: Tree) -> bytes:
+    archive, now = io.BytesIO(), time.time()
+    with tarfile.open(fileobj=archive, mode="w", format=tarfile.GNU_FORMAT) as tar:
+        for path, entry in sorted(tree.items(), key=lambda item: item[1].kind == "link"):
+            member = tarfile.TarInfo(path)
+            member.mode, member.mtime = 0o644 if entry.kind == "file" else 0o755, now
+            if entry.kind == "folder":
+                member.type = tarfile.DIRTYPE
+            elif entry.kind == "link":
+                member.type, member.linkname = tarfile.SYMTYPE, os.fsdecode(entry.data)
+            else:
+                member.size = len(entry.data)
+            tar.addfile(member, io.BytesIO(entry.data))
+    return archive.getvalue()
+
+
+def unpacked(archive: bytes) -> Tree:
+    """The files, folders and links of one or more archives in a row. A link that leaves them is dropped."""
+    tree = {}
+    with tarfile.open(fileobj=io.BytesIO(archive), ignore_zeros=True) as tar:
+        for member in tar:
+            if escapes(path := joined(member.name)):
+                continue
+            if member.isdir():
+                tree[path] = Entry(kind="folder")
+            elif member.issym():
+                if not escapes(joined(posixpath.dirname(path), member.linkname)):
+                    tree[path] = Entry(os.fsencode(member.linkname), "link")
+            elif file := tar.extractfile(member):
+                tree[path] = Entry(file.read(), "program" if member.mode & 0o100 else "file")
+    return tree

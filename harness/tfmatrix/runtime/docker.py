@@ -14,12 +14,11 @@ from docker.types import Mount
 
 from tfmatrix.errors import MachineError
 from tfmatrix.runtime.base import Programs, Runtime, isolated_path
-from tfmatrix.runtime.docker_container import OWNER_LABEL, Container, DockerBox
-from tfmatrix.runtime.docker_errors import daemon_errors
+from tfmatrix.runtime.docker_container import OWNER_LABEL, Container, DockerBox, daemon_errors
 from tfmatrix.runtime.docker_images import Images
 from tfmatrix.store.cache import Store
 from tfmatrix.store.contents import MARKER
-from tfmatrix.store.platforms import platform_for
+from tfmatrix.store.source import platform_for
 
 _MOST_IDLE = 16
 _Key = tuple[Path, ...]

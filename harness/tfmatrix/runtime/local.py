@@ -2,21 +2,26 @@
 
 import os
 import selectors
+import shlex
 import signal
 import socket
 import subprocess
+import sys
+import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from tfmatrix import limits
 from tfmatrix.errors import Exhausted, MachineError
+from tfmatrix.model.toolchain import Build
 from tfmatrix.model.tree import Tree
-from tfmatrix.runtime.access_times import bytes_in, timed_folder
-from tfmatrix.runtime.base import SYSTEM_PATH, Box, Serve, count_starvations
+from tfmatrix.runtime.base import SYSTEM_PATH, Box, Programs, Runtime, Serve, count_starvations
 from tfmatrix.runtime.connections import accept_all
 from tfmatrix.runtime.shell import STDERR, STDOUT, Shell
+from tfmatrix.store.cache import Store
+from tfmatrix.store.scratch import remove_tree
 from tfmatrix.workspace.tree import write_tree
 
 if TYPE_CHECKING:
@@ -24,6 +29,7 @@ if TYPE_CHECKING:
 
 # `ulimit -f` counts blocks of 512 bytes.
 LIMITED_SHELL = f"ulimit -c 0; ulimit -f {limits.CELL_DISK_BYTES // 512} 2>/dev/null; exec /bin/sh"
+_MEMORY = Path("/dev/shm")
 
 
 class PipeChannel:
@@ -150,3 +156,87 @@ class LocalBox(Box):
 def _machine_kills() -> int:
     statistics = Path("/proc/vmstat")
     return count_starvations(statistics.read_text()) if statistics.exists() else 0
+
+
+class Host(Runtime):
+    name = "host"
+    isolates = False
+    shares_sockets = sys.platform == "linux"
+
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        self._store = store
+
+    @contextmanager
+    def _new_box(self, programs: Programs) -> Iterator["HostBox"]:
+        with ExitStack() as cleanup:
+            yield HostBox(programs, cleanup.enter_context(self._store.temporary_folder()), cleanup)
+
+
+class HostBox(LocalBox):
+    def __init__(self, programs: Programs, folder: Path, cleanup: ExitStack) -> None:
+        super().__init__(folder, cleanup)
+        self.root = str(folder)
+        short = tempfile.TemporaryDirectory(prefix="tfm", dir="/tmp", ignore_cleanup_errors=True)
+        self.tmp = cleanup.enter_context(short)
+        self.host_tmp = Path(self.tmp)
+        self._programs = programs
+
+    def program(self, build: Build) -> str:
+        return str(self._programs[build])
+
+    def listen(self, serve: Serve) -> str:
+        return self._accept_on(socket.create_server(("127.0.0.1", 0)), serve)
+
+    def failed_connections(self) -> int:
+        return 0  # the kernel counts for the whole machine
+
+    def _start_shell(self) -> Shell:
+        # The pipe closes however this process ends, and then the shell's whole group goes too.
+        lifeline, held = os.pipe()
+        self._cleanup.callback(os.close, held)
+        watcher = f"(cat /dev/fd/{lifeline}; rm -rf {shlex.quote(self.tmp)}; kill -9 0) >/dev/null 2>&1 &"
+        try:
+            return self._shell_from(["/bin/sh", "-c", f"{watcher} {LIMITED_SHELL}"], [lifeline])
+        finally:
+            os.close(lifeline)
+
+
+@contextmanager
+def timed_folder(beside: Path) -> Iterator[str | None]:
+    """A private folder in memory, if `beside` keeps no access times and the machine has one that does."""
+    if keeps_times(beside) or not keeps_times(_MEMORY):
+        yield None
+        return
+    folder = tempfile.mkdtemp(prefix="tfm", dir=_MEMORY)
+    try:
+        yield folder
+    finally:
+        remove_tree(Path(folder))
+
+
+def bytes_in(folder: str) -> int:
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(OSError):
+                total += os.lstat(f"{parent}/{name}").st_size
+    return total
+
+
+def keeps_times(folder: Path) -> bool:
+    """Whether a folder's disk keeps access times.
+
+    It is tried, since not every such file system is marked `noatime`.
+    """
+    link = folder / f"tfm{os.urandom(8).hex()}"
+    try:
+        link.symlink_to(".")
+        try:
+            os.utime(link, (0, 0), follow_symlinks=False)
+            link.stat()
+            return link.lstat().st_atime > 0
+        finally:
+            link.unlink()
+    except OSError:
+        return False

@@ -1,7 +1,10 @@
 """Cells under bubblewrap: new namespaces of every kind, and nothing of the host but its system folders."""
 
 import os
+import socket
 import subprocess
+import sys
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
@@ -19,10 +22,9 @@ from tfmatrix.runtime.base import (
     isolated_path,
 )
 from tfmatrix.runtime.local import LIMITED_SHELL, LocalBox, PipeChannel
-from tfmatrix.runtime.sandbox_ports import Ports
 from tfmatrix.runtime.shell import Shell
-from tfmatrix.store.bubblewrap import bubblewrap_program
 from tfmatrix.store.cache import Store
+from tfmatrix.store.tools import bubblewrap_program
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
 _ISOLATION = [
@@ -55,6 +57,33 @@ class Sandbox(Runtime):
         with ExitStack() as cleanup:
             folder = cleanup.enter_context(self._store.temporary_folder())
             yield SandboxBox(self._command, programs, folder, cleanup, self._ports)
+
+
+class Ports:
+    """Opens ports in sandboxes. Its helper starts with the first, and ends when this process does."""
+
+    def __init__(self) -> None:
+        self._helper: tuple[subprocess.Popen[bytes], socket.socket] | None = None
+        self._asking = threading.Lock()
+
+    def open(self, pid: int, port: int) -> socket.socket:
+        """A listener on the loopback that this process has."""
+        with self._asking:
+            _, line = self._helper = self._helper or _start_helper()
+            line.send(f"{pid} {port}".encode())
+            said, descriptors, _flags, _address = socket.recv_fds(line, 1024, 1)
+        if not descriptors:
+            cause = said.decode(errors="replace") or "its helper ended"
+            raise MachineError(f"no port could be opened in the sandbox ({cause}); try `--runtime docker`")
+        return socket.socket(fileno=descriptors[0])
+
+    def close(self) -> None:
+        with self._asking:
+            if self._helper:
+                process, line = self._helper
+                line.close()
+                process.wait()
+                self._helper = None
 
 
 class SandboxBox(LocalBox):
@@ -122,3 +151,10 @@ def _system_mounts(store: Store) -> Iterator[str]:
     for private in {Path.home().resolve(), Path.cwd().resolve(), store.root.resolve()}:
         if private.is_relative_to("/usr") and len(private.parts) > 3 and private.is_dir():
             yield from ("--tmpfs", str(private))
+
+
+def _start_helper() -> tuple[subprocess.Popen[bytes], socket.socket]:
+    ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    command = [sys.executable, "-I", "-S", str(Path(__file__).with_name("listen_inside.py"))]
+    with theirs:
+        return subprocess.Popen(command, stdin=theirs.fileno(), start_new_session=True), ours

@@ -1,16 +1,21 @@
 """Keeps secrets out of a case.yaml that tfmatrix writes."""
 
 import json
+import re
 import shlex
 from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Any
 
-from tfmatrix.engine.commands import assignment
+from tfmatrix.engine.commands import assignment, with_assigned
+from tfmatrix.model.marks import SENSITIVE
 from tfmatrix.secrets.decoys import Decoy, DecoyKind
 from tfmatrix.secrets.finding import Secrets
+from tfmatrix.spec.yaml_text import flow
 
 _FILE = "inputs/secrets.tfvars"
+_GAP = "TFMATRIX0{}0GAP"
+_GAPS = re.compile(_GAP.format(r"(\w+?)"))
 
 
 @dataclass(frozen=True)
@@ -83,3 +88,31 @@ def _step(step: Any, secrets: Secrets, stand_in: Decoy) -> Any:
         "stdin": step.get("stdin") and secrets.in_stdin(step["stdin"], stand_in),
     }
     return step | {key: value for key, value in replaced.items() if value}
+
+
+def step_word(step: dict[str, Any], secrets: Secrets) -> str:
+    """One shell word that gives the step again."""
+    mark, written = secrets.decoy("mark"), tuple(shlex.split(step["run"]))
+    words = with_assigned(secrets.in_command(written, mark), lambda _flag, name, _value: _variable(name))
+    shown = step | {"run": step["run"] if words == written else shlex.join(map(_with_gaps, words))}
+    if step.get("stdin"):
+        shown["stdin"] = _with_gaps(secrets.in_stdin(step["stdin"], mark))
+    if step.get("vars"):
+        shown["vars"] = {name: _variable(name) for name in step["vars"]}
+    if step.get("env"):
+        shown["env"] = {name: _GAP.format(name) for name in step["env"]}
+    text = shown["run"] if len(shown) == 1 else flow(shown)
+    quoted = shlex.quote(text)
+    if not _GAPS.search(quoted):
+        return quoted
+    return _GAPS.sub(r"""'"${\1:?}"'""", quoted if quoted.startswith("'") else f"'{quoted}'").removesuffix(
+        "''"
+    )
+
+
+def _with_gaps(text: str) -> str:
+    return text.replace(SENSITIVE, _GAP.format("SECRET"))
+
+
+def _variable(name: str) -> str:
+    return _GAP.format(f"TF_VAR_{name.replace('-', '_')}")

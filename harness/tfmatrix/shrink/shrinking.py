@@ -13,7 +13,7 @@ from tfmatrix.execution.session import Session
 from tfmatrix.matrix.cells import Cell, Hides, may_climb
 from tfmatrix.matrix.constraints import exclusion
 from tfmatrix.matrix.expand import Variant
-from tfmatrix.matrix.plain_folder import variant_at
+from tfmatrix.matrix.folders import variant_at
 from tfmatrix.matrix.project import Project
 from tfmatrix.matrix.request import Request
 from tfmatrix.matrix.toolchains import VersionLists, engine_builds, one_build, parse_toolchain, pinned
@@ -23,11 +23,9 @@ from tfmatrix.model.toolchain import ENGINES, check_used
 from tfmatrix.secrets.finding import Secrets
 from tfmatrix.secrets.words import is_in_programs
 from tfmatrix.shrink.candidate import Candidate
-from tfmatrix.shrink.first_look import Refusal, first_look
-from tfmatrix.shrink.private import Private
-from tfmatrix.shrink.publishing import Shrunk, Stop, Writer, describe
+from tfmatrix.shrink.publishing import Private, Shrunk, Stop, Writer, describe
 from tfmatrix.shrink.search import OutOfTime, Shrinker
-from tfmatrix.shrink.start import first_candidate, without_constraints
+from tfmatrix.shrink.start import Refusal, first_candidate, first_look, without_constraints
 from tfmatrix.shrink.tries import Expander, Tries
 from tfmatrix.workspace.surroundings import WHOLE_ROOT
 

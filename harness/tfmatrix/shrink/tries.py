@@ -9,7 +9,7 @@ from pathlib import Path
 from tfmatrix.compare.facts import varying_facts
 from tfmatrix.errors import Fatal
 from tfmatrix.matrix.cells import Cell
-from tfmatrix.matrix.plain_folder import variant_at
+from tfmatrix.matrix.folders import variant_at
 from tfmatrix.matrix.project import Project
 from tfmatrix.matrix.request import Request
 from tfmatrix.matrix.toolchains import VersionLists, engine_builds

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
-from tfmatrix.model.cloud import Reply
+from tfmatrix.model.steps import Reply
 from tfmatrix.spec.fields import Lowered, text
 from tfmatrix.spec.yaml_file import BadKey, Json, Model
 

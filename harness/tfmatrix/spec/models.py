@@ -1,5 +1,6 @@
 """matrix.yaml and case.yaml. The docstrings of fields become the JSON Schema's descriptions."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -12,7 +13,10 @@ from pydantic import (
     StringConstraints,
     model_validator,
 )
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
 
+from tfmatrix.errors import Fatal, suggestion
 from tfmatrix.model.selectors import Selector
 from tfmatrix.model.toolchain import provider_name
 from tfmatrix.model.versions import Version
@@ -192,3 +196,31 @@ def versions_data(other: OtherTarget, folder: Path = Path()) -> dict[str, Any]:
             name.removeprefix("hashicorp/"): written(own) for name, own in other.providers.items()
         }
     return data
+
+
+KINDS: dict[str, type[Model]] = {"case": CaseSpec, "matrix": MatrixSpec}
+
+
+class _AsEditorsRead(GenerateJsonSchema):
+    """An editor types the scalars that tfmatrix takes as text, and reads a key without a value as null."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def str_schema(self, schema: core_schema.StringSchema) -> JsonSchemaValue:
+        plain = super().str_schema(schema)
+        return plain if "pattern" in plain else {**plain, "type": ["string", "number", "boolean"]}
+
+    def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
+        return {**super().model_schema(schema), "type": ["object", "null"]}
+
+    def dict_schema(self, schema: core_schema.DictSchema) -> JsonSchemaValue:
+        return {**super().dict_schema(schema), "type": ["object", "null"]}
+
+
+def schema_text(kind: str) -> str:
+    if kind not in KINDS:
+        raise Fatal(f"There is no schema of '{kind}'.", suggestion(kind, KINDS))
+    schema = KINDS[kind].model_json_schema(schema_generator=_AsEditorsRead)
+    head = {"$schema": _AsEditorsRead.schema_dialect, "title": f"tfmatrix {kind}.yaml"}
+    return json.dumps(head | schema | head, indent=2) + "\n"

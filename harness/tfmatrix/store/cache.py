@@ -12,8 +12,8 @@ from platformdirs import user_cache_path
 
 from tfmatrix.errors import Fatal, MachineError
 from tfmatrix.model.toolchain import program_name
+from tfmatrix.store.checksums import file_sha256
 from tfmatrix.store.contents import MANIFEST, is_ours, sealed, unsealed, use_lock
-from tfmatrix.store.digests import file_sha256
 from tfmatrix.store.locks import locked
 from tfmatrix.store.scratch import Scratch, remove_tree
 

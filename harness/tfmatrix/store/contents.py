@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from tfmatrix.store.digests import tree_sha256
+from tfmatrix.store.checksums import tree_sha256
 from tfmatrix.store.locks import locked
 
 MANIFEST = "build.json"

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfmatrix.errors import MachineError
-from tfmatrix.model.cloud import EMULATOR
+from tfmatrix.model.steps import EMULATOR
 from tfmatrix.model.toolchain import Build
 from tfmatrix.model.versions import Version
 from tfmatrix.store.cache import Store

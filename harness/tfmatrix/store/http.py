@@ -3,18 +3,19 @@
 import io
 import math
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TypeVar
+from urllib.parse import urlsplit
 
 from tfmatrix import __version__, limits
 from tfmatrix.errors import Fatal
 from tfmatrix.store.source import NoAnswer, OnProgress, Rejected
-from tfmatrix.store.tokens import authorization, token_variable
-from tfmatrix.store.urls import without_secrets
+from tfmatrix.store.urls import is_confidential, without_secrets
 
 if TYPE_CHECKING:
     import httpx
@@ -24,6 +25,7 @@ T = TypeVar("T")
 DOCUMENT_BYTES = 64 * limits.MIB
 _CONNECT_SECONDS = 10
 _TIMEOUTS_PER_DOCUMENT = 10
+_PREFIX = "TF_TOKEN_"
 
 
 def timeout_seconds() -> float:
@@ -193,3 +195,24 @@ def _reason(error: "httpx.HTTPError", registry: str | None) -> str:
     if isinstance(error, httpx.RemoteProtocolError | httpx.ReadError):
         return "the reply was cut short"
     return str(error) or type(error).__name__
+
+
+def token_variable(host: str) -> str:
+    return _PREFIX + host.replace("-", "__").replace(".", "_")
+
+
+def authorization(url: str, registry: str | None = None) -> dict[str, str]:
+    """The header for a request to `url`, with the token of the `registry` address, or else of its own."""
+    variables = {
+        name.removeprefix(_PREFIX).replace("__", "-").replace("_", ".").lower(): name
+        for name, value in os.environ.items()
+        if name.startswith(_PREFIX) and value.strip()
+    }
+    parts = urlsplit(registry or url)
+    name = variables.get(f"{parts.hostname}:{parts.port}") or variables.get(parts.hostname or "")
+    if not name or not is_confidential(url):
+        return {}
+    token = os.environ[name].strip()
+    if not re.fullmatch(r"[ -~]+", token):
+        raise NoAnswer(f"{name} holds characters that no token has; set it again")
+    return {"Authorization": f"Bearer {token}"}

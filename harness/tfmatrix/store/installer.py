@@ -12,7 +12,7 @@ from tfmatrix.errors import MachineError
 from tfmatrix.model.toolchain import ENGINES, Build, program_name
 from tfmatrix.store import upkeep
 from tfmatrix.store.cache import Entry, Store
-from tfmatrix.store.digests import file_sha256
+from tfmatrix.store.checksums import file_sha256
 from tfmatrix.store.source import Archive, NoAnswer, OnProgress, Rejected, Source
 
 DOWNLOADS_AT_ONCE = 4

@@ -1,6 +1,10 @@
 """Turns selectors into builds: from the lock where it has a pin, else from the sources."""
 
+import hashlib
+import json
+import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
@@ -11,14 +15,17 @@ from tfmatrix.log import log
 from tfmatrix.model.selectors import Range, Selector
 from tfmatrix.model.toolchain import Build, refers_to
 from tfmatrix.model.versions import Constraint, Version
-from tfmatrix.store.cache import Entry
-from tfmatrix.store.digests import file_sha256
+from tfmatrix.store.cache import Entry, Store
+from tfmatrix.store.checksums import file_sha256
 from tfmatrix.store.emulator import resolve_emulator
 from tfmatrix.store.installer import Installer
-from tfmatrix.store.listings import FRESH_SECONDS, OPTIONAL_FRESH_SECONDS, Listings
 from tfmatrix.store.lock import BuildPin, Lock, LockedModule
 from tfmatrix.store.modules import ModulePin, Modules, RemoteModule, lock_key
 from tfmatrix.store.source import NoAnswer, Release, Source
+
+FRESH_SECONDS = 600
+# An optional build that nobody has must not send every run to the network.
+OPTIONAL_FRESH_SECONDS = 86_400
 
 
 class Resolver:
@@ -240,3 +247,49 @@ def _own_build(package: str, selector: Selector) -> Build:
         return replace(build, source=None, missing=f"{selector.path.name} is not at the `path` given")
     except OSError as error:
         raise Fatal(f"{selector.path}: {error.strerror}.", "`path` must name a program.") from error
+
+
+class Listings:
+    """Asks sources for their releases, through the store."""
+
+    def __init__(self, store: Store, platform: str, *, refresh: bool) -> None:
+        self._store = store
+        self._platform = platform
+        self._refresh = refresh
+        self._answers: dict[tuple[str, str], list[Release] | MachineError] = {}
+
+    def releases(self, source: Source, package: str, fresh_seconds: float = FRESH_SECONDS) -> list[Release]:
+        key = (source.identity, package)
+        if key not in self._answers:
+            name = hashlib.sha256(f"{source.identity} {package} {self._platform}".encode()).hexdigest()
+            path = self._store.root / "listings" / name
+            # A mirror is the user's own, and may have been filled a moment ago.
+            if not self._refresh and source.name != "mirror":
+                with suppress(OSError, ValueError, TypeError):
+                    if 0 <= time.time() - path.stat().st_mtime < fresh_seconds:
+                        stored = json.loads(path.read_bytes())
+                        return [Release(Version.parse(v), built, tuple(p)) for v, built, p in stored]
+            try:
+                self._answers[key] = found = source.releases(package, self._platform)
+            except MachineError as error:
+                self._answers[key] = error
+            else:
+                rows = [(str(release.version), release.built, release.protocols) for release in found]
+                self._store.write(path, json.dumps(rows).encode())
+        answer = self._answers[key]
+        if isinstance(answer, MachineError):
+            raise answer
+        return answer
+
+    def too_new(self, source: Source, package: str, version: Version, protocols: Sequence[int]) -> bool:
+        """Whether the source says that the release speaks only protocols newer than these."""
+        key = hashlib.sha256(f"{source.identity} {package} {version} {self._platform}".encode()).hexdigest()
+        try:
+            stated = self._store.remembered(
+                "protocols",
+                key,
+                lambda: b"%d" % (source.oldest_protocol(package, version, self._platform) or 0),
+            )
+        except MachineError:
+            return False
+        return int(stated) > max(protocols)

@@ -13,8 +13,8 @@ from typing import Generic, TypeVar
 from tfmatrix.errors import MachineError
 from tfmatrix.model.toolchain import ENGINES, Build
 from tfmatrix.store import upkeep
-from tfmatrix.store.budget import limit_bytes
 from tfmatrix.store.installer import DOWNLOADS_AT_ONCE, Installer
+from tfmatrix.store.upkeep import limit_bytes
 
 T = TypeVar("T")
 

@@ -1,5 +1,6 @@
 """Folders of helper programs, such as bubblewrap and the emulator, kept in the store."""
 
+import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -44,3 +45,14 @@ def install_from_conda_forge(specs: str | Sequence[str], prefix: Path, store: St
             raise MachineError(
                 f"{wanted[0]} is not installed, and {CHANNEL} did not give it ({error})"
             ) from error
+
+
+def bubblewrap_program(store: Store) -> Path:
+    if own := shutil.which("bwrap"):
+        return Path(own)
+    folder = store.root / "tools" / "bubblewrap"
+    # Release 0.1.0 did not mark its copy, which is used where it stands.
+    if is_marked(folder) or not (folder / "bin" / "bwrap").exists():
+        # It finds its libraries by a relative path, so it may be moved.
+        tool_folder(store, "bubblewrap", lambda prefix: install_from_conda_forge("bubblewrap", prefix, store))
+    return folder / "bin" / "bwrap"

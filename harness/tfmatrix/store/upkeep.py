@@ -1,6 +1,9 @@
 """Measuring, checking and emptying the store. What a run is using always stays."""
 
 import math
+import os
+import re
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -8,7 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tfmatrix.store.budget import budget_bytes
+from tfmatrix import limits
+from tfmatrix.errors import Fatal
 from tfmatrix.store.cache import Entry, Store
 from tfmatrix.store.contents import MARKER, candidates, disk_use, is_marked, is_ours, use_lock
 
@@ -18,6 +22,9 @@ if TYPE_CHECKING:
 # Proving these ours means hashing them, so it waits until one is to be removed.
 _COSTLY_TO_PROVE = ("modules", "schemas")
 _RESERVED = "-reserves-"
+LIMIT_VARIABLE = "TFMATRIX_CACHE_LIMIT"
+_DEFAULT_LIMIT = "20GB"
+_SIZE = re.compile(r"([0-9]{1,15}(?:\.[0-9]{1,9})?) *([kmgt])(i?)b?|([0-9]{1,18}) *b|0")
 
 
 @dataclass(frozen=True)
@@ -130,3 +137,23 @@ def _remove(store: Store, item: Item) -> bool:
             store.discard(item.path)
             return True
     return False
+
+
+def limit_bytes() -> int:
+    """A number with no unit is refused: `20` taken as bytes would empty the store."""
+    text = os.environ.get(LIMIT_VARIABLE, "").strip() or _DEFAULT_LIMIT
+    if not (match := _SIZE.fullmatch(text.lower())):
+        raise Fatal(
+            f"{LIMIT_VARIABLE} is '{text}'.", "Set it to a size with its unit, such as 20GB or 500MB."
+        )
+    number, prefix, binary, plain_bytes = match.groups()
+    if not prefix:
+        return int(plain_bytes or 0)
+    return round(float(number) * float(1024 if binary else 1000) ** ("kmgt".index(prefix) + 1))
+
+
+def budget_bytes(root: Path, held: int) -> int:
+    """The limit, or less where that would leave the disk no room for a cell. The store now has `held`."""
+    existing = next(folder for folder in (root, *root.parents) if folder.exists())
+    spare = shutil.disk_usage(existing).free - limits.CELL_DISK_BYTES
+    return max(min(limit_bytes(), held + spare), 0)

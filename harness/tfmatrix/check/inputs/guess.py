@@ -1,5 +1,6 @@
 """The inputs that a folder gets besides the user's."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,7 +10,6 @@ from typing import Any
 from tfmatrix.check.inputs import found
 from tfmatrix.check.inputs.found import Found
 from tfmatrix.check.inputs.invented import Inventor
-from tfmatrix.check.inputs.provider_blocks import with_provider_blocks
 from tfmatrix.check.inputs.unknowns import Part, with_unknowns
 from tfmatrix.check.inputs.variables import Variable, variables_of
 from tfmatrix.engine.commands import assignment
@@ -25,6 +25,9 @@ from tfmatrix.model.steps import InputKind, Inputs, Origin
 from tfmatrix.model.stub_names import ALL_THE_REST, REMOTE_STATE
 from tfmatrix.model.toolchain import short_name
 from tfmatrix.spec.check import CheckSpec
+from tfmatrix.workspace.layout import PROVIDERS_FILE
+
+_REQUIRED_SETTINGS = {"hashicorp/azurerm": "  features {}\n"}
 
 
 @dataclass(frozen=True)
@@ -184,3 +187,21 @@ class Guesser:
         return {
             REMOTE_STATE: {"outputs": {v.name: next(Inventor(self.clouds, v).values()) for v in variables}}
         }
+
+
+def with_provider_blocks(config: Configuration, root: Module) -> Configuration:
+    """The configuration with a block for each of `configuration_aliases`, and each provider that needs a
+    setting.
+    """
+    packages = {package.rpartition("/")[2]: package for package in config.providers} | root.providers
+    wanted: list[tuple[str, ...]] = [(name,) for name in packages if packages[name] in _REQUIRED_SETTINGS]
+    for _, block in root.settings("required_providers"):
+        for entry in block.attributes.values():
+            if aliases := entry.items.get("configuration_aliases"):
+                wanted += re.findall(r"([\w-]+)\.([\w-]+)", " ".join(a.text for a in aliases.items.values()))
+    present, text = root.merged("provider"), ""
+    for name, *alias in (key for key in dict.fromkeys(wanted) if key not in present):
+        body = "".join(f'  alias = "{own}"\n' for own in alias)
+        body += _REQUIRED_SETTINGS.get(packages.get(name, ""), "")
+        text += f'provider "{name}" {{\n{body}}}\n'
+    return config.with_files({root.path(PROVIDERS_FILE): text.encode()}) if text else config

@@ -2,12 +2,16 @@
 
 import json
 import re
+import string
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from random import Random
 from typing import Any
 
-from tfmatrix.check.inputs.patterns import sample
+from rstr.xeger import Xeger
+
 from tfmatrix.check.inputs.variables import Variable
 from tfmatrix.hcl.constants import UNREAD
 from tfmatrix.model.made_up import PLAIN, ValueMaker, length_for, text_for
@@ -23,6 +27,10 @@ _MATCHES = re.compile(rf"(?<!!can\()regex(?:all)?\(\s*(?P<value>{_STRING})\s*,\s
 _STARTS = re.compile(rf"(?<!!)startswith\(\s*{_SUBJECT}\s*,\s*(?P<value>{_STRING})")
 _AT_LEAST = re.compile(rf"{_SUBJECT}\s*(?P<operator>>=?|==)\s*(?P<value>\d{{1,6}})\b")
 _MOST_MEMBERS = 20
+_POSIX = {"alpha": "a-zA-Z", "alnum": "a-zA-Z0-9", "digit": "0-9", "lower": "a-z", "upper": "A-Z"}
+_PLAINEST_FIRST = string.ascii_lowercase + "1234567890" + string.ascii_uppercase + string.punctuation + " "
+_USUAL_REPEATS = 3
+_MOST_CHOICES = 4096
 
 
 @dataclass(frozen=True)
@@ -111,3 +119,29 @@ class Inventor(ValueMaker):
             last = re.findall(r"[\w-]+", match["subject"])[-1:]
             if last == [name] or (name == self.variable.name and "." not in match["subject"]):
                 yield match
+
+
+class _Plainest(Random):
+    """Takes the plainest character, the first branch, and a few repeats."""
+
+    budget = _MOST_CHOICES
+
+    def choice(self, among: Any) -> Any:
+        return next((character for character in _PLAINEST_FIRST if character in among), among[0])
+
+    def randint(self, least: int, most: int) -> int:
+        times = least if most == 1 else max(least, min(most, _USUAL_REPEATS))
+        self.budget -= times
+        if self.budget < 0:
+            raise OverflowError
+        return times
+
+
+def sample(pattern: str) -> str | None:
+    """A text that matches; None for a pattern that Python does not read as Go does."""
+    pattern = re.sub(r"\[:(\w+):\]", lambda match: _POSIX.get(match[1], "a"), pattern).replace(r"\z", "$")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return Xeger(_Plainest(), star_plus_limit=_MOST_CHOICES).xeger(pattern)
+    except (re.error, OverflowError, RecursionError, LookupError):
+        return None

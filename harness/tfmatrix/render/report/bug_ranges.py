@@ -7,9 +7,8 @@ from typing import Literal
 from tfmatrix.history.cell_state import CellState
 from tfmatrix.model.names import Release
 from tfmatrix.model.status import INCOMPLETE, SURPRISES
-from tfmatrix.render.grid import in_order
+from tfmatrix.render.grid import blocks, in_order, releases_in_words, run_in_words, runs_of
 from tfmatrix.render.marks import mark_of
-from tfmatrix.render.ranges import blocks, releases_in_words, run_in_words, runs_of
 from tfmatrix.text import listed
 
 # What a cell says of its case's bug. "absent" is a release without the feature.

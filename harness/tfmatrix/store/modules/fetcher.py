@@ -1,5 +1,6 @@
 """Puts remote modules into the store, each package under the digest of its files."""
 
+import errno
 import hashlib
 import os
 import re
@@ -8,12 +9,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from tfmatrix import limits
 from tfmatrix.errors import MachineError
 from tfmatrix.model.versions import Constraint
+from tfmatrix.store.archives import unpack
 from tfmatrix.store.cache import Store
-from tfmatrix.store.digests import tree_sha256
-from tfmatrix.store.http import Http
+from tfmatrix.store.checksums import tree_files, tree_sha256
+from tfmatrix.store.http import Http, Reply
 from tfmatrix.store.modules.address import (
+    ArchivePackage,
     GitPackage,
     ModuleUnavailable,
     Package,
@@ -22,10 +26,11 @@ from tfmatrix.store.modules.address import (
     parse,
 )
 from tfmatrix.store.modules.git import check_out
-from tfmatrix.store.modules.module_registry import ModuleRegistry
-from tfmatrix.store.modules.tree import check_tree
-from tfmatrix.store.modules.web_archive import download_into
-from tfmatrix.store.source import Rejected
+from tfmatrix.store.registry import Registries, resolve
+from tfmatrix.store.source import NoAnswer, Rejected, by_version
+from tfmatrix.store.urls import without_secrets
+
+_ALGORITHM_BY_LENGTH = {32: "md5", 40: "sha1", 64: "sha256", 128: "sha512"}
 
 
 @dataclass(frozen=True)
@@ -177,3 +182,104 @@ def _find(package: Package, folder: Path, root: str, subdir: str) -> str:
 
 def _sha256(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
+
+
+def check_tree(folder: Path, name: str) -> None:
+    """Refuse a package that is too large or links to anything outside itself. Dead links are dropped."""
+    paths = tree_files(folder)
+    if len(paths) > limits.TREE_FILES or sum(path.lstat().st_size for path in paths) > limits.TREE_BYTES:
+        size = limits.TREE_BYTES // limits.MIB
+        raise Rejected(f"{name} holds more than {limits.TREE_FILES} files or {size} MiB")
+    for link in (path for path in paths if path.is_symlink()):
+        inside = link.relative_to(folder)
+        written = Path(os.path.normpath(inside.parent / link.readlink()))
+        if written.is_absolute() or written.parts[:1] == ("..",) or _leads_outside(link, folder):
+            raise Rejected(f"{name} has a link that leads outside it: {inside}")
+        if not link.exists():
+            link.unlink()
+
+
+def _leads_outside(link: Path, folder: Path) -> bool:
+    try:
+        return not Path(os.path.realpath(link, strict=True)).is_relative_to(folder.resolve())
+    except OSError as error:
+        return error.errno not in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
+
+
+def download_into(package: ArchivePackage, http: Http, file: Path, folder: Path) -> None:
+    http.download(package.url, file, lambda _done, _total: None)
+    if package.checksum:
+        stated = package.checksum.rpartition(":")[2].lower()
+        with file.open("rb") as content:
+            actual = hashlib.file_digest(content, _ALGORITHM_BY_LENGTH.get(len(stated), "sha256"))
+        if actual.hexdigest() != stated:
+            raise Rejected(
+                f"{package} has the {actual.name} {actual.hexdigest()}, not its address's checksum"
+            )
+    unpack(file, folder, name=str(package), is_zip=package.is_zip, limit=limits.TREE_BYTES)
+
+
+@dataclass(frozen=True)
+class _Release:
+    version: str
+
+
+@dataclass(frozen=True)
+class _Module:
+    versions: list[_Release] | None
+
+
+@dataclass(frozen=True)
+class _Index:
+    modules: list[_Module]
+
+
+@dataclass(frozen=True)
+class _Download:
+    location: str
+
+
+class ModuleRegistry:
+    def __init__(self, http: Http) -> None:
+        self._registries = Registries(http)
+
+    def newest(self, package: RegistryPackage, constraint: Constraint | None) -> str:
+        """The version that an engine would choose, as the registry spells it."""
+        reply = self._get(package, "versions")
+        modules = reply.json(_Index).modules if reply else []
+        listed = by_version((r.version, r.version) for module in modules[:1] for r in module.versions or ())
+        if not listed:
+            raise ModuleUnavailable(f"the registry has no module {package}. Check the block's `source`")
+        exact = {term.bound for term in constraint.terms if term.operator == "="} if constraint else set()
+        stable_or_named = [version for version in listed if not version.label or version in exact]
+        allowed = [version for version in stable_or_named if not constraint or constraint.allows(version)]
+        if not allowed:
+            raise ModuleUnavailable(
+                f"the module {package} has no version {constraint or 'but pre-releases'}; "
+                f"its newest is {max(listed)}"
+            )
+        return listed[max(allowed)]
+
+    def locate(self, package: RegistryPackage, version: str) -> tuple[GitPackage | ArchivePackage, str]:
+        """Where that version's files are, and the folder among them that is the module."""
+        reply = self._get(package, f"{version}/download")
+        if not reply:
+            raise ModuleUnavailable(f"the registry has no version {version} of the module {package}")
+        location = reply.headers.get("x-terraform-get") or reply.json(_Download).location
+        if location.startswith(("/", "./", "../")):
+            # Resolving an address folds the `//` that sets off its folder.
+            path, mark, rest = location[1:].partition("//")
+            location = resolve(reply.url, location[0] + path) + mark + rest
+        found, subdir = parse(location, from_registry=True) or (None, "")
+        if not isinstance(found, GitPackage | ArchivePackage):
+            shown = without_secrets(location)
+            raise ModuleUnavailable(
+                f"the registry puts {package} {version} at {shown!r}, which is no address"
+            )
+        return found, subdir
+
+    def _get(self, package: RegistryPackage, path: str) -> Reply | None:
+        try:
+            return self._registries.get(package.host, "modules.v1", f"{package.name}/{path}")
+        except NoAnswer as error:
+            raise NoAnswer(f"the registry did not answer for the module {package} ({error})") from error

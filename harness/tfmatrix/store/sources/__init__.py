@@ -8,8 +8,7 @@ from tfmatrix.errors import Fatal, suggestion
 from tfmatrix.store.http import Http
 from tfmatrix.store.source import Source
 from tfmatrix.store.sources.conda_forge import CondaForge
-from tfmatrix.store.sources.filesystem_mirror import FilesystemMirror
-from tfmatrix.store.sources.network_mirror import NetworkMirror
+from tfmatrix.store.sources.mirror import FilesystemMirror, NetworkMirror
 from tfmatrix.store.sources.official import Official
 
 DEFAULT_SOURCES = ("official", "conda-forge")

@@ -7,8 +7,7 @@ from tfmatrix.model.toolchain import program_name
 from tfmatrix.model.versions import Version
 from tfmatrix.store.checksums import fetch_evidence, listed_sha256
 from tfmatrix.store.http import Http
-from tfmatrix.store.source import Archive, Rejected, Release
-from tfmatrix.store.sources.listing import by_version
+from tfmatrix.store.source import Archive, Rejected, Release, by_version
 from tfmatrix.store.urls import replaced_base
 from tfmatrix.store.vendor_keys import Vendor, VendorKey
 

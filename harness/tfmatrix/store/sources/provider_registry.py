@@ -9,8 +9,7 @@ from tfmatrix.store.checksums import fetch_evidence, listed_sha256
 from tfmatrix.store.http import Http
 from tfmatrix.store.registry import Registries, resolve
 from tfmatrix.store.signatures import BadSignature, UnknownKey, read_keys, verify
-from tfmatrix.store.source import Archive, Rejected, Release
-from tfmatrix.store.sources.listing import by_version
+from tfmatrix.store.source import Archive, Rejected, Release, by_version
 from tfmatrix.store.vendor_keys import key_file
 
 _KEY_VARIABLE = "TFMATRIX_REGISTRY_KEY"

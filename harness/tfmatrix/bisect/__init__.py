@@ -1,1 +1,0 @@
-"""`bisect`: finds every release at which behaviour changes."""
