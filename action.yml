@@ -34,8 +34,8 @@ runs:
     - uses: actions/cache@v5
       with:
         path: |
-          ${{ runner.temp }}/tfmatrix-state/tfmatrix/*/*/.tfmatrix/checks
-          .tfmatrix/checks
+          ${{ runner.temp }}/tfmatrix-state/tfmatrix/*/*/.tfmatrix/history.db
+          .tfmatrix/history.db
         key: tfmatrix-check-results-${{ github.sha }}
         restore-keys: tfmatrix-check-results-
     - name: Check

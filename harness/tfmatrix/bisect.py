@@ -1,4 +1,4 @@
-"""A whole bisect: from a variant and a range to every change of behaviour."""
+"""`bisect`: finds every release at which behaviour changes."""
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
@@ -126,8 +126,8 @@ class Search:
         return self.behaviours[gap.before].matches(self.behaviours[gap.after], Message.resembles)
 
     def _next(self) -> list[Version]:
-        """The releases to run next: the middle of each gap, or its sides again where the difference may be
-        chance.
+        """The releases to run next: the middle of each gap, or its sides again where chance may be
+        at work.
         """
         wanted = set()
         for gap in self._gaps():

@@ -1,6 +1,4 @@
-"""The log of decisions, which `--verbose` shows: every run of a cell and why, and every build that
-is chosen.
-"""
+"""The log of decisions, which `--verbose` shows."""
 
 import logging
 

@@ -26,7 +26,7 @@ from tfmatrix.arguments import (
 )
 from tfmatrix.bisect import Bisection, bisect_folder, moving_package
 from tfmatrix.errors import Fatal
-from tfmatrix.execution import concurrency as schedule
+from tfmatrix.execution.concurrency import cells_of_shard, parse_shard
 from tfmatrix.execution.runner import Settings
 from tfmatrix.execution.session import Session
 from tfmatrix.history import History, RunKind
@@ -104,14 +104,12 @@ class Harness:
         **versions: Unpack[VersionArguments],
     ) -> list[Cell]:
         """The cells of the cases under `paths`, by default all. `keywords` is as pytest's -k."""
-        request, share = (
-            Request.of(versions, VersionArguments),
-            schedule.parse_shard(shard) if shard else None,
-        )
+        request = Request.of(versions, VersionArguments)
+        share = parse_shard(shard) if shard else None
         self._need_project(as_paths(paths))
         with self:
             cells = _selected(self.project, paths, request, Narrowing(keywords, as_texts(ids)))
-        return schedule.shard(cells, *share) if share else cells
+        return cells_of_shard(cells, *share) if share else cells
 
     def run(
         self,
@@ -132,7 +130,7 @@ class Harness:
             if cells := [cell for cell in cells if cell.id not in unchanged]:
                 self.session.needed_builds(())  # a runtime that cannot start leaves no run in history
             whole = not (paths or keywords or ids or any(versions.values()) or changed)
-            share = schedule.parse_shard(shard) if shard else None
+            share = parse_shard(shard) if shard else None
             recording = run.begin([cell.id for cell in cells], share, whole=whole)
             report = RunReport([done.result for done in run(cells)], len(unchanged) if changed else None)
             recording.add_cases(reproductions(self.project, cells))
@@ -274,13 +272,11 @@ class Harness:
         folders, request = as_paths(paths) or (Path(),), Request.of(given, ModuleArguments)
         chosen = {"require": require, "quick": quick, "examples": examples, "tests": tests}
         with self._recorded("check", "modules") as run:
-            settings = self.project.matrix.check.model_copy(
-                update={k: v for k, v in chosen.items() if v is not None}
-            )
+            overrides = {name: value for name, value in chosen.items() if value is not None}
+            settings = self.project.matrix.check.model_copy(update=overrides)
             options = Options(settings, self.root, alone, request.root, fix, show_values)
-            earlier = EarlierRuns(
-                self.history, run.observe, f"{self.settings.runtime} {self.settings.direct}", fresh=fresh
-            )
+            setting = f"{self.settings.runtime} {self.settings.direct}"
+            earlier = EarlierRuns(self.history, run.observe, setting, fresh=fresh)
             report = check_modules(self.project, folders, request, options, earlier)
             is_whole = len(folders) == 1 and folders[0].is_dir() and False not in (examples, tests)
             narrowed = bool(request.versions or settings.quick or alone or not is_whole)
@@ -308,10 +304,8 @@ class Harness:
         from tfmatrix.diff.diffing import diff_module
         from tfmatrix.diff.sides import Side
 
-        request, sides = (
-            Request.of(given, InputArguments),
-            (Side.parse("--from", before), Side.parse("--to", after)),
-        )
+        request = Request.of(given, InputArguments)
+        sides = (Side.parse("--from", before), Side.parse("--to", after))
         with self._recorded("diff") as run:
             found = diff_module(
                 self.project, Path(path), sides, request, run.observe, show_values=show_values

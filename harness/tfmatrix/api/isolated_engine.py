@@ -63,9 +63,7 @@ class IsolatedEngine:
         self._runner = runner
         self._box = box
         self._cell = with_root_if_unwatched(runner, cell)
-        self._done: list[
-            Callable[[], Step]
-        ] = []  # the steps so far, each as it would be in the box that is open
+        self._done: list[Callable[[], Step]] = []  # each makes an earlier step anew, for the open box
         self._initialised = False
         if not_run := runner.preflight(cell):
             raise DidNotRun(not_run)

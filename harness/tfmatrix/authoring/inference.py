@@ -79,9 +79,7 @@ def infer(evidence: Evidence, old: list[Rule], varying: Varying = (), bad: str |
 
 
 def _with_peers(runs: Sequence[CellRun], cells: list[Sequence[CellRun]], races: Races) -> Sequence[CellRun]:
-    """The runs of all cells in the same race: a rule for one of its errors is untrue even where only that
-    came.
-    """
+    """The runs of all cells in the same race, since a rule for one of its errors is untrue for each."""
     behaviour = partial(Behaviour.of, races=races, to_show=True)
     own = behaviour(runs)
     peers = [other for other in cells if own.racing and own.matches(behaviour(other), eq)]

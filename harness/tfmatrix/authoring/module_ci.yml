@@ -50,7 +50,7 @@ jobs:
           restore-keys: tfmatrix-check-store-
       - uses: actions/cache@v5
         with:
-          path: .tfmatrix/checks
+          path: .tfmatrix/history.db
           key: tfmatrix-check-results-${{ github.sha }}
           restore-keys: tfmatrix-check-results-
       - name: Check

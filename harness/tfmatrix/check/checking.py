@@ -69,9 +69,7 @@ def _refuse_unused_flags(request: Request, folders: Sequence[Folder]) -> None:
 def _subjects(
     folders: Sequence[Folder], loader: FolderLoader, choices: Choices, options: Options
 ) -> list[Subject]:
-    """Each folder with each set of inputs; then the children of each module that cannot run, with the first
-    set.
-    """
+    """Each folder with each set of inputs; then the children of each module that cannot run."""
     sets = list(loader.requests.items())
     subjects = [Subject.of(folder, *own, options.settings) for folder in folders for own in sets]
     for folder in folders:

@@ -1,4 +1,4 @@
-"""Finds every module and example under the named paths, and notes what it leaves out."""
+"""What a check is asked to do: its options, and every module and example under the named paths."""
 
 import os
 from collections import defaultdict

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from tfmatrix.check import trials as own_tests
+from tfmatrix.check import own_tests
 from tfmatrix.check.claims import Claim, errors_of
 from tfmatrix.check.discovery import Options
 from tfmatrix.check.fixes import Fix, fixes_of
@@ -106,10 +106,8 @@ def unreached(folder: Folder, reached: str, required: str, targets: Sequence[Mea
     if required == "test" and reached == "plan":
         why = ": no run of its tests passed" if folder.test_files else ": it has no test file"
     elif own and failed(own.baseline.result):
-        why, places = (
-            _said(folder, own.baseline.result.errors),
-            [(folder, e) for e in own.baseline.result.errors],
-        )
+        why = _said(folder, own.baseline.result.errors)
+        places = [(folder, e) for e in own.baseline.result.errors]
     elif own and (reason := why_stopped(own.baseline.result)):
         why = f": {reason}"
     return Finding("unreached", folder, f"It did not get as far as {required}{why}.", *_first_place(places))
@@ -125,17 +123,10 @@ def incomplete(folder: Folder, targets: Sequence[Measured]) -> Iterator[Finding]
 
 
 def beyond_the_sources(claim: Claim) -> Iterator[Finding]:
-    """A finding if a module asks for a newer Terraform than any source has, so that nothing of its
-    range ran.
-    """
+    """A finding if a module asks for a newer Terraform than any source has."""
     floor, releases = lowest_bound(claim.declarations), claim.choices.releases(claim.package)
-    if (
-        claim.package == "terraform"
-        and claim.status != "false"
-        and floor
-        and releases
-        and floor > releases[-1]
-    ):
+    is_beyond = floor and releases and floor > releases[-1]
+    if claim.package == "terraform" and claim.status != "false" and is_beyond:
         problem = f'Terraform "{claim.declared}" could not be tried: the newest on offer is {releases[-1]}.'
         yield Finding("incomplete", claim.folder, problem)
 

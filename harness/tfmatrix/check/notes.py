@@ -86,11 +86,9 @@ def _since(target: Measured, warning: Diagnostic) -> Build | None:
     for package in (*target.baseline.providers, target.baseline.engine.name):
         line = [trial for trial in target.line(package) if trial.reading.state in WORKS]
         warning_ones = [trial for trial in line if _warns(trial, warning)]
-        if warning_ones and any(
-            depth(earlier.plan) >= depth(warning_ones[0].plan)
-            for earlier in line[: line.index(warning_ones[0])]
-        ):
-            return warning_ones[0].build
+        for first in warning_ones[:1]:
+            if any(depth(earlier.plan) >= depth(first.plan) for earlier in line[: line.index(first)]):
+                return first.build
     return None
 
 

@@ -1,8 +1,5 @@
-"""The second phase of a check: every engine, then each provider's releases, with all else held at the
-baseline.
-"""
+"""The second phase of a check: each engine and provider release, with all else held at the baseline."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +10,7 @@ from tfmatrix.check.baselines import Baseline, engine_toolchains
 from tfmatrix.check.cells import Cells
 from tfmatrix.check.discovery import Options
 from tfmatrix.check.inputs.guess import Guess
+from tfmatrix.check.own_tests import blames, has_mocks
 from tfmatrix.compare.evidence import (
     VALIDATED,
     WORKS,
@@ -27,12 +25,9 @@ from tfmatrix.compare.facts import Varying, run_again, varying_facts
 from tfmatrix.compare.releases import around_majors, gaps
 from tfmatrix.data import is_offline
 from tfmatrix.engine.eras import Era
-from tfmatrix.engine.phrases import TEST_VERDICTS
-from tfmatrix.files import read_file
-from tfmatrix.hcl.file_kinds import is_config
 from tfmatrix.matrix.choices import Choices
 from tfmatrix.matrix.folders import Folder, lowest_bound
-from tfmatrix.model.results import CellRun, Diagnostic, Result
+from tfmatrix.model.results import CellRun, Result
 from tfmatrix.model.toolchain import ENGINES, Build, Toolchain
 from tfmatrix.model.versions import Version
 from tfmatrix.text import some
@@ -122,32 +117,23 @@ class Measured:
         baseline = self.baseline
         tried = [*baseline.refusals, *((trial.toolchain, trial.run) for trial in self.trials)]
         accepted = [run for toolchain, run in tried if self._accepts(toolchain)]
-        best = (
-            max(accepted, key=lambda run: depth(run.result), default=None)
-            if baseline.outside
-            else baseline.run
-        )
+        furthest = max(accepted, key=lambda run: depth(run.result), default=None)
+        best = furthest if baseline.outside else baseline.run
         if not (best and failed(baseline.result) and baseline.is_the_modules_fault(best)):
             return None
         # The error to show is that of a version which was asked for, not of one that was tried in its place.
         asked = [trial.plan for trial in self.trials if trial.build.name in ENGINES and failed(trial.plan)]
-        first = [
-            run.result for _, run in baseline.refusals[:1] if run.result in asked and self.are_engines_listed
-        ]
-        return first[0] if first else best.result
+        first = baseline.refusals[0][1].result if baseline.refusals else None
+        return first if first in asked and self.are_engines_listed else best.result
 
     @property
     def next_step(self) -> str:
         """What would take it further."""
         baseline = self.baseline
-        at_plan = (
-            baseline.run.seen.errors
-            if baseline.result.step == "plan" and not lacks_input(baseline.result)
-            else []
-        )
-        suspects = [
-            name for error in at_plan for name in baseline.subject.blame.suspects(baseline.guess, error)
-        ]
+        suspects = []
+        if baseline.result.step == "plan" and not lacks_input(baseline.result):
+            for error in baseline.run.seen.errors:
+                suspects += baseline.subject.blame.suspects(baseline.guess, error)
         if suspects:
             return f"Give --var or --var-file for {some(list(dict.fromkeys(suspects)))}."
         return "" if self.breakage else next_step(baseline.result)
@@ -179,9 +165,7 @@ _Wanted = list[tuple[Baseline, Build]]
 
 
 def run_trials(baselines: Sequence[Baseline], cells: Cells, options: Options) -> list[Measured]:
-    """Try the engines and the ends of each provider's range, and then narrow down where the answers
-    differ.
-    """
+    """Try the engines and the ends of each provider's range, then narrow down where answers differ."""
     search = _ReleaseChoice(cells.choices, options)
     measured = {
         baseline: Measured(baseline, are_engines_listed=bool(cells.choices.flags.engines))
@@ -202,9 +186,7 @@ def run_trials(baselines: Sequence[Baseline], cells: Cells, options: Options) ->
 def with_what_varies(
     measured: Sequence[Measured], doubted: Sequence[Measured], cells: Cells
 ) -> list[Measured]:
-    """All of `measured`, after running the doubted baselines again, so that no version is blamed for a
-    timestamp.
-    """
+    """Run the doubted baselines again, so that no version is blamed for a timestamp."""
     baselines = [one.baseline for one in doubted]
     again = run_again(
         cells.run_apart, [cells.plan(b.subject, b.toolchain(cells.choices), b.guess) for b in baselines]
@@ -242,15 +224,11 @@ class _ReleaseChoice:
     def __init__(self, choices: Choices, options: Options) -> None:
         self._choices = choices
         self._options = options
-        self._chosen: dict[str, set[Version]] = defaultdict(
-            set
-        )  # for any folder, and so in the store already
+        self._chosen: dict[str, set[Version]] = defaultdict(set)  # for any folder, so in the store already
         self._spare_used: dict[str, int] = defaultdict(int)
 
     def ends(self, baseline: Baseline) -> Iterator[Build]:
-        """For each provider: the baseline's, and the listed releases or else the ends of the
-        declared range.
-        """
+        """For each provider: the baseline's, and the listed releases or the ends of its range."""
         folder, choices = baseline.folder, self._choices
         for package, held in baseline.providers.items():
             if package in folder.config(baseline.engine).providers:
@@ -287,10 +265,9 @@ class _ReleaseChoice:
     def _candidates(
         self, folder: Folder, package: str, tried: Mapping[Version, _Answer | None]
     ) -> list[Version]:
-        """One release within each gap that has a working end; then, while all work, the last of an older
-        major.
-        """
-        releases, answers = self._choices.releases(package), {v: said for v, said in tried.items() if said}
+        """One release in each gap that has a working end; while all work, the last of an older major."""
+        releases = self._choices.releases(package)
+        answers = {v: said for v, said in tried.items() if said}
         likely = self._chosen[package] | {*self._choices.accepted(folder, package)[:1]}
         untried = [version for version in releases if version not in tried]
         found = gaps(answers, lambda low, high: low != high and "works" in (low, high), untried)
@@ -298,9 +275,8 @@ class _ReleaseChoice:
         floor, oldest = lowest_bound(folder.claimed(package)), min(tried)
         lowest_major = floor.major - 1 if floor else max(tried).major if folder.parent else 0
         if tried[oldest] == "works":
-            candidates += [version for version in releases if lowest_major <= version.major < oldest.major][
-                -1:
-            ]
+            older = [version for version in releases if lowest_major <= version.major < oldest.major]
+            candidates += older[-1:]
         return candidates
 
     def _may_spare(self, package: str, version: Version) -> bool:
@@ -345,32 +321,3 @@ def _borders_on_false(
             ):
                 return True
     return False
-
-
-def has_mocks(folder: Folder) -> bool:
-    return any(re.search(rb"\b(mock_provider|override_\w+)\b", read_file(file)) for file in folder.test_files)
-
-
-def counts(test: Result) -> bool:
-    """Whether it failed, and on nothing that tfmatrix stood in for."""
-    return failed(test) and not (test.stubs or test.made_up or lacks_input(test))
-
-
-def is_about_the_module(test: Result) -> bool:
-    """Whether a failure is the module's. An engine that rejects a test file only lacks a feature of tests."""
-    return test.step == "test" and (test.outcome == "crash" or any(map(_is_about_the_module, test.errors)))
-
-
-def blames(test: Result, all_runs: Sequence[Result], *, mocked: bool) -> bool:
-    """Whether it fails where another run passes.
-
-    With mocks, which each engine fills its own way, one of its own.
-    """
-    if not (counts(test) and is_about_the_module(test)):
-        return False
-    peers = (other for other in all_runs if not mocked or other.engine.name == test.engine.name)
-    return any(other.outcome == "pass" for other in peers)
-
-
-def _is_about_the_module(error: Diagnostic) -> bool:
-    return error.summary in TEST_VERDICTS or is_config(error.file or "")

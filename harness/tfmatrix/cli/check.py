@@ -1,4 +1,4 @@
-"""`tfmatrix check`."""
+"""`tfmatrix check` and `diff`: the commands for a module of your own."""
 
 import os
 import time

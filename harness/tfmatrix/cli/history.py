@@ -1,4 +1,4 @@
-"""`tfmatrix history`: past results. Imports wait until a command runs, to keep `--help` quick."""
+"""`tfmatrix history` and `report`: past results."""
 
 import os
 from pathlib import Path

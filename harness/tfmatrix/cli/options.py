@@ -144,8 +144,7 @@ class Running(TypedDict, total=False):
 
 
 def with_shared_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command a flag for each key of its parameters `given` and `running`, which are typed
-    dictionaries.
+    """Give a command a flag for each key of its typed dictionaries `given` and `running`.
 
     `given` has the type of its `Harness` method's keywords, so the two take the same inputs.
     """

@@ -1,4 +1,4 @@
-"""`tfmatrix run` and `tfmatrix list`."""
+"""`tfmatrix run`, `list` and `show`."""
 
 import textwrap
 import time

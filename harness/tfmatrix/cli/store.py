@@ -1,4 +1,4 @@
-"""`tfmatrix lock`, `fetch` and `cache`."""
+"""`tfmatrix lock`, `fetch`, `cache` and `doctor`: the store and the machine."""
 
 from typing import Annotated
 

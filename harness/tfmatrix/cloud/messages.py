@@ -1,4 +1,4 @@
-"""A call to an API, and its answer. They stay in memory."""
+"""A call to an API, its answer, and the reply that fits it. They stay in memory."""
 
 import re
 import threading

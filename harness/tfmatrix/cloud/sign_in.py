@@ -1,4 +1,4 @@
-"""Who a cell is: the accounts, profiles and contexts that its provider blocks ask for."""
+"""Who a cell is: the accounts, profiles, contexts and shipped stubs that its provider blocks ask for."""
 
 import base64
 import hashlib

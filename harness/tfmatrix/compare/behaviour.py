@@ -95,12 +95,8 @@ class Behaviour:
             if fact.kind == "action":
                 # When a data source is read depends on the era, and changes nothing.
                 if old != new and not {old, new} <= {None, *NO_CHANGE}:
-                    yield (
-                        fact,
-                        Change(
-                            "action", "", as_shown(old) or ABSENT, as_shown(new) or ABSENT, (fact.shown_name,)
-                        ),
-                    )
+                    before, after = as_shown(old) or ABSENT, as_shown(new) or ABSENT
+                    yield fact, Change("action", "", before, after, (fact.shown_name,))
             elif fact.kind == "output":
                 found = outputs.changes(fact.name, old, new, masks_count=knowing_counts)
                 yield from ((fact, replace(change, kind="output")) for change in found)

@@ -41,9 +41,7 @@ def merged(changes: Iterable[Change]) -> list[Change]:
 
 
 def _grouped(changes: Iterable[Change]) -> Iterator[Change]:
-    """The changes, with those of one attribute joined: a provider adds it to many resources, with
-    any values.
-    """
+    """The changes, with those of one attribute joined: a provider adds it to many resources."""
     groups: dict[object, list[Change]] = defaultdict(list)
     for change in changes:
         if change.kind in ("added", "removed", "unknown"):

@@ -140,11 +140,9 @@ def _marked(value: Any, place: ValuePath) -> Any:
 def _steady_text(text: str, others: list[str], builds: Sequence[BuildInfo]) -> SteadyText:
     """What a text shares with the cell's own other runs. On another version its lines stand elsewhere."""
     text, others = _HASH_LINE.sub("", text), [_HASH_LINE.sub("", other) for other in others]
-    words, others_words, today = (
-        _WORD_ENDS.split(text),
-        [_WORD_ENDS.split(other) for other in others],
-        _today(),
-    )
+    words = _WORD_ENDS.split(text)
+    others_words = [_WORD_ENDS.split(other) for other in others]
+    today = _today()
     pieces = [""]
     if all(len(other) == len(words) for other in others_words):
         for word, *rest in zip(words, *others_words, strict=True):

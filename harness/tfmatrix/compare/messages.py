@@ -1,4 +1,4 @@
-"""Diagnostics as the clauses that stay the same from run to run and from machine to machine."""
+"""Diagnostics as the clauses that stay the same from run to run, and those that come and go."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -107,12 +107,9 @@ def likeness(one: str, other: str) -> float:
 
 
 def is_same_finding(one: Diagnostic, other: Diagnostic) -> bool:
-    """Whether two releases speak of the same thing, in whatever words: it has one line, or none and
-    one text.
-    """
-    return (one.file, one.line) == (other.file, other.line) and (
-        bool(one.file) or one.message == other.message
-    )
+    """Whether two releases speak of the same thing: it has one line, or none and one text."""
+    is_same_place = (one.file, one.line) == (other.file, other.line)
+    return is_same_place and (bool(one.file) or one.message == other.message)
 
 
 def escaped(text: str) -> str:

@@ -48,13 +48,8 @@ def diff_module(
         case = Case(
             path.resolve().relative_to(root_of(path, request.root).parent).as_posix(), as_argument(path)
         )
-        named = (
-            case.path,
-            "--from",
-            sides[0].written(toolchains[0]),
-            "--to",
-            sides[1].written(toolchains[1]),
-        )
+        before, after = map(Side.written, sides, toolchains)
+        named = (case.path, "--from", before, "--to", after)
         cells = []
         for side, folder, toolchain in zip(sides, folders, toolchains, strict=True):
             cell = _cell(folder, toolchain, request)

@@ -1,4 +1,4 @@
-"""What a finished command said: its diagnostics, and its panic if it had one. Nothing is judged here."""
+"""What a finished command said: its diagnostics, its panic and its tests. Nothing is judged here."""
 
 import re
 from collections import Counter

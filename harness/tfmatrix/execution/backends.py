@@ -1,6 +1,4 @@
-"""Lets the engine judge a backend as it is written, and replaces one that only lacks a network or
-settings.
-"""
+"""Lets the engine judge a backend as written, and replaces one that only lacks a network or settings."""
 
 from collections.abc import Callable
 from dataclasses import replace

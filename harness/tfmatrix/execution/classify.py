@@ -102,9 +102,7 @@ def _silent_refusal(evidence: Evidence) -> tuple[Diagnostic, ...]:
 
 
 def _why_it_does_not_count(evidence: Evidence, ending: Ending) -> NotRun | None:
-    """Why an ending is not the configuration's: the machine first, then the toolchain, then what was not
-    given.
-    """
+    """Why an ending is not the configuration's: the machine, the toolchain, or what was not given."""
     if evidence.machine:
         return evidence.machine
     if ending.outcome == "pass":
@@ -132,9 +130,7 @@ def _why_it_does_not_count(evidence: Evidence, ending: Ending) -> NotRun | None:
 
 
 def _not_supplied(ending: Ending) -> NotSupplied | None:
-    """The providers or the module that the engine lacked, unless the configuration has an error of
-    its own.
-    """
+    """The providers or the module that the engine lacked, unless the code has an error of its own."""
     errors = [d for d in ending.diagnostics if d.severity == "error"]
     lacks = [d for d in errors if NO_PROVIDER.match(d.message) or NO_MODULE.match(d.message)]
     if not lacks or any((d.file or d.summary == UNREADABLE_MODULE) and d not in lacks for d in errors):

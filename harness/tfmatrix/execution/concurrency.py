@@ -1,4 +1,4 @@
-"""Who may run when. The locks are files in the store, so they hold across threads, workers and runs."""
+"""Which cell may run when: their order, their shards, the cores, and the locks between runs."""
 
 import fcntl
 import os
@@ -175,7 +175,7 @@ def parse_shard(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def shard(cells: Sequence[Cell], number: int, total: int) -> list[Cell]:
+def cells_of_shard(cells: Sequence[Cell], number: int, total: int) -> list[Cell]:
     """Cells that share a large download stay together; the others fill the shards up, engine by engine."""
     groups: dict[tuple[str, ...], list[Cell]] = defaultdict(list)
     for cell in sorted(cells, key=lambda cell: (str(cell.main.toolchain), cell.id)):

@@ -119,7 +119,8 @@ class Engine(ExitStack):
         try:
             done = self._box.shell.run(line, step.inputs.timeout, hopeless=self.providers.is_hopeless)
         except TimedOut:
-            output, remark = Output(None), f"{command.name} did not finish within {step.inputs.timeout:g} s"
+            output = Output(None)
+            remark = f"{command.name} did not finish within {step.inputs.timeout:g} s"
         else:
             stdout = done.stdout.decode(errors="replace")
             output = read_output(Era.of(engine), done.status, stdout, done.stderr.decode(errors="replace"))
@@ -188,10 +189,8 @@ class Engine(ExitStack):
         if not (reads.show and planned and Era.of(step.target.toolchain.engine).has_json):
             return result
         added, is_plan = self._additions(step), command.traits.shows == "plan"
-        plan_file, state_file = (
-            command.flag("out") or added.plan_file,
-            command.flag("state-out") or command.flag("state"),
-        )
+        plan_file = command.flag("out") or added.plan_file
+        state_file = command.flag("state-out") or command.flag("state")
         file = plan_file if is_plan else state_file
         shown = self._execute(step, Command("show", ("-json", *filter(None, [file]))), added)
         commands = result.commands + shown.result.commands

@@ -1,7 +1,4 @@
-"""Learns which arguments a provider marks sensitive.
-
-Each build is asked once, and the store keeps its answer.
-"""
+"""Learns which arguments a provider marks sensitive. The store keeps each build's answer."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence

@@ -61,10 +61,8 @@ def _until_supplied(
         cell = supply.as_registry_would(cell)
         log.info("%s runs%s: %s", cell.id, " alone" if alone else "", why)
         attempt = runner.attempt(cell, alone=alone, keep=keep)
-        wider, why = (
-            attempt.mended or cell,
-            "the engine asked for a provider, a module or a type that it lacked",
-        )
+        wider = attempt.mended or cell
+        why = "the engine asked for a provider, a module or a type that it lacked"
         if isinstance(missed := attempt.seen.not_run, FileMissed):
             step = supply.step_of(cell, attempt.seen.all_steps[-1])
             wider = supply.with_missed_files(cell, step, missed, whole=runs >= _RUNS_BEFORE_WHOLE_ROOT)

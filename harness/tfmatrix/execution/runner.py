@@ -72,9 +72,7 @@ class CellRunner:
         return preflight(cell, may_proxy=may_proxy, strict=self._strict, isolated=self.runtime.isolates)
 
     def attempt(self, cell: Cell, *, alone: bool = False, keep: Path | None = None) -> Attempt:
-        """Run a cell once, or as much of it as can run without the builds and modules that no
-        source gives.
-        """
+        """Run a cell once, or as much of it as can run without what no source gives."""
         obstacle = self.preflight(cell)
         part = self._runnable_part(cell, obstacle) if obstacle else cell
         if part is None:

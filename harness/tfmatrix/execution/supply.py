@@ -140,9 +140,7 @@ def with_needed(cell: Cell, paths: Sequence[str]) -> Cell:
 
 
 def with_missed_files(cell: Cell, step: Step, missed: NotRun | None, *, whole: bool = False) -> Cell:
-    """The cell with what a step looked for, or its `whole` root; the very same cell if there is nothing to
-    give.
-    """
+    """The cell with what a step looked for, or its `whole` root; itself if there is nothing to give."""
     if not (isinstance(missed, FileMissed) and (missed.wanted or missed.listed)):
         return cell
     if whole and (wider := with_needed(cell, [WHOLE_ROOT])) is not cell:

@@ -149,6 +149,9 @@ class Graph:
     def of_kind(self, *kinds: str) -> Iterator[Declared]:
         return (declaration for declaration in self.declarations.values() if declaration.kind in kinds)
 
+    def in_root(self, *kinds: str) -> list[Declared]:
+        return [declaration for declaration in self.of_kind(*kinds) if declaration.folder == self.root]
+
     def called_by(self, call: Declared) -> str | None:
         """The folder of a module block's module, if it is among the graph's."""
         return self._called.get(call)
@@ -369,9 +372,8 @@ class Graph:
                 yield from self._read_by(call, site, parts_only)
         for reference in expression.references:
             if reference.is_part or not parts_only:
-                yield from self._referred(
-                    site, reference, site.key if reference is only else None, parts_only
-                )
+                key = site.key if reference is only else None
+                yield from self._referred(site, reference, key, parts_only)
 
     def _read_by(self, call: FileCall, site: Site, parts_only: bool) -> Iterator[Vertex]:
         argument = site.part(call.path)
@@ -491,9 +493,8 @@ def _declarations(module: Module) -> Iterator[Declared]:
     for number, (file, block) in enumerate(module.blocks()):
         if block.kind != "locals":
             is_named = block.labels and block.kind != "provider"
-            blocks[address_of(block.kind, block.labels) if is_named else f"{block.kind} {number}"].append(
-                (file, block)
-            )
+            address = address_of(block.kind, block.labels) if is_named else f"{block.kind} {number}"
+            blocks[address].append((file, block))
         for nested in block.blocks if block.kind == "check" else ():
             if nested.kind == "data":
                 blocks[address_of(nested.kind, nested.labels)].append((file, nested))

@@ -1,6 +1,4 @@
-"""What history knows of cells whose files, inputs and builds are as they were: `run --changed`, and
-`check`.
-"""
+"""What history knows of cells whose files, inputs and builds are as they were."""
 
 import json
 from collections.abc import Container, Iterator, Sequence
@@ -84,9 +82,7 @@ def _fingerprints(history: History, cell: Cell) -> Iterator[str]:
 
 
 def _may_be_kept(cell: Cell, done: CellRun) -> bool:
-    """Whether history may keep its plan: not of machine trouble, nor with anything hidden or laid
-    open in it.
-    """
+    """Whether history may keep its plan: not of machine trouble, nor if it holds anything private."""
     is_open = (
         cell.hides == "private"
         and not (done.hides or done.hidden_variables)

@@ -1,6 +1,4 @@
-"""What the cases of a command share, and each one's root: which files it may name, and how they are
-loaded.
-"""
+"""Each case's root: which files it may name, and how they are loaded."""
 
 import os
 from collections.abc import Callable, Mapping
@@ -61,13 +59,10 @@ class CaseRoot:
         self._own = tuple(Path(other.dir) for other in others if other.dir)
         parts: list[VariantSpec | StepSpec] = [*variants, *steps]
         commands = [f"{step.run}\n{step.stdin or ''}" for step in steps]
-        commands += [
-            word for part in parts for entry in part.env.items() for word in words_in_environment(*entry)
-        ]
-        inputs = [repr([part.vars, part.env]) for part in parts] + [
-            flag for v in variants for flag in v.var_flags
-        ]
-        inputs += [self._text(folder / path) for part in parts for path in part.var_files]
+        inputs = [flag for variant in variants for flag in variant.var_flags]
+        for part in parts:
+            commands += [word for entry in part.env.items() for word in words_in_environment(*entry)]
+            inputs += [repr([part.vars, part.env]), *(self._text(folder / path) for path in part.var_files)]
         loader = Loader(
             self._top,
             expansion.resolver.module,
@@ -100,11 +95,7 @@ class CaseRoot:
     def _text(self, file: Path) -> str:
         """A variable file's text; nothing if the case may not read it, which is told later."""
         data = self._expansion.request.files.get(str(file), b"")
-        if (
-            not data
-            and os.path.isfile(file)
-            and os.access(file, os.R_OK)
-            and not self.refusal(file.resolve())
-        ):
+        is_readable = os.path.isfile(file) and os.access(file, os.R_OK)
+        if not data and is_readable and not self.refusal(file.resolve()):
             data = file.read_bytes()
         return data.decode(errors="replace")

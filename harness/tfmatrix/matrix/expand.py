@@ -175,7 +175,8 @@ class Variant:
         for line, inputs in zip(self.script.lines, self._step_inputs, strict=True):
             spec = line.spec
             if (own := (spec.dir, spec.terraform, spec.opentofu, spec.providers)) != last:
-                target, last = self._other_target(spec, "steps", main.toolchain) if any(own) else main, own
+                target = self._other_target(spec, "steps", main.toolchain) if any(own) else main
+                last = own
             yield Step(line.name, line.words, target, inputs, "main", spec.stdin, reads[line.name])
 
     def _set_up(self, toolchain: Toolchain) -> Iterator[Step]:
@@ -251,11 +252,9 @@ class Variant:
             if reply.file and (self.owner.folder / reply.file).exists():
                 self._path("replies", reply.file)
         emulator = expansion.resolver.emulator if spec.cloud == "emulated" else None
-        replies = (
-            read_replies(spec.replies, self.owner.file, self.location("replies"), expansion.root)
-            if spec.replies
-            else ()
-        )
+        replies: tuple[Reply, ...] = ()
+        if spec.replies:
+            replies = read_replies(spec.replies, self.owner.file, self.location("replies"), expansion.root)
         try:
             files = {fixture_path(place): self.read("files", path) for place, path in spec.files.items()}
         except ValueError as error:

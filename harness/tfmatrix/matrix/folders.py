@@ -1,4 +1,4 @@
-"""A module in somebody's repository, as `check` and `diff` load it, and what it declares."""
+"""A folder as cells: a case or a plain folder by its path, and a module with what it declares."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -117,9 +117,7 @@ class Folder:
         return required + [d for d in declarations if d.package == package and reads_language]
 
     def claimed(self, package: str, version: Version | None = None) -> list[Declaration]:
-        """The constraints that it is held to: a named module's own, and for an example all that
-        `init` heeds.
-        """
+        """The constraints that it is held to: a module's own, and for an example all that `init` heeds."""
         in_force = self.in_force(package, version)
         own = [declared for declared in in_force if declared.module == self.plain.root]
         return own if own and self.role == "named" else in_force

@@ -54,17 +54,11 @@ class Request:
         except BadStep as error:
             raise Fatal(f"--step '{as_texts(given['steps'])[error.index]}': {error}") from None
         state, stubs = (os.path.abspath(given[key]) if given.get(key) else None for key in ("state", "stubs"))
+        env = _assignments(given.get("env"), r"[A-Za-z_]\w*=", "An --env", "--env TF_WORKSPACE=staging")
         spec = VariantSpec.model_construct(
             steps=[spec for spec, _ in steps],
             var_flags=_assignments(given.get("vars"), r"[^\W\d][\w-]*=", "A --var", "--var region=eu-west-1"),
-            env=dict(
-                map(
-                    assignment,
-                    _assignments(
-                        given.get("env"), r"[A-Za-z_]\w*=", "An --env", "--env TF_WORKSPACE=staging"
-                    ),
-                )
-            ),
+            env=dict(map(assignment, env)),
             var_files=[os.path.abspath(path) for path in as_paths(given.get("var_files"))],
             files=dict(map(_fixture, _pairs(given.get("files")))),
             stubs=_read_stubs(Path(stubs)) if stubs else {},
@@ -122,9 +116,7 @@ class Request:
         return requests or {"": self}
 
     def for_variables(self, declared: Collection[str]) -> "Request":
-        """The request without each --var that a module lacks: engines reject one, and it may serve
-        another.
-        """
+        """The request without each --var that a module lacks, which an engine would reject."""
         return self._with(var_flags=[flag for flag in self.spec.var_flags if assignment(flag)[0] in declared])
 
     def check_variables(self, declared: Collection[str]) -> None:
@@ -133,9 +125,7 @@ class Request:
                 raise Fatal(f"--var {name}: there is no such variable.", suggestion(name, declared))
 
     def command(self, *words: str) -> str:
-        """A command line with these inputs, without the steps. --var and --env take their values from the
-        shell.
-        """
+        """A command line with these inputs and no steps. The shell gives --var and --env their values."""
         spec = self.spec
         flags = [("--prior", text) for text in self.prior]
         flags += [("--timeout", f"{spec.timeout:g}")] if spec.timeout else []

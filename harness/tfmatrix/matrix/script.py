@@ -115,9 +115,7 @@ def _check_facts(facts: Facts, planning: Sequence[Line], last: Sequence[Line], w
 
 
 def _with_inits(specs: Sequence[StepSpec]) -> Iterator[Line]:
-    """The steps, with an `init` at the start and where the folder or a version changes, unless one
-    is there.
-    """
+    """The steps, with an `init` added at the start and where the folder or a version changes."""
     initialised = None
     for index, spec in enumerate(specs):
         try:

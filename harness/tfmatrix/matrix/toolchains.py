@@ -61,9 +61,7 @@ class VersionLists:
         return bool(self.engines or self.providers)
 
     def under(self, other: "VersionLists") -> "VersionLists":
-        """These lists with the other's laid over them: its engines as a whole, and its providers name by
-        name.
-        """
+        """These lists with the other's laid over them: engines as a whole, and providers by name."""
         kept = {
             name: selectors
             for name, selectors in self.providers.items()
@@ -189,10 +187,8 @@ def engine_selector(text: str) -> str:
         return text
     try:
         with tempfile.TemporaryDirectory() as empty:
-            command, env = (
-                [str(Path(text).expanduser().absolute()), "version"],
-                {**ENVIRONMENT, "HOME": empty},
-            )
+            command = [str(Path(text).expanduser().absolute()), "version"]
+            env = {**ENVIRONMENT, "HOME": empty}
             said = subprocess.run(
                 command, cwd=empty, env=env, input=b"", capture_output=True, timeout=60
             ).stdout

@@ -6,7 +6,6 @@ from enum import IntEnum
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from tfmatrix.model.marks import SENSITIVE as SENSITIVE
 from tfmatrix.model.not_run import MachineFailure, NotRun
 from tfmatrix.model.steps import Role
 from tfmatrix.model.toolchain import Build, Mode

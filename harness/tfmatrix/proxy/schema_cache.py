@@ -53,9 +53,7 @@ class SchemaCache:
         self.server.close()
 
     def _ask(self, build: Build, programs: Programs, env: Mapping[str, str]) -> bytes:
-        """Ask a provider for its schema, in an empty box, so that no case can colour what others
-        are served.
-        """
+        """Ask a provider for its schema, in an empty box, so that no case can colour it."""
         with self._runtime.box(programs) as box:
             env = {"HOME": box.root, "TMPDIR": box.tmp, **env}
             with closing(ProviderProcess(box, box.shell, box.program(build), box.root, env)) as process:

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 from tfmatrix import limits
-from tfmatrix.bisect import Bisection
-from tfmatrix.check.claims import Boundary
+from tfmatrix.bisect import Bisection, Boundary
 from tfmatrix.compare.behaviour import EMULATOR_DOUBT, Behaviour
 from tfmatrix.compare.facts import TEXTS, Fact
 from tfmatrix.compare.messages import Message, telling_diagnostics

@@ -1,4 +1,4 @@
-"""The one printer. Users' and engines' words never act as markup or control codes."""
+"""The one printer, with its layouts. Users' and engines' words never act as markup or control codes."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""What the sandbox and the host share: a shell that is this process's child, and files on this disk."""
+"""Boxes on this machine's own disk: the host runtime, and what the sandbox shares with it."""
 
 import os
 import selectors

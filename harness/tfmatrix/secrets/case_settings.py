@@ -1,4 +1,4 @@
-"""Keeps secrets out of a case.yaml that tfmatrix writes."""
+"""Keeps secrets out of the settings that tfmatrix writes down: a case.yaml, or a command to repeat."""
 
 import json
 import re

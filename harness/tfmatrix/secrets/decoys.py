@@ -96,9 +96,7 @@ class Decoy:
         )
 
     def _other_choices(self, text: str) -> tuple[str, ...]:
-        """What else could stand for a value that selects from a table, or that a provider takes for
-        a region.
-        """
+        """What else could stand for a key of a table, or for a region."""
         if _AWS_REGION.fullmatch(text):
             return tuple(region for region in _OTHER_REGIONS if region != text)
         return self.choices.get(text, ())

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from tfmatrix.data import is_fileless
+from tfmatrix.engine.eras import Era
 from tfmatrix.engine.phrases import ABOUT_AN_EXPRESSION, ABOUT_THE_CODE, FAILED_CONDITION
 from tfmatrix.hcl.file_kinds import is_code, is_state, is_variable_file
 from tfmatrix.hcl.graph import (
@@ -66,7 +67,9 @@ class Dependence:
             return value
         if isinstance(value, dict) and value.keys() == parts.keys() and parts:
             return {key: self._marked(item, parts[key]) for key, item in value.items()}
-        if isinstance(value, list) and len(value) == len(parts) and parts:
+        # Before 0.12 a list within a list is flattened, so the places may not agree.
+        is_nested = Era.of(self._step.target.toolchain.engine).has_json
+        if isinstance(value, list) and len(value) == len(parts) and parts and is_nested:
             return [self._marked(item, part) for item, part in zip(value, parts.values(), strict=True)]
         return Hidden(value)
 
@@ -178,9 +181,7 @@ class Dependence:
         return isinstance(vertex, Unseen)
 
     def _is_an_input(self, read: FileRead) -> bool:
-        """Whether a call may read code, a variable file or a state, whose secrets are not noted as
-        a file's.
-        """
+        """Whether a call may read code, a variable file or a state, whose secrets are noted elsewhere."""
         others = (
             path for path in self._config.tree if is_code(path) or is_variable_file(path) or is_state(path)
         )

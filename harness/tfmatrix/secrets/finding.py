@@ -247,12 +247,8 @@ class Secrets:
         if len(command.operands) != 2 or word != command.operands[1]:
             return False
         kind = "".join(without_instance_keys(command.operands[0]).split(".")[-2:-1])
-        return (
-            self._is_private
-            or is_secret_type(kind)
-            or kind in self._computed
-            or bool(SECRET_TEXT.search(word))
-        )
+        is_secret = is_secret_type(kind) or kind in self._computed or bool(SECRET_TEXT.search(word))
+        return self._is_private or is_secret
 
     # Decoys in each place
 
@@ -321,18 +317,13 @@ class Secrets:
     def _in_inputs(self, inputs: Inputs, decoy: Decoy) -> Inputs:
         var_files = []
         for number, (name, data) in enumerate(inputs.var_files):
-            var_files.append(
-                (name, self._in_variable_file(name, data, decoy, inputs.origin("var_file", str(number))))
-            )
+            origin = inputs.origin("var_file", str(number))
+            var_files.append((name, self._in_variable_file(name, data, decoy, origin)))
         flags = map(assignment, inputs.var_flags)
-        replies = inputs.cloud.replies
-        if self._computed or self.marked.keys() & self.cell.main.config.data_sources:
-            # Nothing tells which reply a secret attribute comes from.
-            replies = tuple(replace(reply, body=rewriting.in_reply(reply.body, decoy)) for reply in replies)
-        else:
-            replies = tuple(
-                replace(reply, body=rewriting.in_data_file(reply.body, decoy)) for reply in replies
-            )
+        # Nothing tells which reply a secret attribute comes from.
+        may_be_secret = self._computed or self.marked.keys() & self.cell.main.config.data_sources
+        in_body = rewriting.in_reply if may_be_secret else rewriting.in_data_file
+        replies = tuple(replace(reply, body=in_body(reply.body, decoy)) for reply in inputs.cloud.replies)
         other = replace(
             inputs,
             vars={n: self.in_variable(n, v, decoy, inputs.origin("var", n)) for n, v in inputs.vars.items()},
@@ -394,10 +385,8 @@ class Secrets:
         self._met.others.add("state")
         if self.cell.hides != "marked":
             return in_state(data, decoy)
-        return in_state(
-            data,
-            OnlySecrets(decoy.kind, secrets=found.union(self._values if has_others else ()), inner=decoy),
-        )
+        secrets = found.union(self._values if has_others else ())
+        return in_state(data, OnlySecrets(decoy.kind, secrets=secrets, inner=decoy))
 
     # Which files are what
 
@@ -422,9 +411,7 @@ class Secrets:
             yield from (a.value for a in read_arguments([*words, *step.command]) if a.flag == flag)
 
     def _may_be_read(self, config: Configuration, path: str) -> bool:
-        """Whether a file of the tree may be an input: a call may read it, a program runs, or its name is
-        spelt.
-        """
+        """Whether a file may be an input: a call may read it, a program runs, or its name is spelt."""
         if not can_read_files(config):
             return False
         names = _with_links_to(config, path)

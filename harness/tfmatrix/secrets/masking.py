@@ -1,6 +1,4 @@
-"""An observation with only what cannot depend on something hidden, or what the runs with decoys
-showed too.
-"""
+"""Marks what a cell shows that depends on something hidden, by its references and by runs with decoys."""
 
 import re
 from collections import Counter
@@ -56,9 +54,7 @@ class DecoyRuns:
         return bool(self.found) and all(name in names for names in self.found) and self.vouch_for(name)
 
     def vouch_for(self, text: str) -> bool:
-        """Whether agreeing on this text proves anything: a decoy of the same shape shares lengths
-        and counts.
-        """
+        """Whether agreeing on this text proves anything: a decoy of the same shape shares its length."""
         return self.unlike is not None or shared_with(text, [], same_shape=True) == text
 
 
@@ -76,14 +72,12 @@ class Masking:
 
     def steps_in_doubt(self, seen: Observation) -> int:
         """How many steps a run with decoys must take: up to the last that shows something dependent."""
-        doubted = [
-            at + 1 for at, step in enumerate(seen.all_steps) if self._is_in_doubt(step, self._dependence[at])
-        ]
-        return (
-            len(seen.all_steps)
-            if seen.refused or isinstance(seen.not_run, NeedsCloud)
-            else max(doubted, default=0)
-        )
+        if seen.refused or isinstance(seen.not_run, NeedsCloud):
+            return len(seen.all_steps)
+        for at in reversed(range(len(seen.all_steps))):
+            if self._is_in_doubt(seen.all_steps[at], self._dependence[at]):
+                return at + 1
+        return 0
 
     def has_text_in_doubt(self, seen: Observation) -> bool:
         steps = zip(seen.all_steps, self._dependence, strict=False)
@@ -95,9 +89,7 @@ class Masking:
         return self._dependence[-1].refers_to_a_secret(name)
 
     def observation(self, seen: Observation, decoys: DecoyRuns) -> Observation:
-        """The observation with its values marked, and with only the words of its messages that may
-        be shown.
-        """
+        """The observation with its values marked, and without the hidden words of its messages."""
         steps, names = [], dict[str, str]()
         for at, real in enumerate(seen.all_steps):
             others = decoys.map(partial(_step_at, at))
@@ -286,13 +278,10 @@ def _value(real: Any, others: Sequence[Any]) -> Any:
     """The value, with each smallest part marked that some run with decoys has otherwise."""
     if _says_nothing(real) or (others and all(same_value(real, other) for other in others)):
         return real
-    if (
-        others
-        and isinstance(real, dict)
-        and all(isinstance(o, dict) and o.keys() == real.keys() for o in others)
-    ):
+    is_alike = others and all(type(other) is type(real) for other in others)
+    if is_alike and isinstance(real, dict) and all(other.keys() == real.keys() for other in others):
         return {key: _value(item, _parts(others, key)) for key, item in real.items()}
-    if others and isinstance(real, list) and all(isinstance(o, list) and len(o) == len(real) for o in others):
+    if is_alike and isinstance(real, list) and all(len(other) == len(real) for other in others):
         return [_value(item, [other[at] for other in others]) for at, item in enumerate(real)]
     return Hidden(real)
 

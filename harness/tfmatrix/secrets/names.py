@@ -43,9 +43,7 @@ def is_secret_file(path: str) -> bool:
 
 
 def may_hold_a_secret(data: bytes) -> bool:
-    """Whether a text of any format assigns to a secret's name, marks something, or has what looks like a
-    secret.
-    """
+    """Whether a text of any format assigns to a secret's name, marks one, or seems to hold one."""
     text = data.decode(errors="replace")
     assigned = re.findall(r"""([\w.-]+)["']?[ \t]*[=:{]""", text)
     return any(map(is_secret_name, assigned)) or bool(SECRET_TEXT.search(text) or _MARKING.search(text))

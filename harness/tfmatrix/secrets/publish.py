@@ -231,9 +231,7 @@ class RuleMasking:
 
 
 def without_quoted_secrets(secrets: Secrets, seen: Observation) -> Observation:
-    """The observation without any line of a variable file, and without a secret in a line of code or a
-    command.
-    """
+    """The observation without any line of a variable file, or any secret in code or a command."""
     cell = secrets.cell
     has_diagnostics = any(step.diagnostics for step in seen.all_steps)
     if not (has_diagnostics or secrets.are_given):

@@ -57,9 +57,7 @@ def _configuration(path: Path) -> bytes:
 
 
 def _without_values(source: bytes) -> bytes:
-    """The file without any literal or comment, since each could repeat a secret; nothing if it does not
-    parse.
-    """
+    """The file without any literal or comment; nothing if it does not parse."""
     root = parse(source)
     if root.has_error:
         return b""

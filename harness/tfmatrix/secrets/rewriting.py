@@ -104,9 +104,7 @@ def in_whole_file(data: bytes, decoy: Decoy) -> bytes:
 
 
 def in_data_file(data: bytes, decoy: Decoy) -> bytes:
-    """YAML, JSON, INI or the like, with decoys for what stands under a secret's name or looks like
-    a secret.
-    """
+    """YAML, JSON, INI or the like, with decoys for what is named or looks like a secret."""
     text = data.decode("utf-8-sig", errors="replace")
     if not (secret_names_in(text) or SECRET_TEXT.search(text)):
         return data

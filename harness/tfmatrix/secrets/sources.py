@@ -1,6 +1,4 @@
-"""Where in a configuration its secrets come from: back from each mark or name to variables, literals and
-files.
-"""
+"""Where a configuration's secrets come from: back from each mark or name to variables, literals and files."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
@@ -45,11 +43,7 @@ def made_of(graph: Graph, starts: Iterable[Vertex]) -> frozenset[Source]:
 
 
 def marked_outputs(graph: Graph) -> list[str]:
-    return [
-        output.name
-        for output in graph.of_kind("output")
-        if output.folder == graph.root and _is_marked(output)
-    ]
+    return [output.name for output in graph.in_root("output") if _is_marked(output)]
 
 
 def marked_by_call(graph: Graph, site: Site) -> Iterator[Site]:

@@ -17,9 +17,7 @@ _ATTRIBUTES = ("attributes", "attributes_flat", "identity")
 
 
 def secrets_in_state(data: bytes, marked: MarkedArguments, types: Collection[str]) -> set[str]:
-    """The values that a state or a provider marks, that are named as secrets, or that these types
-    computed.
-    """
+    """The values that a state or a provider marks, that are named as secrets, or that these types made."""
     try:
         return {
             str(value) for value in _secrets(json.loads(data), marked, types) if not isinstance(value, bool)

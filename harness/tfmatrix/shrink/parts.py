@@ -128,7 +128,8 @@ def lines(base: Candidate) -> Offer:
     ]
     for file in base.hcl_files():
         for node in (node for node in descendants(file.root) if node.type == "heredoc_template"):
-            first, last = file.source.find(b"\n", node.start_byte), file.source.rfind(b"\n", 0, node.end_byte)
+            first = file.source.find(b"\n", node.start_byte)
+            last = file.source.rfind(b"\n", 0, node.end_byte)
             spans.append((file.path, first + 1, last + 1))
     choices = []
     for path, at, end in spans:

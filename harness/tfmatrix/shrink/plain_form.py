@@ -112,9 +112,7 @@ def _template_parts(template: str) -> Iterator[str]:
 
 
 def _as_hcl(path: str, base: Candidate) -> Candidate:
-    """The candidate with a JSON file as HCL. Without a schema to tell, a list of objects is taken
-    for blocks.
-    """
+    """The candidate with a JSON file as HCL. A list of objects is taken for blocks."""
     target = path.removesuffix(".json")
     with suppress(ValueError, AttributeError, RecursionError):  # it stays JSON
         kinds = json.loads(base.files[path]).items()

@@ -81,11 +81,9 @@ class Private:
         files = [HclFile(path, data) for path, data in code.items() if is_hcl(path)]
         names = _words(f.bytes_of(n) for f in files for n in descendants(f.root) if n.type == "identifier")
         names |= {label for file in files for node in members(file.root) for label in file.header(node)}
-        secrets, inputs, written = (
-            list(_spellings(secret)),
-            list(_spellings(private)),
-            b"\0".join(code.values()),
-        )
+        secrets = list(_spellings(secret))
+        inputs = list(_spellings(private))
+        written = b"\0".join(code.values())
         words = {word for word in _words(inputs) - _words([written]) if len(word) >= _SHORTEST}
         words |= _words(secrets)
         self._words = {word for word in words - names - KEYWORDS if not NEUTRAL.fullmatch(word)}
@@ -106,9 +104,7 @@ class Private:
         return values + [word for word in words if word.text in own]
 
     def left_out(self, candidate: Candidate) -> Candidate:
-        """The candidate with a placeholder for each, and without the files in which none could be found or
-        put.
-        """
+        """The candidate with a placeholder for each, and without the files that can take none."""
         hidden = candidate.edited(Edit(*word[1:], PLACEHOLDER.encode()) for word in self.found_in(candidate))
         return hidden.with_files(dict.fromkeys(self.unfit_files(hidden)))
 

@@ -55,7 +55,11 @@ class Shrinker:
         self.best, self.runs = best, runs
         self.goal = tries.goal
         self.count = 0
-        self._tries, self._pool, self._jobs, self._deadline, self._tell = tries, pool, jobs, deadline, tell
+        self._tries = tries
+        self._pool = pool
+        self._jobs = jobs
+        self._deadline = deadline
+        self._tell = tell
         self._known: dict[str, Future[Tried]] = {}
         self._passed = {best.digest}  # so that no two passes undo each other for ever
         self._refused: dict[Hashable, bool] = {}  # choices that failed by themselves, and whether that lasts

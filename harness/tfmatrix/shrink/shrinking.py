@@ -51,9 +51,7 @@ class Shrinking:
 
 @dataclass(frozen=True)
 class _Start:
-    """The first candidate, and for each side its exact versions, its cell, and its cell in the
-    user's folder.
-    """
+    """The first candidate, and each side's exact versions, cell, and cell in the user's folder."""
 
     original: Candidate
     sides: list[VersionLists]

@@ -190,9 +190,7 @@ def first_look(
 
 
 def _badness(result: Result, results: Sequence[Result], match: str) -> tuple[object, ...]:
-    """A key by which the side that fails first sorts first; of two at one step, one with an error
-    of its own.
-    """
+    """A key that sorts the side which fails first to the front; at one step, one with its own error."""
     own = [d for d in _own_errors(result, [r for r in results if r is not result]) if match in d.as_text()]
     fails = result.outcome in _FAILS
     return not fails, len(result.steps) if fails else 0, result.outcome == "fail", not own

@@ -102,9 +102,7 @@ class Tries:
         return Tried(runs)
 
     def _shortened(self, side: int, cell: Cell) -> Cell:
-        """The cell without the steps and reads that cannot matter, and with little patience for a
-        new hang.
-        """
+        """The cell without the steps and reads that cannot matter, and with a short timeout."""
         goal, steps = self.goal, list(cell.steps)
         hangs = isinstance(goal, Failure) and goal.like.outcome == "timeout"
         if isinstance(goal, Failure):

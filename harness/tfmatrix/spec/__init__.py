@@ -1,1 +1,1 @@
-"""What users write, and its expansion into cells."""
+"""The files that users write."""

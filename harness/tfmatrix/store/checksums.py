@@ -1,4 +1,4 @@
-"""SHA256SUMS lists, and the `h1:` hash of a folder."""
+"""Hashes of files and folders, and SHA256SUMS lists."""
 
 import base64
 import hashlib

@@ -1,4 +1,4 @@
-"""Measuring, checking and emptying the store. What a run is using always stays."""
+"""The store's budget, and measuring, checking and emptying it. What a run is using always stays."""
 
 import math
 import os

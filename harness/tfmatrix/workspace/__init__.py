@@ -1,1 +1,1 @@
-"""Reading HCL, and preparing a cell's private copy. The user's files are only ever read."""
+"""Loads a configuration with the files that its cell gets. The user's files are only ever read."""

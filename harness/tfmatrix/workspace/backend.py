@@ -39,10 +39,8 @@ def with_local_backend(config: Configuration, state: str, *, with_tofu: bool) ->
     for file, settings in module.blocks("terraform"):
         for block in (block for block in settings.blocks if block.kind in ("backend", "cloud")):
             if file.endswith(".json"):
-                value, text = (
-                    settings.attributes[block.kind],
-                    f'"backend": {{"local": {{"path": "{state}"}}}}',
-                )
+                value = settings.attributes[block.kind]
+                text = f'"backend": {{"local": {{"path": "{state}"}}}}'
                 edits.append(Edit(file, value.key_start, value.end, text.encode()))
             elif block.span:
                 edits.append(Edit(file, *block.span, f'backend "local" {{ path = "{state}" }}'.encode()))

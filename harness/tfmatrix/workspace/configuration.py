@@ -109,9 +109,7 @@ def _own_state(walk: Walk) -> bytes:
 
 
 def _words(walk: Walk, state: bytes) -> frozenset[str]:
-    """The names in its code, in tests and queries wherever a step may find them, and the types in
-    its states.
-    """
+    """The names in its code, its tests and queries, and the types in its states."""
     entries = walk.snapshot.entries
     sources = walk.sources | {
         path: e.data for path, e in entries.items() if is_code(path) and not is_config(path)

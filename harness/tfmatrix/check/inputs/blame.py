@@ -49,15 +49,12 @@ class Blame:
         return run.result.outcome == "fail" and "code" not in self._causes(guess, run)
 
     def is_from_invented(self, guess: Guess, run: CellRun) -> bool:
-        """Whether a version's failure may come from a made-up value, though another version got further with
-        it.
-        """
+        """Whether a version's failure may come from a made-up value that another version took."""
         # The other version had the attribute, with the same values.
         if any(error.summary == "Unsupported attribute" for error in run.seen.errors):
             return False
-        return (run.result.outcome, run.result.step) == ("fail", "plan") and self._causes(guess, run) <= {
-            "invented"
-        }
+        fails_plan = (run.result.outcome, run.result.step) == ("fail", "plan")
+        return fails_plan and self._causes(guess, run) <= {"invented"}
 
     def suspects(self, guess: Guess, error: Diagnostic) -> list[str]:
         """The variables behind an error whose values nobody chose for this run. An example chose its own."""
@@ -79,11 +76,7 @@ class Blame:
 
     def reached_by_repeats(self) -> Reached:
         """What decides how many instances the root's resources and modules have."""
-        blocks = (
-            declared
-            for declared in self._graph.of_kind("resource", "module")
-            if declared.folder == self._graph.root
-        )
+        blocks = self._graph.in_root("resource", "module")
         return self._follow([site for declared in blocks for site in self._graph.sites(declared, REPEATS)])
 
     def _causes(self, guess: Guess, run: CellRun) -> set[Cause]:
@@ -91,7 +84,8 @@ class Blame:
 
     def _cause(self, guess: Guess, result: Result, error: Diagnostic) -> Cause:
         if result.step == "plan" and not ABOUT_THE_CODE.match(error.summary):
-            suspects, is_providers = self.suspects(guess, error), not ABOUT_AN_EXPRESSION.match(error.summary)
+            suspects = self.suspects(guess, error)
+            is_providers = not ABOUT_AN_EXPRESSION.match(error.summary)
             # To an expression a blank default is a value that callers really pass; to a provider it is none.
             blanks = [name for name in suspects if is_providers and name not in guess.choices]
             if blanks or set(suspects) & set(guess.made_up) or self._reaches_a_stand_in(guess, result, error):
@@ -103,10 +97,8 @@ class Blame:
         return "surroundings" if missing_file(error) or is_in_added_file(error) else "code"
 
     def _reaches_a_stand_in(self, guess: Guess, result: Result, error: Diagnostic) -> bool:
-        answered, reached = (
-            {type_of(stub) for stub in (*result.stubs, *result.made_up)},
-            self.reached_by(error),
-        )
+        answered = {type_of(stub) for stub in (*result.stubs, *result.made_up)}
+        reached = self.reached_by(error)
         if not self._guesser.folder.real_file(error) and not reached.argument:  # it has no line to follow
             return bool(answered or guess.made_up)
         return not answered.isdisjoint(reached.data_sources)
@@ -121,23 +113,16 @@ class Blame:
             for declared, block in self._graph.at_line(path, int(line)):
                 if declared.kind == "variable":
                     variable = variable or declared.name
-                    starts += [
-                        *self._graph.variable(declared.folder, declared.name),
-                        *self._graph.all_sites(declared),
-                    ]
+                    starts += self._graph.variable(declared.folder, declared.name)
+                    starts += self._graph.all_sites(declared)
                 else:
-                    named = self._graph.arguments_at_line(path, int(line)) or self._quoted(
-                        declared, block, error
-                    )
+                    named = self._graph.arguments_at_line(path, int(line))
+                    named = named or self._quoted(declared, block, error)
                     argument = argument or "".join(name for name, _ in named[:1])
                     starts += [site for _, site in named] or self._sites_within(declared, block)
         if not starts:  # a provider's complaint about its settings has no line
-            providers = (
-                declared
-                for declared in self._graph.of_kind("provider")
-                if declared.folder == self._graph.root
-            )
-            starts += [site for declared in providers for site in self._graph.all_sites(declared)]
+            for provider in self._graph.in_root("provider"):
+                starts += self._graph.all_sites(provider)
         reached = self._follow(starts)
         reached.argument, reached.variable = argument, variable
         return reached
@@ -170,15 +155,9 @@ class Blame:
         return reached
 
     def _behind(self, computed: Computed) -> list[Site]:
-        """What decides a data source's answer.
-
-        What a resource computes is unknown in a plan, and fails nothing.
-        """
-        return (
-            self._graph.all_sites(computed.declaration, computed.via)
-            if computed.declaration.kind == "data"
-            else []
-        )
+        """What decides a data source's answer. What a resource computes is unknown, and fails no plan."""
+        is_read = computed.declaration.kind == "data"
+        return self._graph.all_sites(computed.declaration, computed.via) if is_read else []
 
 
 def _is_from_set_up_or_read(error: Diagnostic) -> bool:

@@ -190,9 +190,7 @@ class Guesser:
 
 
 def with_provider_blocks(config: Configuration, root: Module) -> Configuration:
-    """The configuration with a block for each of `configuration_aliases`, and each provider that needs a
-    setting.
-    """
+    """The configuration with the provider blocks that a caller would have to write."""
     packages = {package.rpartition("/")[2]: package for package in config.providers} | root.providers
     wanted: list[tuple[str, ...]] = [(name,) for name in packages if packages[name] in _REQUIRED_SETTINGS]
     for _, block in root.settings("required_providers"):

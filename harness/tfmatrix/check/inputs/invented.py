@@ -114,7 +114,8 @@ class Inventor(ValueMaker):
     def _about(self, name: str, rule: re.Pattern[str]) -> Iterator[re.Match[str]]:
         """The rules of one form that are about a name, which is the last in their subject.
 
-        A loop's own name stands for a list's members."""
+        A loop's own name stands for a list's members.
+        """
         for match in rule.finditer(self.variable.conditions):
             last = re.findall(r"[\w-]+", match["subject"])[-1:]
             if last == [name] or (name == self.variable.name and "." not in match["subject"]):

@@ -1,4 +1,4 @@
-"""Puts remote modules into the store, each package under the digest of its files."""
+"""Fetches remote modules into the store, each package under the digest of its files."""
 
 import errno
 import hashlib

@@ -1,4 +1,4 @@
-"""What network and filesystem mirrors share: their folders, their documents and their hashes."""
+"""Provider mirrors, on the network and on disk."""
 
 import re
 import shutil
