@@ -3,6 +3,7 @@ import subprocess
 import pytest
 
 from tests.conftest import SHARED_STORE, need
+from tfmatrix import Harness
 
 READ = 'output "o" {{\n  value = {}\n}}\n'.format
 
@@ -187,3 +188,23 @@ def test_bisect_shows_nothing_from_the_parent_folder(project, home):
 def test_a_program_that_lists_the_whole_cell_is_not_taken_for_a_look_outside(project):
     listing = 'resource "terraform_data" "a" {\n provisioner "local-exec" {\n command = "du -s /cell"\n }\n}'
     assert project({**cases(a=listing), "cases/a/case.yaml": "steps: apply"}).run().status == 0
+
+
+def test_changed_follows_the_files_that_a_cell_needed(project):
+    folder = project({"data/a.txt": "x", "other/b.txt": "", **cases(a=READ('file("../../data/a.txt")'))})
+    assert folder.run().cell["needed"] == ["data/a.txt"]
+    assert folder.write({"other/b.txt": "y"}).run("--changed").cells == []
+    assert folder.write({"data/a.txt": "y"}).run("--changed").cell["outputs"] == {"o": "y"}
+
+
+def test_an_engine_keeps_its_state_when_a_later_command_needs_a_file(project):
+    main = """
+        variable "path" { default = "main.tf" }
+        resource "terraform_data" "a" {}
+        output "o" { value = length(file(var.path)) }
+    """
+    project({"data/a.txt": "four", "m/main.tf": main})
+    with Harness().engine("m") as engine:
+        engine.apply()
+        plan = engine.plan(vars={"path": "../data/a.txt"})
+    assert (plan.outputs, plan.actions) == ({"o": 4}, {"terraform_data.a": "no-op"})

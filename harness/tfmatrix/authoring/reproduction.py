@@ -40,13 +40,7 @@ class Copy:
         """
         is_under_root = self.root and (not self._origin or folder.is_relative_to(self.root.resolve()))
         top = root_of(folder, self.root if is_under_root else None)
-        loader = Loader(
-            top,
-            lambda *_: None,
-            self._leave_out,
-            commands=self.commands,
-            needed=self.needed,
-        )
+        loader = Loader(top, lambda *_: None, self._leave_out, commands=self.commands, needed=self.needed)
         entries: dict[str, Entry] = {}
         withheld: dict[str, str] = {}
         for with_tofu in (False, True):

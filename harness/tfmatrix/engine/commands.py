@@ -49,16 +49,8 @@ COMMANDS = {
 # Flags whose value may stand as the next word.
 _VALUE_FLAGS = {
     *("var", "var-file", "target", "target-file", "exclude", "exclude-file", "replace", "invoke", "out"),
-    *(
-        "parallelism",
-        "state",
-        "state-out",
-        "backup",
-        "lock-timeout",
-        "plugin-dir",
-        "backend-config",
-        "test-directory",
-    ),
+    *("parallelism", "state", "state-out", "backup", "lock-timeout", "plugin-dir", "backend-config"),
+    "test-directory",
 }
 _ASSIGNING_FLAGS = ("var", "backend-config")
 _SHELL_OPERATOR = re.compile(r"&&?|\|\|?|;|<{1,3}|[12&]?>>?(&[12]|/dev/null)?")

@@ -205,5 +205,9 @@ def _as_variables(states: dict[str, bytes], encode: str) -> bytes:
 
 
 def with_root_if_unwatched(runner: CellRunner, cell: Cell) -> Cell:
-    """The cell, with its whole root at once if it may look around on a disk where that could go unnoticed."""
-    return supply.with_needed(cell, [WHOLE_ROOT]) if may_climb(cell) and not runner.sees_every_look else cell
+    """The cell, with its whole root at once if it may look around and cannot be watched doing so.
+
+    Without isolation a step that missed a file may have changed something real, so it must not run twice.
+    """
+    is_unwatched = may_climb(cell) and not (runner.runtime.isolates and runner.sees_every_look)
+    return supply.with_needed(cell, [WHOLE_ROOT]) if is_unwatched else cell
