@@ -23,9 +23,8 @@ def record_schema(project: Project, session: Session, provider: Build, used_by: 
         protocols = [number for number in (4, 5, 6) if running.speaks(provider, number)]
     if protocols in ([], [4]):
         raise Fatal(f"{provider} is too old to give a schema.", "Record a release made for Terraform 0.12.")
-    [(address, schema)] = json.loads(printed_schema(session.runner, engine, provider))[
-        "provider_schemas"
-    ].items()
+    printed = json.loads(printed_schema(session.runner, engine, provider))
+    [(address, schema)] = printed["provider_schemas"].items()
     files = [file for top in used_by or () for pattern in ("*.tf*", "*.tofu*") for file in top.rglob(pattern)]
     names = words_of(file.read_bytes() for file in files if file.is_file())
     return recording(address, schema, protocols, names if used_by else None)

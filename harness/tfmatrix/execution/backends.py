@@ -45,11 +45,8 @@ class Backends:
         first = self._run(_impatient(step))
         if first.outcome == "pass" and not must_replace:
             return first
-        if (
-            first.outcome not in ("pass", "fail")
-            or isinstance(first.not_run, FileMissed)
-            or any(map(_is_fault, first.errors))
-        ):
+        has_stopped = first.outcome not in ("pass", "fail") or isinstance(first.not_run, FileMissed)
+        if has_stopped or any(map(_is_fault, first.errors)):
             return first
         self._files.forget_backend()
         second = self._on_local_backend(step)
@@ -63,11 +60,8 @@ class Backends:
     def _on_local_backend(self, step: Step) -> StepResult:
         log.info("`init` runs on a local backend, since a cell cannot use the one that is written")
         target, config = step.target, step.target.config
-        is_given = (
-            step.inputs.state
-            or STATE_FILE in step.inputs.files
-            or joined(config.root, STATE_FILE) in config.tree
-        )
+        has_file = STATE_FILE in step.inputs.files or joined(config.root, STATE_FILE) in config.tree
+        is_given = step.inputs.state or has_file
         is_wanted = is_given or step.role != "main" or self._files.has_state()
         with_tofu = Era.of(target.toolchain.engine).reads_tofu_files
         local = with_local_backend(config, STATE_FILE if is_wanted else _UNSEEN_STATE, with_tofu=with_tofu)

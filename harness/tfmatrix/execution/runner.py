@@ -130,9 +130,8 @@ class CellRunner:
                     target = targets[result.role, result.name]
                     if isinstance(result.not_run, FileMissed):
                         break
-                    if mended := self._supplier.mended(
-                        cell, target, result, _modules(engine, target, result)
-                    ):
+                    modules = _modules(engine, target, result)
+                    if mended := self._supplier.mended(cell, target, result, modules):
                         return Attempt(Observation(tuple(done), MachineFailure(_UNSETTLED)), mended)
                 if keep:
                     with suppress(MachineError, OSError):  # the result stands, and says that nothing was kept

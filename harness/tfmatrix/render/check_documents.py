@@ -57,11 +57,8 @@ def markdown(report: CheckReport) -> str:
             place += f":{finding.line}" if finding.line else ""
             lines.append(f"- **{_title(finding)}**, {_plain(place)}: {_plain(finding.message)}")
         for target in module.targets:
-            if names := [
-                *target.baseline.guess.made_up,
-                *target.baseline.guess.files,
-                *target.baseline.made_up_data,
-            ]:
+            baseline = target.baseline
+            if names := [*baseline.guess.made_up, *baseline.guess.files, *baseline.made_up_data]:
                 lines.append(
                     f"- Made up for {_plain(as_argument(target.folder.path))}: {_plain(', '.join(names))}"
                 )

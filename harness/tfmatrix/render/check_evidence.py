@@ -127,9 +127,8 @@ def _show_inputs(found: ModuleReport) -> None:
         lines += [f"From {file}{of}: {some(names, 6)}." for file, names in files.items()]
     if made_up := sorted({name for target in found.targets for name in target.baseline.made_up_data}):
         lines.append(f"Made-up answers stood in for {', '.join(made_up)}.")
-    if stubs := sorted(
-        {stub for target in found.targets for stub in target.baseline.result.stubs} - {*made_up}
-    ):
+    used = {stub for target in found.targets for stub in target.baseline.result.stubs}
+    if stubs := sorted(used.difference(made_up)):
         lines.append(f"Stubs answered {', '.join(stubs)}.")
     if lines:
         heading("Inputs")
@@ -162,9 +161,8 @@ def _name(target: Measured) -> str:
 
 
 def _with_changes(target: Measured) -> str:
-    return _name(target) + (
-        "" if target.baseline.changes is None else f" ({counted(target.baseline.changes, 'change')})"
-    )
+    changes = target.baseline.changes
+    return _name(target) + ("" if changes is None else f" ({counted(changes, 'change')})")
 
 
 def _show_untried(found: ModuleReport) -> None:

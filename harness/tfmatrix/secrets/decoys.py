@@ -122,10 +122,8 @@ class Decoy:
 
     def _encoded(self, text: str) -> str | None:
         with suppress(ValueError):
-            if (
-                _BASE64.fullmatch(text)
-                and "".join((inner := base64.b64decode(text).decode()).split()).isprintable()
-            ):
+            inner = base64.b64decode(text).decode() if _BASE64.fullmatch(text) else None
+            if inner is not None and "".join(inner.split()).isprintable():
                 return base64.b64encode(self._of_another_length(self.text(inner), inner).encode()).decode()
         return None
 
@@ -184,12 +182,9 @@ def without_validations(config: Configuration) -> Configuration:
     edits = []
     for path, source in files.items():
         for variable in read_hcl(source).blocks if b"validation" in source else ():
-            rules = (
-                block
-                for block in variable.blocks
-                if (variable.kind, block.kind) == ("variable", "validation")
-            )
-            edits += [Edit(path, *rule.span) for rule in rules if rule.span]
+            for rule in variable.blocks:
+                if (variable.kind, rule.kind) == ("variable", "validation") and rule.span:
+                    edits.append(Edit(path, *rule.span))
     return config.with_files(edited_files(files, edits, keep_lines=True))
 
 

@@ -48,11 +48,8 @@ def in_flag(text: str, keys: Keys, decoy: Decoy) -> str:
     """The value of a -var or of TF_VAR_name, which is HCL unless the variable takes text."""
     source = f"value = {text}\n".encode(errors="replace")
     if keys and text.lstrip().startswith(("[", "{")) and is_valid_hcl(source):
-        return (
-            in_variable_file("", source, lambda _name, _text: keys, decoy)
-            .decode()
-            .removeprefix("value = ")[:-1]
-        )
+        other = in_variable_file("", source, lambda _name, _text: keys, decoy)
+        return other.decode().removeprefix("value = ")[:-1]
     return decoy.text(text) if None in keys or (keys and text.lstrip().startswith(("[", "{"))) else text
 
 

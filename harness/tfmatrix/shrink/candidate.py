@@ -72,14 +72,9 @@ class Candidate:
             found[folder] = own = sorted(module.files)
             if folder in self.roots:
                 places = (folder, joined(folder, "tests"))
-                own += [
-                    path for path in sorted(self.files) if is_test_or_mock(path) and folder_of(path) in places
-                ]
-                own += [
-                    path
-                    for path in sorted(self.files)
-                    if is_variable_file(path) and folder_of(path) == folder
-                ]
+                near = [path for path in sorted(self.files) if folder_of(path) in places]
+                own += filter(is_test_or_mock, near)
+                own += [path for path in near if is_variable_file(path) and folder_of(path) == folder]
             calls = [*module.merged("module").values()]
             calls += [call for path in filter(is_test, own) for call in calls_in_test(path, self.files[path])]
             waiting += filter(None, map(module.called_folder, calls))

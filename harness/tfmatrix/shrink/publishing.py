@@ -166,16 +166,15 @@ def describe(
     seconds: float,
 ) -> Shrunk:
     best = search.best
-    if stop in (Stop.TIME, Stop.INTERRUPT):
+    if is_unfinished := stop in (Stop.TIME, Stop.INTERRUPT):
         best = best.with_files(dict.fromkeys(other_files(best, named=False)))
     private = writer.private.found_in(best)
     lines = (f"{w.path}:{len(best.files[w.path][: w.end].splitlines())}" for w in private)
-    left_out = [SETTINGS if place.startswith(SETTINGS) else place for place in lines] + _unfit(
-        writer.private, best
-    )
-    found = (
-        search.goal.found(search.runs) if isinstance(search.goal, Silent) and not (left_out or stop) else None
-    )
+    left_out = [SETTINGS if place.startswith(SETTINGS) else place for place in lines]
+    left_out += _unfit(writer.private, best)
+    found = None
+    if isinstance(search.goal, Silent) and not (left_out or stop):
+        found = search.goal.found(search.runs)
     return Shrunk(
         folder=writer.folder,
         files=writer.files,
@@ -183,9 +182,7 @@ def describe(
         lines=best.lines,
         tries=search.count,
         seconds=seconds,
-        results=[]
-        if left_out or stop in (Stop.TIME, Stop.INTERRUPT)
-        else [run.result for run in search.runs],
+        results=[] if left_out or is_unfinished else [run.result for run in search.runs],
         difference=found.text if found else None,
         kept=[word for word in words_left(writer.private.left_out(best), is_spelt) if word != PLACEHOLDER],
         left_out=list(dict.fromkeys(left_out)),

@@ -96,9 +96,8 @@ def shrink(
                 goal, order, runs = first_look(original, first, start.cells, run_openly, wanted.match)
             except Refusal as refusal:
                 hiding = [replace(cell, hides=start.in_place[0].hides) for cell in first]
-                raise refusal.with_results(
-                    [done.result for done in pool.map(session.run_here, hiding)]
-                ) from None
+                results = [done.result for done in pool.map(session.run_here, hiding)]
+                raise refusal.with_results(results) from None
             tries = Tries(goal, expander, [start.sides[side] for side in order], runs, session.run_here)
             writer = Writer(wanted.out, _private(start, session))
 
@@ -181,9 +180,8 @@ def _private(start: _Start, session: Session) -> Private:
     for cell, copy in zip(start.in_place, start.cells, strict=True):
         marked = session.marks.marked_in(copy)
         private |= Secrets(cell, marked, as_files=True).texts
-        secret |= Secrets(
-            cell if cell.hides == "nothing" else replace(cell, hides="marked"), marked, as_files=True
-        ).texts
+        if cell.hides != "nothing":
+            secret |= Secrets(replace(cell, hides="marked"), marked, as_files=True).texts
     return Private(start.original, secret, private)
 
 
