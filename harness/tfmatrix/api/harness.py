@@ -30,7 +30,7 @@ from tfmatrix.execution.concurrency import cells_of_shard, parse_shard
 from tfmatrix.execution.runner import Settings
 from tfmatrix.execution.session import Session
 from tfmatrix.history import History, RunKind
-from tfmatrix.history.unchanged import EarlierRuns
+from tfmatrix.history.unchanged import CachingRunner
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.matrix.discovery import find_root, history_root
 from tfmatrix.matrix.filter import Narrowing
@@ -128,7 +128,7 @@ class Harness:
                 cells_to_leave_out(self.history, cells, strict=self.settings.strict) if changed else set()
             )
             if cells := [cell for cell in cells if cell.id not in unchanged]:
-                self.session.needed_builds(())  # a runtime that cannot start leaves no run in history
+                _ = self.session  # it starts first, so that a runtime which cannot leaves no run in history
             whole = not (paths or keywords or ids or any(versions.values()) or changed)
             share = parse_shard(shard) if shard else None
             recording = run.begin([cell.id for cell in cells], share, whole=whole)
@@ -276,12 +276,12 @@ class Harness:
             settings = self.project.matrix.check.model_copy(update=overrides)
             options = Options(settings, self.root, alone, request.root, fix, show_values)
             setting = f"{self.settings.runtime} {self.settings.direct}"
-            earlier = EarlierRuns(self.history, run.observe, setting, fresh=fresh)
+            earlier = CachingRunner(self.history, run.run_unstored, setting, fresh=fresh)
             report = check_modules(self.project, folders, request, options, earlier)
             is_whole = len(folders) == 1 and folders[0].is_dir() and False not in (examples, tests)
             narrowed = bool(request.versions or settings.quick or alone or not is_whole)
             if report.modules:
-                recording = run.keep(report.results)
+                recording = run.store(report.results)
                 recording.add_plans(earlier.to_keep)
                 for module in report.modules:
                     recording.add_module(for_history(module, narrowed=narrowed))
@@ -308,9 +308,9 @@ class Harness:
         sides = (Side.parse("--from", before), Side.parse("--to", after))
         with self._recorded("diff") as run:
             found = diff_module(
-                self.project, Path(path), sides, request, run.observe, show_values=show_values
+                self.project, Path(path), sides, request, run.run_unstored, show_values=show_values
             )
-            run.keep(found.results)
+            run.store(found.results)
             run.finish(found.status)
         return found
 

@@ -52,7 +52,7 @@ class RecordedRun:
         """Run cells into history. The runs are in the order of the cells."""
         return self._run(cells, record=True)
 
-    def observe(self, cells: Sequence[Cell]) -> list[CellRun]:
+    def run_unstored(self, cells: Sequence[Cell]) -> list[CellRun]:
         """Run cells, and store nothing."""
         return self._run(cells, record=False)
 
@@ -65,8 +65,8 @@ class RecordedRun:
             self._recording = history.start_run(self._command, ids, shard, kind=self._kind, whole=whole)
         return self._recording
 
-    def keep(self, results: Sequence[Result]) -> Recording:
-        """Store the chosen results of cells that were only observed."""
+    def store(self, results: Sequence[Result]) -> Recording:
+        """Store the chosen results of cells that ran unstored."""
         recording = self.begin([result.id for result in results])
         for result in results:
             recording.add(result)

@@ -1,4 +1,4 @@
-"""The first phase of a check: for each subject, the inputs and the toolchain that take it furthest."""
+"""The baseline phase of a check: for each subject, the inputs and the toolchain that take it furthest."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -141,7 +141,7 @@ def _first(subjects: Sequence[Subject], cells: Cells) -> list[Baseline]:
         (subject, subject.guesser.first(), *cells.choices.baseline(subject.folder)) for subject in subjects
     ]
     runs = cells.run(
-        cells.plan(subject, cells.choices.toolchain(subject.folder, engine, providers), guess)
+        cells.for_plan(subject, cells.choices.toolchain(subject.folder, engine, providers), guess)
         for subject, guess, engine, providers in starts
     )
     return [Baseline(*start, run) for start, run in zip(starts, runs, strict=True)]
@@ -173,7 +173,7 @@ def _with_best_guess(
     for _ in range(most):
         tried = {baseline: guess for baseline, guess in guesses.items() if guess}
         runs = cells.run(
-            cells.plan(one.subject, one.toolchain(cells.choices), guess) for one, guess in tried.items()
+            cells.for_plan(one.subject, one.toolchain(cells.choices), guess) for one, guess in tried.items()
         )
         for (baseline, guess), run in zip(tried.items(), runs, strict=True):
             if _rank(run.result) > _rank(best[baseline].result):
@@ -195,7 +195,7 @@ def _with_older_versions(baselines: list[Baseline], cells: Cells) -> list[Baseli
     others = {baseline: choices.other_baselines(baseline.folder) for baseline in stopped}
     while batch := [(baseline, *other) for baseline, rest in others.items() if (other := next(rest, None))]:
         runs = cells.run(
-            cells.plan(b.subject, choices.toolchain(b.folder, e, held), b.guess) for b, e, held in batch
+            cells.for_plan(b.subject, choices.toolchain(b.folder, e, held), b.guess) for b, e, held in batch
         )
         for (baseline, engine, providers), run in zip(batch, runs, strict=True):
             left = best[baseline]
@@ -214,7 +214,9 @@ def _with_furthest_engine(baselines: list[Baseline], cells: Cells) -> list[Basel
     batch = [
         (one, toolchain) for one in stopped for toolchain in engine_toolchains(one, cells.choices).values()
     ]
-    runs = cells.run(cells.plan(baseline.subject, toolchain, baseline.guess) for baseline, toolchain in batch)
+    runs = cells.run(
+        cells.for_plan(baseline.subject, toolchain, baseline.guess) for baseline, toolchain in batch
+    )
     for (baseline, toolchain), run in zip(batch, runs, strict=True):
         left = best[baseline]
         if _is_further(run, left):

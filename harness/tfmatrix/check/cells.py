@@ -10,7 +10,7 @@ from tfmatrix.check.inputs.guess import Guess, Guesser
 from tfmatrix.check.inputs.unknowns import as_written
 from tfmatrix.engine.eras import Era
 from tfmatrix.files import as_argument
-from tfmatrix.history.unchanged import EarlierRuns
+from tfmatrix.history.unchanged import CachingRunner
 from tfmatrix.matrix.cells import Case, Cell
 from tfmatrix.matrix.choices import Choices
 from tfmatrix.matrix.folders import Folder
@@ -54,9 +54,9 @@ class Subject:
 
 
 class Cells:
-    """`runs` has the last run of each cell."""
+    """Makes the cells of a check, and runs them. `runs` has the last run of each."""
 
-    def __init__(self, folders: Sequence[Folder], choices: Choices, earlier: EarlierRuns) -> None:
+    def __init__(self, folders: Sequence[Folder], choices: Choices, earlier: CachingRunner) -> None:
         self.runs: dict[str, CellRun] = {}
         self.choices = choices
         self._earlier = earlier
@@ -71,12 +71,12 @@ class Cells:
         """Run cells that have run already, and keep their first runs as the results."""
         return self._earlier.runs(cells, label="again")
 
-    def plan(self, subject: Subject, toolchain: Toolchain, guess: Guess) -> Cell:
+    def for_plan(self, subject: Subject, toolchain: Toolchain, guess: Guess) -> Cell:
         with_tofu = Era.of(toolchain.engine).reads_tofu_files
         cell = self._cell(subject, toolchain, guess, tests=False)
         return cell.map_configs(lambda config: subject.guesser.config(guess, config, with_tofu=with_tofu))
 
-    def test(self, subject: Subject, toolchain: Toolchain) -> Cell:
+    def for_tests(self, subject: Subject, toolchain: Toolchain) -> Cell:
         """The cell that runs a folder's tests.
 
         They bring their own inputs, so nothing is made up for them.

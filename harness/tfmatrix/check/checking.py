@@ -12,7 +12,7 @@ from tfmatrix.check.discovery import Options, children_of, find_scope
 from tfmatrix.check.notes import differences
 from tfmatrix.check.report import CheckReport, module_reports
 from tfmatrix.check.trials import run_trials, with_what_varies
-from tfmatrix.history.unchanged import EarlierRuns
+from tfmatrix.history.unchanged import CachingRunner
 from tfmatrix.matrix.choices import Choices
 from tfmatrix.matrix.folders import Folder, FolderLoader
 from tfmatrix.matrix.project import Project
@@ -22,9 +22,9 @@ from tfmatrix.model.toolchain import check_used
 
 
 def check_modules(
-    project: Project, paths: Sequence[Path], request: Request, options: Options, earlier: EarlierRuns
+    project: Project, paths: Sequence[Path], request: Request, options: Options, earlier: CachingRunner
 ) -> CheckReport:
-    # What to check: each folder, with each set of inputs.
+    # 1. Scope: each folder, with each set of inputs.
     requests = {name or PLAIN_VARIANT: own for name, own in request.apart().items()}
     loader = FolderLoader(
         project, requests, "marked" if options.show_values else "private", options.settings.address
@@ -36,14 +36,14 @@ def check_modules(
     subjects = _subjects(scope.folders, loader, choices, options)
     cells = Cells(scope.folders, choices, earlier)
 
-    # 1. The inputs and the toolchain that take each furthest.
+    # 2. Baseline: the inputs and the toolchain that take each furthest.
     baselines = find_baselines(subjects, cells)
 
-    # 2. Each version against that baseline.
+    # 3. Trials: each version against that baseline.
     measured = run_trials(baselines, cells, options)
     measured = with_what_varies(measured, [one for one in measured if any(differences([one]))], cells)
 
-    # 3. What the trials say of each declaration.
+    # 4. Report: what the trials say of each declaration.
     results = [done.result for done in cells.runs.values()]
     stubs = {*request.spec.stubs, *(() if scope.left_out else options.settings.stubs)} - {ALL_THE_REST}
     unused = stubs.difference(*(result.stubs for result in results))

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import Literal
 
-from tfmatrix.check.trials import Measured, Trial
+from tfmatrix.check.trials import Measurement, Trial
 from tfmatrix.compare.evidence import PLANNED, WORKS, State
 from tfmatrix.compare.releases import gaps
 from tfmatrix.matrix.choices import FIRST_OPENTOFU, OLDEST, USUAL_OLDEST, Choices
@@ -252,7 +252,7 @@ class Claim:
                 yield series
 
 
-def claims_of(measured: Sequence[Measured], choices: Choices) -> list[Claim]:
+def claims_of(measured: Sequence[Measurement], choices: Choices) -> list[Claim]:
     """A claim for each folder and each package that it uses, with the trials that bear on it."""
     folders = list(dict.fromkeys(one.folder for one in measured))
     trials: dict[tuple[Folder, str], list[Trial]] = defaultdict(list)

@@ -38,7 +38,7 @@ class Selection:
 
 @dataclass(frozen=True)
 class Options:
-    """`settings` are those of matrix.yaml, with the flags laid over them."""
+    """What a check is asked to do. `settings` are those of matrix.yaml, with the flags laid over them."""
 
     settings: CheckSpec
     base: Path  # where `exclude` and `accept` start

@@ -6,7 +6,7 @@ from typing import Any
 from tfmatrix.check.claims import Claim, errors_of
 from tfmatrix.check.findings import Finding
 from tfmatrix.check.report import CheckReport, ModuleReport
-from tfmatrix.check.trials import Measured
+from tfmatrix.check.trials import Measurement
 from tfmatrix.compare.evidence import failed, why_stopped
 from tfmatrix.files import as_argument
 from tfmatrix.history.modules import CheckedModule, DeclaredRange
@@ -30,8 +30,8 @@ def report_json(report: CheckReport) -> dict[str, Any]:
 
 
 def for_history(module: ModuleReport, *, narrowed: bool) -> CheckedModule:
-    results = [target.baseline.result for target in module.targets]
-    for trial in (trial for target in module.targets for trial in target.trials):
+    results = [measurement.baseline.result for measurement in module.measurements]
+    for trial in (trial for measurement in module.measurements for trial in measurement.trials):
         results += filter(None, (trial.plan, trial.test))
     return CheckedModule(
         folder=module.folder.path,
@@ -66,7 +66,7 @@ def _module(module: ModuleReport) -> dict[str, Any]:
         "answer": module.headline,
         "reached": module.reached,
         "findings": [_finding(finding) for finding in module.findings],
-        "folders": [_target(target) for target in module.targets],
+        "folders": [_measurement(measurement) for measurement in module.measurements],
         "claims": [_claim(claim) for claim in module.claims],
         "deprecations": [
             {
@@ -105,25 +105,27 @@ def _finding(finding: Finding) -> dict[str, Any]:
     }
 
 
-def _target(target: Measured) -> dict[str, Any]:
-    baseline = target.baseline
+def _measurement(measurement: Measurement) -> dict[str, Any]:
+    baseline = measurement.baseline
     reference, guess = baseline.result, baseline.guess
     return {
-        "folder": target.folder.label,
-        "role": target.folder.role,
+        "folder": measurement.folder.label,
+        "role": measurement.folder.role,
         "inputs": baseline.subject.inputs_name,
         "depth": baseline.depth_word,
         "baseline": reference.id,
         "reason": why_stopped(reference) or None,
-        "shared_errors": [_error(target.folder, error) for error in reference.errors if failed(reference)],
-        "next_step": target.next_step or None,
-        "broken": target.breakage is not None,
+        "shared_errors": [
+            _error(measurement.folder, error) for error in reference.errors if failed(reference)
+        ],
+        "next_step": measurement.next_step or None,
+        "broken": measurement.breakage is not None,
         "made_up": baseline.made_up_values,
         "unknown": sorted({name for name, _ in guess.unknown}),
         "made_up_files": sorted(guess.files),
         "made_up_data": baseline.made_up_data,
         "found": {name: as_argument(file) for name, file in guess.found_in.items()},
-        "tests": [{"cell": run.id, "outcome": run.outcome} for run in target.tests],
+        "tests": [{"cell": run.id, "outcome": run.outcome} for run in measurement.tests],
     }
 
 

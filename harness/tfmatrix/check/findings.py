@@ -9,7 +9,7 @@ from tfmatrix.check import own_tests
 from tfmatrix.check.claims import Claim, errors_of
 from tfmatrix.check.discovery import Options
 from tfmatrix.check.fixes import Fix, fixes_of
-from tfmatrix.check.trials import Measured
+from tfmatrix.check.trials import Measurement
 from tfmatrix.compare.evidence import failed, why_stopped
 from tfmatrix.matrix.folders import Folder, lowest_bound
 from tfmatrix.model.configuration import Declaration
@@ -81,27 +81,27 @@ def false_declaration(claim: Claim) -> Finding:
     return Finding("false", folder, " ".join(words), *_first_place(places), claim=claim, fixes=fixes)
 
 
-def broken(target: Measured) -> Iterator[Finding]:
-    if result := target.breakage:
-        yield _failure("broken", target, result, f"Every version tried fails at {result.step}")
+def broken(measurement: Measurement) -> Iterator[Finding]:
+    if result := measurement.breakage:
+        yield _failure("broken", measurement, result, f"Every version tried fails at {result.step}")
 
 
-def broken_tests(target: Measured, newest_engines: Sequence[str]) -> Iterator[Finding]:
+def broken_tests(measurement: Measurement, newest_engines: Sequence[str]) -> Iterator[Finding]:
     """A finding if its tests fail everywhere.
 
     A rejected test file counts only if the newest engine rejects it.
     """
-    runs = target.tests
+    runs = measurement.tests
     failing = []
     for run in filter(own_tests.counts, runs):
         if own_tests.is_about_the_module(run) or title(run.engine.name, run.engine.version) in newest_engines:
             failing.append(run)
     if failing and not any(run.outcome == "pass" for run in runs):
-        yield _failure("tests", target, failing[0], "Its tests fail on every version tried")
+        yield _failure("tests", measurement, failing[0], "Its tests fail on every version tried")
 
 
-def unreached(folder: Folder, reached: str, required: str, targets: Sequence[Measured]) -> Finding:
-    own = next((target for target in targets if target.folder is folder), None)
+def unreached(folder: Folder, reached: str, required: str, measurements: Sequence[Measurement]) -> Finding:
+    own = next((measurement for measurement in measurements if measurement.folder is folder), None)
     why, places = "", []
     if required == "test" and reached == "plan":
         why = ": no run of its tests passed" if folder.test_files else ": it has no test file"
@@ -113,11 +113,18 @@ def unreached(folder: Folder, reached: str, required: str, targets: Sequence[Mea
     return Finding("unreached", folder, f"It did not get as far as {required}{why}.", *_first_place(places))
 
 
-def incomplete(folder: Folder, targets: Sequence[Measured]) -> Iterator[Finding]:
+def incomplete(folder: Folder, measurements: Sequence[Measurement]) -> Iterator[Finding]:
     """A finding if the machine failed, or a version that was chosen could not be had."""
-    results = [result for target in targets for result in (target.baseline.result, *target.tests)]
+    results = [
+        result for measurement in measurements for result in (measurement.baseline.result, *measurement.tests)
+    ]
     results = [result for result in results if result.outcome in ("error", "timeout")]
-    results += [trial.plan for target in targets for trial in target.trials if trial.plan.outcome in TROUBLE]
+    results += [
+        trial.plan
+        for measurement in measurements
+        for trial in measurement.trials
+        if trial.plan.outcome in TROUBLE
+    ]
     if reasons := list(dict.fromkeys(result.reason or result.outcome for result in results)):
         yield Finding("incomplete", folder, f"Not all of it could run: {some(reasons, 2)}.")
 
@@ -131,9 +138,9 @@ def beyond_the_sources(claim: Claim) -> Iterator[Finding]:
         yield Finding("incomplete", claim.folder, problem)
 
 
-def _failure(kind: FindingKind, target: Measured, result: Result, words: str) -> Finding:
-    folder = target.folder
-    if name := target.baseline.subject.inputs_name:
+def _failure(kind: FindingKind, measurement: Measurement, result: Result, words: str) -> Finding:
+    folder = measurement.folder
+    if name := measurement.baseline.subject.inputs_name:
         words += f" with {name}"
     place = _first_place([(folder, error) for error in result.errors])
     return Finding(kind, folder, f"{words}{_said(folder, result.errors)}.", *place, result=result)

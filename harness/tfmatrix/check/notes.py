@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from tfmatrix.check.trials import Measured, Trial
+from tfmatrix.check.trials import Measurement, Trial
 from tfmatrix.compare.behaviour import Behaviour
 from tfmatrix.compare.changes import Change
 from tfmatrix.compare.evidence import WORKS, depth
@@ -38,29 +38,33 @@ class Difference:
     change: Change
 
 
-def deprecations(targets: Sequence[Measured]) -> list[Deprecation]:
+def deprecations(measurements: Sequence[Measurement]) -> list[Deprecation]:
     """The deprecations of the baseline and of newer versions, each line once."""
     found: dict[str, Deprecation] = {}
-    for target in targets:
-        for held in (target.baseline.engine, *target.baseline.providers.values()):
-            for trial in target.line(held.name):
+    for measurement in measurements:
+        for held in (measurement.baseline.engine, *measurement.baseline.providers.values()):
+            for trial in measurement.line(held.name):
                 if trial.reading.state in WORKS and not _is_older(trial.build, held):
                     for warning in filter(_deprecates, trial.plan.warnings):
-                        if (key := (place := target.folder.place(warning)) or warning.message) not in found:
-                            since, fails_on = _since(target, warning), _fails_on(target, warning)
+                        if (
+                            key := (place := measurement.folder.place(warning)) or warning.message
+                        ) not in found:
+                            since, fails_on = _since(measurement, warning), _fails_on(measurement, warning)
                             found[key] = Deprecation(place, warning, since, fails_on)
     return sorted(found.values(), key=lambda deprecation: not deprecation.fails_on)
 
 
-def differences(targets: Sequence[Measured]) -> Iterator[Difference]:
+def differences(measurements: Sequence[Measurement]) -> Iterator[Difference]:
     """What versions that pass plan otherwise than their baseline."""
-    for target in (target for target in targets if target.baseline.result.values is not None):
-        baseline = target.baseline
-        reference = Behaviour.of([baseline.run], target.varying)
-        for package in target.packages:
+    for measurement in (
+        measurement for measurement in measurements if measurement.baseline.result.values is not None
+    ):
+        baseline = measurement.baseline
+        reference = Behaviour.of([baseline.run], measurement.varying)
+        for package in measurement.packages:
             groups: dict[Change, list[Build]] = defaultdict(list)
-            for trial in (trial for trial in target.line(package) if trial.plan.values is not None):
-                for change in Behaviour.of([trial.run], target.varying).changes(reference):
+            for trial in (trial for trial in measurement.line(package) if trial.plan.values is not None):
+                for change in Behaviour.of([trial.run], measurement.varying).changes(reference):
                     # Nearly every release of a provider adds attributes.
                     if package in ENGINES or change.kind in ("action", "changed") or _is_known_output(change):
                         groups[change].append(trial.build)
@@ -81,10 +85,10 @@ def _is_older(build: Build, other: Build) -> bool:
     return bool(build.version and other.version and build.version < other.version)
 
 
-def _since(target: Measured, warning: Diagnostic) -> Build | None:
+def _since(measurement: Measurement, warning: Diagnostic) -> Build | None:
     """The first version tried that warns. Providers come first: old engines drop or merge their warnings."""
-    for package in (*target.baseline.providers, target.baseline.engine.name):
-        line = [trial for trial in target.line(package) if trial.reading.state in WORKS]
+    for package in (*measurement.baseline.providers, measurement.baseline.engine.name):
+        line = [trial for trial in measurement.line(package) if trial.reading.state in WORKS]
         warning_ones = [trial for trial in line if _warns(trial, warning)]
         for first in warning_ones[:1]:
             if any(depth(earlier.plan) >= depth(first.plan) for earlier in line[: line.index(first)]):
@@ -103,9 +107,9 @@ def _warns(trial: Trial, warning: Diagnostic) -> bool:
     )
 
 
-def _fails_on(target: Measured, warning: Diagnostic) -> Build | None:
-    for held in (*target.baseline.providers.values(), target.baseline.engine):
-        for trial in target.line(held.name):
+def _fails_on(measurement: Measurement, warning: Diagnostic) -> Build | None:
+    for held in (*measurement.baseline.providers.values(), measurement.baseline.engine):
+        for trial in measurement.line(held.name):
             if _is_older(held, trial.build) and any(
                 e.file and is_same_finding(e, warning) for e in trial.plan.errors
             ):

@@ -12,7 +12,7 @@ from tfmatrix.check.discovery import Options
 from tfmatrix.check.findings import Finding
 from tfmatrix.check.fixes import Fix
 from tfmatrix.check.notes import Deprecation, Difference, deprecations, differences
-from tfmatrix.check.trials import Measured
+from tfmatrix.check.trials import Measurement
 from tfmatrix.compare.evidence import PLANNED, VALIDATED
 from tfmatrix.files import as_argument
 from tfmatrix.matrix.choices import Choices
@@ -31,7 +31,7 @@ class ModuleReport:
     """About one module, with its examples."""
 
     folder: Folder
-    targets: list[Measured]
+    measurements: list[Measurement]
     claims: list[Claim]
     reached: Depth
     findings: list[Finding]
@@ -127,30 +127,30 @@ class CheckReport:
 
 
 def module_reports(
-    measured: Sequence[Measured], choices: Choices, options: Options
+    measured: Sequence[Measurement], choices: Choices, options: Options
 ) -> Iterator[ModuleReport]:
-    """The third phase of a check: a report for each module, from the trials of it and of its examples."""
+    """A report for each module, from the trials of it and of its examples."""
     all_claims = claims_of(measured, choices)
     for folder in dict.fromkeys(one.folder for one in measured if one.folder.parent is None):
-        targets = [target for target in measured if target.folder.named is folder]
+        measurements = [measurement for measurement in measured if measurement.folder.named is folder]
         claims = [claim for claim in all_claims if claim.folder.named is folder]
         reached = _reached(folder, measured)
-        found = _findings(folder, targets, claims, reached, choices, options)
+        found = _findings(folder, measurements, claims, reached, choices, options)
         yield ModuleReport(
             folder,
-            targets,
+            measurements,
             claims,
             reached,
             [finding.with_acceptance(options) for finding in found],
-            deprecations(targets),
-            list(differences(targets)),
+            deprecations(measurements),
+            list(differences(measurements)),
         )
 
 
-def _reached(folder: Folder, targets: Sequence[Measured]) -> Depth:
+def _reached(folder: Folder, measurements: Sequence[Measurement]) -> Depth:
     """How far a module got, by itself or through whatever calls it."""
-    depth = max((target.baseline.depth_of(folder.path) for target in targets), default=-1)
-    tests = (run for target in targets if target.folder is folder for run in target.tests)
+    depth = max((measurement.baseline.depth_of(folder.path) for measurement in measurements), default=-1)
+    tests = (run for measurement in measurements if measurement.folder is folder for run in measurement.tests)
     if any(run.outcome == "pass" for run in tests):
         return "test"
     return "plan" if depth == PLANNED else "validate" if depth == VALIDATED else "nothing"
@@ -158,7 +158,7 @@ def _reached(folder: Folder, targets: Sequence[Measured]) -> Depth:
 
 def _findings(
     folder: Folder,
-    targets: Sequence[Measured],
+    measurements: Sequence[Measurement],
     claims: Sequence[Claim],
     reached: Depth,
     choices: Choices,
@@ -169,16 +169,16 @@ def _findings(
     own = {claim.package for claim in false if claim.folder is folder}
     found = [findings.false_declaration(c) for c in false if c.folder.role != "child" or c.package not in own]
     newest = [title(name, v) for name in ENGINES for v in choices.releases(name)[-1:]]
-    for target in (target for target in targets if target.folder.role != "child"):
-        found += findings.broken(target)
-        found += findings.broken_tests(target, newest)
+    for measurement in (measurement for measurement in measurements if measurement.folder.role != "child"):
+        found += findings.broken(measurement)
+        found += findings.broken_tests(measurement, newest)
     order, required = get_args(Depth), options.settings.require
     is_broken = any(finding.kind in ("broken", "tests") and finding.folder is folder for finding in found)
     if order.index(reached) < order.index(required) and not is_broken:
-        found.append(findings.unreached(folder, reached, required, targets))
+        found.append(findings.unreached(folder, reached, required, measurements))
     for claim in (claim for claim in claims if claim.folder is folder):
         found += findings.beyond_the_sources(claim)
-    return [*found, *findings.incomplete(folder, targets)]
+    return [*found, *findings.incomplete(folder, measurements)]
 
 
 def _worst(statuses: Sequence[Exit]) -> Exit:

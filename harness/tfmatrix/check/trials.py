@@ -1,4 +1,4 @@
-"""The second phase of a check: each engine and provider release, with all else held at the baseline."""
+"""The trials of a check: each engine and provider release, with all else held at the baseline."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -88,7 +88,7 @@ class Trial:
 
 
 @dataclass(frozen=True, eq=False)
-class Measured:
+class Measurement:
     """A baseline, and what each version did against it."""
 
     baseline: Baseline
@@ -143,7 +143,7 @@ class Measured:
         trials = [trial for trial in self.trials if trial.build.name == package and trial.build.version]
         return sorted(trials, key=lambda trial: trial.build.version or Version((0,)))
 
-    def with_trials(self, more: Sequence[Trial]) -> "Measured":
+    def with_trials(self, more: Sequence[Trial]) -> "Measurement":
         """It with more trials. Whether a version fails the tests depends on all that ran them."""
         wider = replace(self, trials=tuple({trial.build: trial for trial in (*self.trials, *more)}.values()))
         if not (tests := wider.tests):
@@ -164,11 +164,11 @@ class Measured:
 _Wanted = list[tuple[Baseline, Build]]
 
 
-def run_trials(baselines: Sequence[Baseline], cells: Cells, options: Options) -> list[Measured]:
+def run_trials(baselines: Sequence[Baseline], cells: Cells, options: Options) -> list[Measurement]:
     """Try the engines and the ends of each provider's range, then narrow down where answers differ."""
     search = _ReleaseChoice(cells.choices, options)
     measured = {
-        baseline: Measured(baseline, are_engines_listed=bool(cells.choices.flags.engines))
+        baseline: Measurement(baseline, are_engines_listed=bool(cells.choices.flags.engines))
         for baseline in baselines
     }
     runnable = [baseline for baseline in baselines if baseline.can_run]
@@ -184,12 +184,12 @@ def run_trials(baselines: Sequence[Baseline], cells: Cells, options: Options) ->
 
 
 def with_what_varies(
-    measured: Sequence[Measured], doubted: Sequence[Measured], cells: Cells
-) -> list[Measured]:
+    measured: Sequence[Measurement], doubted: Sequence[Measurement], cells: Cells
+) -> list[Measurement]:
     """Run the doubted baselines again, so that no version is blamed for a timestamp."""
     baselines = [one.baseline for one in doubted]
     again = run_again(
-        cells.run_apart, [cells.plan(b.subject, b.toolchain(cells.choices), b.guess) for b in baselines]
+        cells.run_apart, [cells.for_plan(b.subject, b.toolchain(cells.choices), b.guess) for b in baselines]
     )
     varying = {b: varying_facts([[b.run, run]]) for b, run in zip(baselines, again, strict=True)}
     return [replace(one, varying=varying.get(one.baseline, ())) for one in measured]
@@ -198,11 +198,11 @@ def with_what_varies(
 def _tried(wanted: _Wanted, cells: Cells, options: Options) -> list[Trial]:
     chosen = [(baseline, build, _toolchain(baseline, build, cells.choices)) for baseline, build in wanted]
     runs = cells.run(
-        cells.plan(baseline.subject, toolchain, baseline.guess) for baseline, _, toolchain in chosen
+        cells.for_plan(baseline.subject, toolchain, baseline.guess) for baseline, _, toolchain in chosen
     )
     trials = [Trial(*choice, run) for choice, run in zip(chosen, runs, strict=True)]
     tested = [trial for trial in trials if options.settings.tests and _can_run_tests(trial)]
-    tests = cells.run(cells.test(trial.baseline.subject, trial.toolchain) for trial in tested)
+    tests = cells.run(cells.for_tests(trial.baseline.subject, trial.toolchain) for trial in tested)
     return trials + [replace(trial, test=test.result) for trial, test in zip(tested, tests, strict=True)]
 
 
@@ -235,7 +235,7 @@ class _ReleaseChoice:
                 yield held
                 yield from choices.listed(package) or self._builds(package, self._ends(folder, package))
 
-    def further(self, measured: Measured) -> Iterator[Build]:
+    def further(self, measured: Measurement) -> Iterator[Build]:
         """The next releases.
 
         A boundary within a declared range is narrowed to the release; others get a few tries.
@@ -293,7 +293,7 @@ class _ReleaseChoice:
         return [self._choices.resolver.build(package, version) for version in sorted(versions)]
 
 
-def _answers(measured: Measured, package: str) -> dict[Version, _Answer | None]:
+def _answers(measured: Measurement, package: str) -> dict[Version, _Answer | None]:
     """What each release that was tried said; None where it said nothing."""
     folder, answers = measured.folder, dict[Version, _Answer | None]()
     for trial in measured.line(package):

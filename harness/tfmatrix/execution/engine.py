@@ -54,6 +54,7 @@ class Engine(ExitStack):
         self._installed: tuple[Build, ...] | None = None  # the providers at the last `init`
 
     def run(self, step: Step) -> StepResult:
+        """Run a step by `_run_as_it_is`. An `init` whose backend has to be replaced goes there twice."""
         return self._backends.run(step)
 
     def _run_as_it_is(self, step: Step) -> StepResult:

@@ -24,7 +24,9 @@ _MOST_RUNS_TO_SUPPLY = 8
 _RUNS_BEFORE_WHOLE_ROOT = 3
 
 
-def run_cell(listed_as: Cell, runner: CellRunner, marks: ProviderMarks, keep: Path | None = None) -> CellRun:
+def run_cell(
+    listed_as: Cell, runner: CellRunner, provider_marks: ProviderMarks, keep: Path | None = None
+) -> CellRun:
     """Run a cell as often as it takes to be sure of it, judge it, and publish what may be shown."""
     # 1. Again, until it has the providers, modules and files that the engine asks for.
     cell, seen = _until_supplied(listed_as, runner, keep, "its first run")
@@ -38,7 +40,7 @@ def run_cell(listed_as: Cell, runner: CellRunner, marks: ProviderMarks, keep: Pa
     seen = replace(seen, needed=needed_by(cell), engine=BuildInfo.of(cell.main.toolchain.engine))
 
     # 3. Again with decoys, if it shows something that may depend on a secret or a private input.
-    secrets = marks.secrets_of(cell)
+    secrets = provider_marks.secrets_of(cell)
     masking, decoys = Masking(secrets, partial(spelt_by_programs, cell, runner.installer)), DecoyRuns()
     if secrets.exist and (steps := masking.steps_in_doubt(seen)) and _may_run_decoys(cell, steps, runner):
         unlike = _with_decoys(secrets, "unlike", seen, steps, runner)
@@ -47,8 +49,9 @@ def run_cell(listed_as: Cell, runner: CellRunner, marks: ProviderMarks, keep: Pa
         is_enough = has_planned and not masking.has_text_in_doubt(seen)
         decoys = DecoyRuns(unlike, None if is_enough else _with_decoys(secrets, "alike", seen, steps, runner))
 
-    as_listed = secrets if cell is listed_as else marks.secrets_of(supply.with_needed(listed_as, seen.needed))
-    done = publish(as_listed, replace(judgement, seen=seen), masking, decoys, runner.runtime.name)
+    if cell is not listed_as:  # its hashes must be those of the cell that the next run lists
+        secrets = provider_marks.secrets_of(supply.with_needed(listed_as, seen.needed))
+    done = publish(secrets, replace(judgement, seen=seen), masking, decoys, runner.runtime.name)
     return replace(done, result=replace(done.result, kept=str(keep))) if keep and keep.exists() else done
 
 

@@ -1,4 +1,4 @@
-"""Mends a cell whose first guess was wrong: gives it what the engine asked for, or lets it do without."""
+"""Gives a cell the providers, modules and files that the engine asked for, or lets it do without."""
 
 import re
 import threading

@@ -32,7 +32,7 @@ def unchanged_cells(history: History, cells: Sequence[Cell], statuses: Container
     return found
 
 
-class EarlierRuns:
+class CachingRunner:
     """Runs only the cells that neither this command nor an earlier one has run."""
 
     def __init__(self, history: History, run: RunCells, setting: str, *, fresh: bool) -> None:

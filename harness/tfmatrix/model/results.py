@@ -129,7 +129,10 @@ class StepResult(HasDiagnostics):
 
 @dataclass(frozen=True)
 class Observation(HasDiagnostics):
-    """What a cell's steps really did. Its values carry typed marks, and it must never be shown or stored."""
+    """What a cell's steps really did.
+
+    Its values carry typed marks, and only `publish` may make it fit to show.
+    """
 
     all_steps: tuple[StepResult, ...] = ()  # set-up included
     not_run: NotRun | None = None
@@ -228,7 +231,7 @@ class BuildInfo:
 
 @dataclass(frozen=True, kw_only=True)
 class Result(HasDiagnostics):
-    """A judged cell as it may be shown and stored. It is the unit of `--json`, history and every report."""
+    """A cell's run as it may be shown and stored. It is the unit of `--json`, history and every report."""
 
     id: str
     case: str

@@ -46,7 +46,7 @@ def markdown(report: CheckReport) -> str:
     lines = ["## tfmatrix check", ""]
     for module in report.modules:
         lines += [f"### {_plain(module.name)}: {_plain(module.headline)}", ""]
-        lines += ["| | Declared | Verdict | Measured |", "|---|---|---|---|"]
+        lines += ["| | Declared | Verdict | Measurement |", "|---|---|---|---|"]
         for claim in module.own_claims:
             verdict = f"**{claim.status}**" if claim.status == "false" else claim.status
             cells = (_plain(title(claim.package)), _plain(claim.declared), verdict, claim.evidence)
@@ -56,11 +56,11 @@ def markdown(report: CheckReport) -> str:
             place = as_argument(finding.file or finding.folder.path)
             place += f":{finding.line}" if finding.line else ""
             lines.append(f"- **{_title(finding)}**, {_plain(place)}: {_plain(finding.message)}")
-        for target in module.targets:
-            baseline = target.baseline
+        for measurement in module.measurements:
+            baseline = measurement.baseline
             if names := [*baseline.guess.made_up, *baseline.guess.files, *baseline.made_up_data]:
                 lines.append(
-                    f"- Made up for {_plain(as_argument(target.folder.path))}: {_plain(', '.join(names))}"
+                    f"- Made up for {_plain(as_argument(baseline.folder.path))}: {_plain(', '.join(names))}"
                 )
         lines.append("")
     lines += [

@@ -9,7 +9,7 @@ from tfmatrix.check.claims import errors_of
 from tfmatrix.check.findings import TROUBLE, beyond_the_sources
 from tfmatrix.check.notes import Deprecation, Difference
 from tfmatrix.check.report import ModuleReport
-from tfmatrix.check.trials import Measured
+from tfmatrix.check.trials import Measurement
 from tfmatrix.compare.evidence import failed, why_stopped
 from tfmatrix.model.names import title
 from tfmatrix.model.versions import Version
@@ -79,45 +79,52 @@ def _show_deprecations(deprecations: Sequence[Deprecation]) -> None:
 
 
 def _show_depth(found: ModuleReport) -> None:
-    if all(target.breakage for target in found.targets):
+    if all(measurement.breakage for measurement in found.measurements):
         return
     heading("How deep it went")
-    if any(target.folder.role == "child" for target in found.targets):
+    if any(measurement.folder.role == "child" for measurement in found.measurements):
         paragraph("The module cannot run here, so its own child modules were checked.", 2)
-    alike: dict[object, list[Measured]] = defaultdict(list)
-    for target in (target for target in found.targets if not target.breakage):
-        result = target.baseline.result
-        errors = [(target.folder.place(error), error.message) for error in result.errors if failed(result)]
-        alike[target.baseline.depth_word, why_stopped(result), target.next_step, *errors[:1]].append(target)
+    alike: dict[object, list[Measurement]] = defaultdict(list)
+    for measurement in (measurement for measurement in found.measurements if not measurement.breakage):
+        result = measurement.baseline.result
+        errors = [
+            (measurement.folder.place(error), error.message) for error in result.errors if failed(result)
+        ]
+        alike[
+            measurement.baseline.depth_word, why_stopped(result), measurement.next_step, *errors[:1]
+        ].append(measurement)
     order = ("planned", "validated", "unchecked")
     for group in sorted(alike.values(), key=lambda group: order.index(group[0].baseline.depth_word)):
         _show_group(group)
-    if not found.differences and any(map(_was_compared, found.targets)):
+    if not found.differences and any(map(_was_compared, found.measurements)):
         paragraph("The versions that plan agree on every action, and on the values they share.", 2)
-    for target in found.targets:
-        if outside := target.baseline.outside:
+    for measurement in found.measurements:
+        if outside := measurement.baseline.outside:
             builds = listed(map(build_title, outside))
-            paragraph(f"For {_name(target)}, {builds} stood in, outside what it declares.", 2, "yellow")
-        _show_tests(target)
+            paragraph(f"For {_name(measurement)}, {builds} stood in, outside what it declares.", 2, "yellow")
+        _show_tests(measurement)
 
 
-def _show_tests(target: Measured) -> None:
+def _show_tests(measurement: Measurement) -> None:
     words = {"pass": "pass", "fail": "fail", "crash": "crash", "blocked": "need a cloud or inputs"}
     engines: dict[str, dict[str, None]] = defaultdict(dict)
-    for run in target.tests:
+    for run in measurement.tests:
         word = (
             "cannot be read" if failed(run) and run.step == "init" else words.get(run.outcome, "did not run")
         )
         engines[word][build_title(run.engine)] = None
     if engines:
         said = "; ".join(f"{word} on {some(list(names), 4)}" for word, names in engines.items())
-        paragraph(f"The tests of {_name(target)} {said}.", 2, hang=2)
+        paragraph(f"The tests of {_name(measurement)} {said}.", 2, hang=2)
 
 
 def _show_inputs(found: ModuleReport) -> None:
     lines = []
-    for target in found.targets:
-        guess, of = target.baseline.guess, f" for {_name(target)}" if len(found.targets) > 1 else ""
+    for measurement in found.measurements:
+        guess, of = (
+            measurement.baseline.guess,
+            f" for {_name(measurement)}" if len(found.measurements) > 1 else "",
+        )
         unknown, files = {name for name, _ in guess.unknown}, defaultdict(list)
         names = [f"{name} (unknown until apply)" if name in unknown else name for name in guess.made_up]
         if names := [*names, *(f"the file {path}" for path in guess.files)]:
@@ -125,9 +132,11 @@ def _show_inputs(found: ModuleReport) -> None:
         for name, file in guess.found_in.items():
             files[os.path.relpath(file, found.folder.path)].append(name)
         lines += [f"From {file}{of}: {some(names, 6)}." for file, names in files.items()]
-    if made_up := sorted({name for target in found.targets for name in target.baseline.made_up_data}):
+    if made_up := sorted(
+        {name for measurement in found.measurements for name in measurement.baseline.made_up_data}
+    ):
         lines.append(f"Made-up answers stood in for {', '.join(made_up)}.")
-    used = {stub for target in found.targets for stub in target.baseline.result.stubs}
+    used = {stub for measurement in found.measurements for stub in measurement.baseline.result.stubs}
     if stubs := sorted(used.difference(made_up)):
         lines.append(f"Stubs answered {', '.join(stubs)}.")
     if lines:
@@ -136,33 +145,33 @@ def _show_inputs(found: ModuleReport) -> None:
         paragraph(line, 2, hang=2)
 
 
-def _show_group(group: Sequence[Measured]) -> None:
-    target, result = group[0], group[0].baseline.result
+def _show_group(group: Sequence[Measurement]) -> None:
+    measurement, result = group[0], group[0].baseline.result
     if result.outcome == "pass":
         paragraph(f"Planned: {some([_with_changes(other) for other in group], 4)}", 2, hang=2)
         return
-    word = "Validated" if target.baseline.depth_word == "validated" else "Not checked"
+    word = "Validated" if measurement.baseline.depth_word == "validated" else "Not checked"
     paragraph(f"{word}: {some([_name(other) for other in group])}", 2, "yellow", hang=2)
     if failed(result):
         paragraph(f"It stops at {result.step}, which is no version's fault:", 4)
-        show_errors(target.folder, result.errors, 4)
+        show_errors(measurement.folder, result.errors, 4)
     else:
         paragraph(f"Cause: {why_stopped(result)}.", 4, most=4)
-    paragraph(target.next_step, 4)
+    paragraph(measurement.next_step, 4)
 
 
-def _was_compared(target: Measured) -> bool:
-    results = [trial.plan for trial in target.trials]
+def _was_compared(measurement: Measurement) -> bool:
+    results = [trial.plan for trial in measurement.trials]
     return len({result.id for result in results if result.values is not None}) > 1
 
 
-def _name(target: Measured) -> str:
-    return re.sub(r"^\.(?= |$)", "the module", target.baseline.subject.label)
+def _name(measurement: Measurement) -> str:
+    return re.sub(r"^\.(?= |$)", "the module", measurement.baseline.subject.label)
 
 
-def _with_changes(target: Measured) -> str:
-    changes = target.baseline.changes
-    return _name(target) + ("" if changes is None else f" ({counted(changes, 'change')})")
+def _with_changes(measurement: Measurement) -> str:
+    changes = measurement.baseline.changes
+    return _name(measurement) + ("" if changes is None else f" ({counted(changes, 'change')})")
 
 
 def _show_untried(found: ModuleReport) -> None:
@@ -172,8 +181,8 @@ def _show_untried(found: ModuleReport) -> None:
             claim.untried.items() if claim.folder is found.folder and found.reached != "nothing" else ()
         ):
             reasons[reason][claim.package] += versions
-    for target in found.targets:  # trouble in an example is no part of the module's own claims
-        for trial in target.trials:
+    for measurement in found.measurements:  # trouble in an example is no part of the module's own claims
+        for trial in measurement.trials:
             if trial.plan.outcome in TROUBLE:
                 reasons[trial.reading.reason][trial.build.name].append(trial.build.version_text or "")
     beyond = [finding for claim in found.own_claims for finding in beyond_the_sources(claim)]

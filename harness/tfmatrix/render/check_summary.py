@@ -81,8 +81,11 @@ def _show_module(module: ModuleReport, report: CheckReport) -> None:
 
 def _show_answer(module: ModuleReport) -> None:
     paragraph(f"{module.name}: {module.headline}.", style=_ANSWER_STYLES[module.status])
-    depths = Counter("broken" if target.breakage else target.baseline.depth_word for target in module.targets)
-    if len(module.targets) > 1:
+    depths = Counter(
+        "broken" if measurement.breakage else measurement.baseline.depth_word
+        for measurement in module.measurements
+    )
+    if len(module.measurements) > 1:
         words = {
             "planned": "planned",
             "validated": "only validated",
@@ -90,7 +93,7 @@ def _show_answer(module: ModuleReport) -> None:
             "unchecked": "could not be checked",
         }
         counts = [f"{depths[key]} {text}" for key, text in words.items() if depths[key]]
-        paragraph(f"Of {counted(len(module.targets), 'configuration')}, {listed(counts)}.")
+        paragraph(f"Of {counted(len(module.measurements), 'configuration')}, {listed(counts)}.")
     elif (
         module.reached == "validate"
         and not any(finding.result for finding in module.findings)
