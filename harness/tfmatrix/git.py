@@ -12,6 +12,7 @@ from pathlib import Path
 _REPOSITORY_VARIABLES = re.compile(
     r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|PREFIX|.*OBJECT_DIRECTOR.*)"
 )
+_TRACKED = ("H ", "M ")  # and not `skip-worktree` or `assume-unchanged`
 _SUBMODULE_MODE = "160000"
 
 
@@ -61,12 +62,13 @@ def checkout_of(folder: Path) -> Path | None:
 def tracked_files(folder: Path, *within: str) -> set[str] | None:
     """The files under a folder that git tracks, by their paths from it; None outside a checkout.
 
-    Where git cannot answer, none counts as tracked.
+    One whose edits git is told to overlook does not count. Where git cannot answer, none does.
     """
     if not checkout_of(folder):
         return None
-    listed = _answer(folder, "--literal-pathspecs", "ls-files", "-z", "--recurse-submodules", "--", *within)
-    return set(listed.split("\0")) - {""}
+    listing = ("--literal-pathspecs", "ls-files", "-z", "-v", "--recurse-submodules")
+    entries = _answer(folder, *listing, "--", *within).split("\0")
+    return {entry[2:] for entry in entries if entry.startswith(_TRACKED)}
 
 
 def is_tracked(file: Path) -> bool:

@@ -208,3 +208,13 @@ def test_an_engine_keeps_its_state_when_a_later_command_needs_a_file(project):
         engine.apply()
         plan = engine.plan(vars={"path": "../data/a.txt"})
     assert (plan.outputs, plan.actions) == ({"o": 4}, {"terraform_data.a": "no-op"})
+
+
+@pytest.mark.parametrize(
+    ("setting", "summary"),
+    [("bogus=x", "Invalid backend configuration argument"), ("absent.hcl", "Failed to read file")],
+)
+def test_a_faulty_backend_setting_fails_init(project, setting, summary):
+    files = {"cases/a/main.tf": 'terraform {\n  backend "http" {}\n}\n'}
+    cell = project(files | {"cases/a/case.yaml": f"steps: [init -backend-config={setting}]"}).run().cell
+    assert (cell["outcome"], cell["diagnostics"][0]["summary"]) == ("fail", summary)

@@ -322,3 +322,8 @@ def test_bad_input(module, arguments, message):
     ran = module(files).cli("check", *arguments)
     assert (ran.status, ran.out) == (2, "")
     assert message in ran.err
+
+
+@pytest.mark.parametrize(("constraint", "status"), [("~> 0.16.0", 1), (">= 99.0", 1), ("1.5.99", 3)])
+def test_a_range_without_a_release_is_never_green(module, constraint, status):
+    assert module({"main.tf": requires(constraint)}).cli("check", "--quick").status == status

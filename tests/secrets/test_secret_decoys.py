@@ -5,11 +5,13 @@ import ipaddress
 import json
 from datetime import UTC, datetime
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tfmatrix.hcl.syntax import is_valid_hcl
 from tfmatrix.secrets.decoys import Decoy
+from tfmatrix.secrets.names import is_secret_name
 from tfmatrix.secrets.rewriting import in_variable_file
 from tfmatrix.secrets.states import in_state
 from tfmatrix.secrets.words import shared_with
@@ -86,3 +88,17 @@ def test_a_modules_key_in_a_state_gets_the_decoy_of_that_key():
 def test_a_letter_that_matches_by_chance_is_not_shown():
     real, decoy = "no key k q z 7 was found", "no key x k w z 1 2 was found"
     assert shared_with(real, [decoy], same_shape=False) == "no key (sensitive) was found"
+
+
+@pytest.mark.parametrize(
+    ("name", "is_secret"),
+    [
+        ("PGPASSWORD", True),
+        ("GITHUB_PAT", True),
+        ("db.apiKey", True),
+        ("password_length", False),
+        ("path", False),
+    ],
+)
+def test_which_names_are_those_of_secrets(name, is_secret):
+    assert is_secret_name(name) == is_secret

@@ -92,6 +92,8 @@ class Copy:
         return lines
 
     def _leave_out(self, path: Path) -> bool:
+        if ".." in path.parts:  # it lies above the root, and was never part of the reproduction
+            return False
         own = path == self.cases or path.name.lower() in (*CASE_NAMES, *MATRIX_NAMES, "matrix.lock")
         if (own or _is_never_copied(path)) and os.path.lexists(path):
             self.left_out.add(path)

@@ -16,13 +16,14 @@ from tfmatrix.matrix.folders import Folder, allowed, lowest_bound
 from tfmatrix.model.configuration import Declaration
 from tfmatrix.model.results import Diagnostic
 from tfmatrix.model.toolchain import ENGINES
-from tfmatrix.model.versions import Version, can_be_met
+from tfmatrix.model.versions import Constraint, Version, can_be_met
 from tfmatrix.text import counted, stretch
 
 ClaimStatus = Literal["false", "holding", "untested", "undeclared"]
 
 _FIRST_SERIES = {"terraform": OLDEST.series, "opentofu": FIRST_OPENTOFU.series}
 _LAST_BEFORE_ONE = 15
+_ENGINE_NUMBERS = (Constraint.parse(f"< 0.{_LAST_BEFORE_ONE + 1}"), Constraint.parse(">= 1.0"))
 _VERBS = {"planned": "plans", "validated": "validates", "fails": "fails"}
 _BY_WEIGHT: tuple[State, ...] = ("fails", "planned", "validated", "untried")
 
@@ -128,13 +129,16 @@ class Claim:
     def is_impossible(self) -> bool:
         """Whether no release can meet what it declares, so that every `init` fails."""
         constraints = [declared.constraint for declared in self.declarations]
-        if not can_be_met(constraints, for_provider=self.package not in ENGINES):
+        if self.package not in ENGINES:
+            return not can_be_met(constraints, for_provider=True)
+        if not any(can_be_met([*constraints, span], for_provider=False) for span in _ENGINE_NUMBERS):
             return True
         floor, releases = lowest_bound(self.declarations), self.choices.releases(self.package)
-        if self.package != "terraform" or not (floor and releases) or self.has_release:
+        if not (floor and releases) or self.has_release:
             return False
         # Only the vendor lists every release. No other source lacks a whole major version, though.
-        return floor.major > releases[-1].major or self.choices.resolver.lists_every_release
+        is_listed_whole = self.package == "terraform" and self.choices.resolver.lists_every_release
+        return floor.major > releases[-1].major or is_listed_whole
 
     @property
     def has_release(self) -> bool:

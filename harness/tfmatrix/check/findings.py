@@ -11,7 +11,7 @@ from tfmatrix.check.discovery import Options
 from tfmatrix.check.fixes import Fix, fixes_of
 from tfmatrix.check.trials import Measurement
 from tfmatrix.compare.evidence import failed, why_stopped
-from tfmatrix.matrix.folders import Folder, lowest_bound
+from tfmatrix.matrix.folders import Folder
 from tfmatrix.model.configuration import Declaration
 from tfmatrix.model.names import title
 from tfmatrix.model.results import Diagnostic, Exit, Result
@@ -36,6 +36,7 @@ class Finding:
     claim: Claim | None = None  # the one that is false
     fixes: Sequence[Fix] = ()
     result: Result | None = None  # of one that is broken
+    where: str = ""  # such as " at plan", if every version fails there
     accepted: Accepted | None = None
 
     @property
@@ -83,7 +84,10 @@ def false_declaration(claim: Claim) -> Finding:
 
 def broken(measurement: Measurement) -> Iterator[Finding]:
     if result := measurement.breakage:
-        yield _failure("broken", measurement, result, f"Every version tried fails at {result.step}")
+        # The version that is shown may stop sooner than the one that got furthest.
+        where = f" at {result.step}" if result.step == measurement.baseline.result.step else ""
+        finding = _failure("broken", measurement, result, f"Every version tried fails{where}")
+        yield replace(finding, where=where)
 
 
 def broken_tests(measurement: Measurement, newest_engines: Sequence[str]) -> Iterator[Finding]:
@@ -130,11 +134,14 @@ def incomplete(folder: Folder, measurements: Sequence[Measurement]) -> Iterator[
 
 
 def beyond_the_sources(claim: Claim) -> Iterator[Finding]:
-    """A finding if a module asks for a newer Terraform than any source has."""
-    floor, releases = lowest_bound(claim.declarations), claim.choices.releases(claim.package)
-    is_beyond = floor and releases and floor > releases[-1]
-    if claim.package == "terraform" and claim.status != "false" and is_beyond:
-        problem = f'Terraform "{claim.declared}" could not be tried: the newest on offer is {releases[-1]}.'
+    """A finding if no source has any Terraform that a module accepts, so that nothing of its range ran."""
+    if (
+        claim.package == "terraform"
+        and claim.status != "false"
+        and claim.declarations
+        and not claim.has_release
+    ):
+        problem = f'Terraform "{claim.declared}" could not be tried: no source has such a release.'
         yield Finding("incomplete", claim.folder, problem)
 
 

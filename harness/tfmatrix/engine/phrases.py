@@ -46,7 +46,8 @@ NO_FILE = re.compile(r'no file exists at (?:"([^"]+)"|(\S+?);)|open (\S+): no su
 # Backends
 
 BACKEND_FAULT = re.compile(
-    r"(?i)^(?:Unsupported (?:argument|block type|backend type)|Invalid backend type|Variables not allowed)"
+    r"(?i)^(?:Unsupported (?:argument|block type|backend type)|Invalid backend type|Variables not allowed"
+    r"|Invalid backend configuration argument|Failed to read file)"
     r"|invalid or unknown key|unknown backend|conflicts with|cannot contain interpolations|expected \S+ to be"
     r"|only one of|mutually exclusive"
 )

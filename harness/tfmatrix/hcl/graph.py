@@ -6,7 +6,7 @@ root's variables, literals, files, and what providers compute.
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -105,6 +105,11 @@ class FileRead:
 
 
 @dataclass(frozen=True)
+class Listing:
+    """The names of files, as `fileset` finds them."""
+
+
+@dataclass(frozen=True)
 class Computed:
     """What a provider gives for a resource or a data source."""
 
@@ -122,7 +127,7 @@ class Workspace:
     """The name of the selected workspace."""
 
 
-Source = RootVariable | Written | FileRead | Computed | Unseen | Workspace
+Source = RootVariable | Written | FileRead | Listing | Computed | Unseen | Workspace
 Vertex = Site | Source
 
 
@@ -303,18 +308,18 @@ class Graph:
         *,
         parts_only: bool = False,
         through: Callable[[Computed], Iterable[Vertex]] = lambda _computed: (),
-        known: Container[Vertex] = (),
+        avoids: Callable[[Vertex], bool] = lambda _vertex: False,
     ) -> Iterator[tuple[Vertex, int]]:
         """All that the starts depend on, the nearest first, each with the number of references on the way.
 
         `parts_only` leaves out what only decides a value. `through` says what lies behind a provider's
-        answer. What is `known` is not entered.
+        answer. What it `avoids` is not entered.
         """
         waiting = deque((start, 0) for start in starts)
         seen: set[Vertex] = set()
         while waiting:
             vertex, distance = waiting.popleft()
-            if vertex in seen or vertex in known:
+            if vertex in seen or avoids(vertex):
                 continue
             seen.add(vertex)
             yield vertex, distance
@@ -381,6 +386,8 @@ class Graph:
             yield argument
         elif call.function not in ("fileset", "fileexists"):  # those tell only names
             yield self.file_read(argument)
+        elif call.function == "fileset" and not parts_only:
+            yield Listing()
         if call.function.startswith("template") and not parts_only:
             template = self._tree.get(self.file_read(argument).path)
             if template is None or b"file" in template.data or template.kind == "link":

@@ -93,7 +93,10 @@ class Cell:
 
     @cached_property
     def fingerprint(self) -> str:
-        return hashed(self.case_hash, __version__, *(f"{b} {b.mode} {b.sha256}" for b in self.builds))
+        builds = [f"{build} {build.mode} {build.sha256}" for build in self.builds]
+        around = [name for target in self.targets for name in target.config.circumstances]
+        origins = repr(sorted(self.inputs.origins.items()))
+        return hashed(self.case_hash, __version__, *builds, *around, origins)
 
 
 def _changed_once(items: list[T], change: Callable[[T], T]) -> Callable[[T], T]:

@@ -11,6 +11,7 @@ from tfmatrix.model.versions import Constraint
 
 ENGINE = "engine"  # what `required_version` constrains, whichever engine runs
 NOT_YET_GIVEN = "lies beyond its modules' folders"  # a cell that looks for it runs again, and gets it
+TOOLS_OWN = "belongs to git or to tfmatrix, and no cell gets it"
 BackendKind = Literal["local", "absolute", "remote"]  # `absolute` is local, at a path that no cell has
 
 
@@ -63,11 +64,13 @@ class Configuration:
 
     @cached_property
     def digest(self) -> str:
-        # A file that it looked for in vain may have come since.
-        around = sorted(
-            path for path, why in self.withheld.items() if why == NOT_YET_GIVEN and self.may_climb
-        )
-        return " ".join([self.root, digest(self.tree), *around])
+        return f"{self.root} {digest(self.tree)}"
+
+    @property
+    def circumstances(self) -> list[str]:
+        """What else its result rests on: the names that it could look for around it, and what is private."""
+        around = (path for path, why in self.withheld.items() if self.may_climb and why != TOOLS_OWN)
+        return [*sorted(around), "untracked:", *sorted(self.untracked or ())]
 
     @cached_property
     def has_tofu_files(self) -> bool:

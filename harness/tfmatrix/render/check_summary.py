@@ -133,9 +133,7 @@ def _heading(finding: Finding, text: str) -> None:
 def _show_broken(finding: Finding) -> None:
     assert finding.result
     name = "the module" if finding.folder.label == "." else finding.folder.label
-    what = (
-        f"the tests of {name} fail" if finding.kind == "tests" else f"{name} fails at {finding.result.step}"
-    )
+    what = f"the tests of {name} fail" if finding.kind == "tests" else f"{name} fails{finding.where}"
     _heading(finding, f"Broken: {what} on every version tried")
     show_errors(finding.folder, finding.result.errors, 4)
     say(f"  {finding.result.repeat}", "dim")

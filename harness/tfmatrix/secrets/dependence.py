@@ -4,7 +4,7 @@ The answers err towards yes. What cannot depend is shown as it is; the rest is l
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +17,7 @@ from tfmatrix.hcl.graph import (
     Declared,
     FileRead,
     Graph,
+    Listing,
     RootVariable,
     Site,
     Unseen,
@@ -133,7 +134,7 @@ class Dependence:
 
     def _refers(self, graph: Graph, sites: list[Site]) -> bool:
         secrets = self._secrets
-        for vertex, _ in graph.trace(sites) if secrets.are_given else ():
+        for vertex, _ in graph.trace(sites, avoids=_is_count) if secrets.are_given else ():
             if isinstance(vertex, Written) and vertex in secrets.sources(self._config):
                 return True
             if isinstance(vertex, FileRead) and vertex.path in secrets.met.whole_files:
@@ -144,9 +145,12 @@ class Dependence:
                     return True
         return False
 
-    def _reaches(self, starts: Iterable[Vertex]) -> bool:
+    def _reaches(self, starts: Sequence[Vertex]) -> bool:
+        def avoids(vertex: Vertex) -> bool:
+            return vertex in self._clean or (_is_count(vertex) and vertex not in starts)
+
         visited = []
-        for vertex, _ in self._graph.trace(starts, through=self._behind, known=self._clean):
+        for vertex, _ in self._graph.trace(starts, through=self._behind, avoids=avoids):
             if self._is_hidden(vertex):
                 return True
             visited.append(vertex)
@@ -176,6 +180,8 @@ class Dependence:
                 return self._was_changed or any(map(vertex.may_be, met.files)) or self._is_an_input(vertex)
             case Computed(declaration):
                 return self._is_hidden_answer(declaration)
+            case Listing():
+                return self._was_changed or not met.files.isdisjoint(self._config.untracked or ())
             case Workspace():
                 return "step" in met.others
         return isinstance(vertex, Unseen)
@@ -234,3 +240,11 @@ class Dependence:
         configs = [target.config for target in cell.targets]
         writes = any("provisioner" in c.words or not all(map(is_fileless, c.providers)) for c in configs)
         return writes and any(map(changes_state, cell.steps))
+
+
+def _is_count(vertex: Vertex) -> bool:
+    """Whether it is a resource's `count`. A plan shows how many instances there are anyway."""
+    if not (isinstance(vertex, Site) and vertex.owner.kind == "resource"):
+        return False
+    count = vertex.owner.arguments.get("count")
+    return count is not None and (count.file, count.value.start) == (vertex.file, vertex.span[0])

@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from tfmatrix.engine.commands import Command, assignment, read_arguments, with_assigned, words_in_environment
 from tfmatrix.hcl.expressions import FILE_FUNCTIONS, Leaf, read_expression
-from tfmatrix.hcl.file_kinds import is_code, is_loaded_unasked, is_state, is_test, is_variable_file
+from tfmatrix.hcl.file_kinds import is_code, is_config, is_loaded_unasked, is_state, is_test, is_variable_file
 from tfmatrix.hcl.graph import (
     Computed,
     FileRead,
@@ -40,7 +40,14 @@ from tfmatrix.secrets.names import (
     secret_names_in,
 )
 from tfmatrix.secrets.rewriting import Keys
-from tfmatrix.secrets.sources import MarkedArguments, made_of, marked_by_call, marked_outputs, secret_sources
+from tfmatrix.secrets.sources import (
+    MarkedArguments,
+    made_of,
+    marked_by_call,
+    marked_outputs,
+    secret_sources,
+    written_in,
+)
 from tfmatrix.secrets.states import OnlySecrets, in_state, secrets_in_state
 from tfmatrix.workspace.backend import state_place
 from tfmatrix.workspace.surroundings import can_read_files, text_in
@@ -202,6 +209,8 @@ class Secrets:
         if config.digest not in self._sources:
             marked = secret_sources(config, self.marked, named_arguments=self.cell.hides != "marked")
             self._sources[config.digest] = set(marked)
+            if self._is_private and (ignored := set(filter(is_config, config.untracked or ()))):
+                self._sources[config.digest].update(written_in(graph_of(config), ignored))
         found = self._sources[config.digest]
         if starts := self._printed_secrets(step):
             found |= made_of(*starts)
@@ -312,7 +321,23 @@ class Secrets:
                 changed[path] = self._in_state(entry.data, decoy, is_private=self._is_private)
             elif not is_code(path) and (self._as_files or self._may_be_read(config, path)):
                 changed[path] = self._in_file(config, path, entry.data, decoy, origin)
-        return config.with_files(changed)
+        config = config.with_files(changed)
+        return (
+            self._with_other_names(config, decoy)
+            if self._is_private and "fileset" in config.words
+            else config
+        )
+
+    def _with_other_names(self, config: Configuration, decoy: Decoy) -> Configuration:
+        """The configuration with a decoy for the name of each private file that only `fileset` could find."""
+        tree = dict(config.tree)
+        for path in sorted(config.untracked or ()):
+            folder, name = posixpath.split(path)
+            if not (name in self._spelt or is_code(name) or is_variable_file(name)):
+                stem, dot, suffix = name.partition(".")
+                tree[joined(folder, decoy.word(stem) + dot + suffix)] = tree.pop(path)
+                self._met.files.add(path)
+        return replace(config, tree=tree)
 
     def _in_inputs(self, inputs: Inputs, decoy: Decoy) -> Inputs:
         var_files = []

@@ -7,7 +7,7 @@ from functools import lru_cache
 _NAME = re.compile(
     r"(?i)(?:^|_)(?:passwords?|passwd|passphrase|secrets?|token|credentials?|authorization|sensitive_\w+"
     r"|(?:private|secret|access|api)_?key(?:_pem|_openssh)?|secret_(?:string|value)|connection_string)$"
-    r"|_(?:pass|pwd)$"
+    r"|_(?:pass|pwd|pat)$|password$"
 )
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[-. ]")
 _TYPE = re.compile("password|secret|private_key|access_key|token|random_bytes")

@@ -1,6 +1,6 @@
 """Where a configuration's secrets come from: back from each mark or name to variables, literals and files."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from tfmatrix.hcl.file_kinds import is_config
@@ -13,6 +13,8 @@ MarkedArguments = Mapping[str, frozenset[str]]  # by a resource's type, the name
 
 _MARKS = ("sensitive", "ephemeral")
 _TEXTS = ("string", "heredoc")
+_NO_VALUES = ("key", "word", "bool")
+_SETTINGS = {"module": ("source", "version"), "provider": ("alias", "version"), "variable": ("type",)}
 
 
 def secret_sources(
@@ -111,3 +113,13 @@ def _takes_text(variable: Declared) -> bool:
         variable.arguments[name].value.text for name in ("type", "default") if name in variable.arguments
     )
     return not any(text in ("bool", "true", "false") for text in written)
+
+
+def written_in(graph: Graph, files: Collection[str]) -> Iterator[Written]:
+    """The values that some files of code hold, without the literals that say what is to be loaded."""
+    for declared in graph.declarations.values():
+        settings = _SETTINGS.get(declared.kind, ())
+        for name, _, site in graph.arguments(declared):
+            if site.file in files and name not in settings and declared.kind != "terraform":
+                leaves = (leaf for leaf in graph.expression(site).leaves if leaf.kind not in _NO_VALUES)
+                yield from (Written(site.file, leaf.moved(site.span[0])) for leaf in leaves)

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
@@ -75,15 +75,24 @@ class Private:
     A name in the configuration is not among them. Nor is a private input's word that its code has too.
     """
 
-    def __init__(self, original: Candidate, secret: Collection[str], private: Collection[str]) -> None:
-        """`secret` and `private` are the texts of a cell's `Secrets`, without and with its private inputs."""
+    def __init__(
+        self,
+        original: Candidate,
+        secret: Collection[str],
+        private: Collection[str],
+        ignored: Container[bytes] = (),
+    ) -> None:
+        """`secret` and `private` are the texts of a cell's `Secrets`, without and with its private inputs.
+
+        `ignored` has the files of code that are private themselves.
+        """
         code = {path: data for path, data in original.files.items() if is_code(path)}
         files = [HclFile(path, data) for path, data in code.items() if is_hcl(path)]
         names = _words(f.bytes_of(n) for f in files for n in descendants(f.root) if n.type == "identifier")
         names |= {label for file in files for node in members(file.root) for label in file.header(node)}
         secrets = list(_spellings(secret))
         inputs = list(_spellings(private))
-        written = b"\0".join(code.values())
+        written = b"\0".join(data for data in code.values() if data not in ignored)
         words = {word for word in _words(inputs) - _words([written]) if len(word) >= _SHORTEST}
         words |= _words(secrets)
         self._words = {word for word in words - names - KEYWORDS if not NEUTRAL.fullmatch(word)}

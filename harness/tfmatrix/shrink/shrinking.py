@@ -176,13 +176,14 @@ def _copied(variant: Variant, wanted: Sequence[VersionLists], project: Project, 
 
 def _private(start: _Start, session: Session) -> Private:
     """What the user's own files and flags hide, whether or not a run reads it."""
-    secret, private = set[str](), set[str]()
+    secret, private, ignored = set[str](), set[str](), set[bytes]()
     for cell, copy in zip(start.in_place, start.cells, strict=True):
-        marked = session.marks.marked_in(copy)
+        marked, config = session.marks.marked_in(copy), cell.main.config
+        ignored.update(config.tree[path].data for path in config.untracked or ())
         private |= Secrets(cell, marked, as_files=True).texts
         if cell.hides != "nothing":
             secret |= Secrets(replace(cell, hides="marked"), marked, as_files=True).texts
-    return Private(start.original, secret, private)
+    return Private(start.original, secret, private, ignored)
 
 
 def _lists(flag: str, text: str) -> VersionLists:

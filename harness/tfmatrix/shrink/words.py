@@ -27,6 +27,7 @@ KEYWORDS = frozenset(
     version resources instances attributes mode managed type name schema_version
     registry io hashicorp builtin""".split()  # noqa: SIM905
 )
+_THIRD_PARTY_SOURCE = re.compile(rb'\bsource\s*=\s*"(?!hashicorp/)([^"]*)"')
 _INPUT_SETTINGS = ("vars", "var_flags", "env", "stubs", "replies", "files", "stdin")
 _NAMING_BLOCKS = ("locals", "module", "variables")
 _NAMED_BLOCKS = ("variable", "output", "module", "resource", "data", "ephemeral", "check", "run")
@@ -97,6 +98,9 @@ def words_left(candidate: Candidate, is_spelt: Callable[[str], bool]) -> list[st
         for text in dict.fromkeys(word.text for word in names if word.text not in KEYWORDS):
             if not (NEUTRAL.fullmatch(text) or text[0].isdigit() or text in left or is_spelt(text)):
                 left[text] = None
+        # A provider's address may name a company, even if some program spells that word too.
+        for address in _THIRD_PARTY_SOURCE.findall(b"\n".join(map(file.bytes_of, file.blocks("terraform")))):
+            left |= {word.text: None for word in words_in(address) if not NEUTRAL.fullmatch(word.text)}
         # A name of the author's may be spelt like a keyword, which no pass changes.
         declared = [file.header(node) for node in members(file.root) if node.type == "block"]
         left |= {

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from tfmatrix.errors import Fatal
 from tfmatrix.git import checkout_of, ignore_files
+from tfmatrix.model.configuration import TOOLS_OWN
 from tfmatrix.store.lock import LOCK_NAME
 
 if TYPE_CHECKING:
@@ -25,7 +26,6 @@ _NEVER = {".git", ".tfmatrix"}
 
 OUTSIDE = "lies outside the root: name a root that holds it, with --root or the case's `root`"
 _IGNORED = f"is ignored or private: move it to the case's own folder, or add it to {IGNORE_FILE} after a !"
-TOOLS_OWN = "belongs to git or to tfmatrix, and no cell gets it"
 
 
 def root_of(folder: Path, named: Path | None = None) -> Path:

@@ -14,9 +14,10 @@ from tfmatrix.data import is_fileless
 from tfmatrix.git import tracked_files
 from tfmatrix.hcl.blocks import without_escapes
 from tfmatrix.hcl.expressions import FILE_FUNCTIONS
-from tfmatrix.model.configuration import NOT_YET_GIVEN, Configuration
-from tfmatrix.model.tree import Tree, joined
-from tfmatrix.workspace.root import OUTSIDE, TOOLS_OWN, Root
+from tfmatrix.hcl.file_kinds import is_code
+from tfmatrix.model.configuration import NOT_YET_GIVEN, TOOLS_OWN, Configuration
+from tfmatrix.model.tree import Tree, folder_of, joined
+from tfmatrix.workspace.root import OUTSIDE, Root
 from tfmatrix.workspace.tree import Snapshot
 from tfmatrix.workspace.walk import REMOTE_FOLDER
 
@@ -82,16 +83,25 @@ def named_within(config: Configuration, path: str, given: str) -> Iterator[str]:
 
 
 def with_untracked(config: Configuration) -> Configuration:
-    """The configuration, knowing which of its files are not committed.
+    """The configuration, knowing which of its files are somebody's own.
 
-    Outside git, those are its variable files.
+    Those are the inputs that git does not track, and code that it ignores. Outside git, they are the
+    variable files.
     """
     own = [path for path, entry in config.tree.items() if entry.kind != "folder"]
     own = [path for path in own if not path.startswith(REMOTE_FOLDER)]
     tracked = tracked_files(config.place.top, *{path.partition("/")[0] for path in own})
     if tracked is None:
         return replace(config, untracked=frozenset(path for path in own if ".tfvars" in path))
-    return replace(config, untracked=frozenset(own) - tracked)
+    ignores = Root(config.place.top).ignores
+
+    def is_shared_code(path: str) -> bool:
+        """Whether it is code that is yet to be added, or lies in a module that is ignored as a whole."""
+        return is_code(path) and (
+            not ignores(path, is_folder=False) or ignores(folder_of(path), is_folder=True)
+        )
+
+    return replace(config, untracked=frozenset(p for p in own if p not in tracked and not is_shared_code(p)))
 
 
 def text_in(tree: Tree) -> str:
