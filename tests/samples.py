@@ -94,3 +94,10 @@ def cell_run(outcome, step=None, *, engine="1.15.5", providers=(), reason=None, 
 def git(folder, *arguments):
     identity = ("-c", "user.name=test", "-c", "user.email=test@example.test")
     return subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, capture_output=True).stdout
+
+
+def commit_all(folder):
+    """Make the folder a repository, if it is none, and commit all that it does not ignore."""
+    git(folder, "init", "--quiet")
+    git(folder, "add", ".")
+    git(folder, "commit", "--quiet", "--message", "all")

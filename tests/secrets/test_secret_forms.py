@@ -29,6 +29,16 @@ def state(**attributes):
     return json.dumps(document | {"outputs": outputs, "resources": [resource | {"instances": [instance]}]})
 
 
+def old_state(**attributes):
+    """A state as Terraform 0.11 writes it, with a marked output and one null_resource."""
+    resource = {"type": "null_resource", "provider": "provider.null"}
+    resource["primary"] = {"id": "1", "attributes": {"id": "1", **attributes}}
+    outputs = {"o": {"value": "LEAKout", "type": "string", "sensitive": True}}
+    module = {"path": ["root"], "outputs": outputs, "resources": {"null_resource.a": resource}}
+    document = {"version": 3, "terraform_version": "0.11.14", "serial": 1, "lineage": "one"}
+    return json.dumps(document | {"modules": [module]})
+
+
 def written(value, expression="var.s"):
     return MARKED + fails_with(expression), "", {"terraform.tfvars": f"s = {value}\n"}
 
@@ -123,6 +133,12 @@ FORMS = {
         "",
         {"a.tfstate": state(id="a")},
     ),
+    "old-remote-state": (
+        'data "terraform_remote_state" "a" {\n backend = "local"\n config = { path = "a.tfstate" }\n}\n'
+        + fails_with("data.terraform_remote_state.a.outputs.o"),
+        "",
+        {"a.tfstate": old_state()},
+    ),
     "own-state": (
         'resource "terraform_data" "a" {}\n' + fails_with("sensitive(terraform_data.a.id)"),
         "",
@@ -136,6 +152,17 @@ FORMS = {
         + fails_with("data.local_sensitive_file.a.content"),
         "",
         {"pw": "LEAKdata"},
+    ),
+    "second-read": (
+        'locals { p = sensitive(file("pw")) }\n' + fails_with('file("${path.module}/pw")'),
+        "",
+        {"pw": "LEAKtwice"},
+    ),
+    "provider-mark": (
+        'variable "s" {}\nresource "local_sensitive_file" "a" {\n filename = "a"\n content = var.s\n}\n'
+        + fails_with("var.s"),
+        "vars: {s: LEAKmark}",
+        {},
     ),
     "reply": passed(
         "jsondecode(data.http.a.response_body).pw",

@@ -1,0 +1,207 @@
+"""Secrets that no mark in the configuration points at, and values that must not be hidden."""
+
+import json
+
+import pytest
+
+from tests.check.modules import NEW
+from tests.samples import case, commit_all
+from tests.secrets.test_every_command import TWO_RELEASES, files_in
+from tests.secrets.test_secret_forms import MARKED, QUOTED, everything, fails_with, leaks, old_state, state
+
+OLD_TO_NEW = ("--from", "terraform=1.9.8", "--to", "terraform=1.10.0")
+OLD_AND_NEW = ("--terraform", "1.9.8", "--terraform", "1.10.0")
+COMPARING = {
+    "check": ("check", "in", *OLD_AND_NEW),
+    "diff": ("diff", "in", *OLD_TO_NEW),
+    "bisect": ("bisect", "in", "--terraform", ">= 1.9.8, <= 1.10.0"),
+    "shrink": ("shrink", "in", "--out", "out", *OLD_TO_NEW),
+}
+
+
+def differing_output(name, expression):
+    """An output that ends in 42000 on Terraform 1.9.8, and in 42_000 on 1.10.0."""
+    return f'output "{name}" {{\n  value = "${{{expression}}}-${{yamldecode("42_000")}}"\n}}\n'
+
+
+def all_that_is_left(folder, *ran):
+    """What was printed, stored, reported or written to `out`."""
+    written = "\n".join(files_in(folder.root / "out").values())
+    if not (folder.root / ".tfmatrix/history.db").exists():
+        return "\n".join([*(one.text for one in ran), written])
+    return everything(folder, *ran, folder.cli("report", "--out", "report")) + written
+
+
+IGNORED_FILES = {
+    "yaml": ("site.yaml", "user: app\npassword: LEAKyaml\n", 'yamldecode(file("site.yaml")).password'),
+    "ini": (
+        "site.ini",
+        "[db]\nuser = app\npassword = LEAKini\n",
+        'regex("password = (.*)", file("site.ini"))[0]',
+    ),
+}
+
+
+@pytest.mark.parametrize("command", COMPARING)
+@pytest.mark.parametrize("kind", IGNORED_FILES)
+def test_a_password_in_a_file_that_git_ignores(project, kind, command):
+    name, text, expression = IGNORED_FILES[kind]
+    files = {"in/main.tf": differing_output("login", expression), f"in/{name}": text, ".gitignore": name}
+    folder = project(files)
+    commit_all(folder.root)
+    ran = folder.cli(*COMPARING[command], "--json")
+    assert [cell["outcome"] for cell in ran.cells] == ["pass", "pass"], ran.text
+    assert not leaks(all_that_is_left(folder, ran))
+
+
+def test_a_variable_file_that_nobody_named_outside_git(project):
+    """A parent called `example` makes `check` take the folder's own variable files."""
+    main = 'variable "login" {}\noutput "login" { value = var.login }\n'
+    folder = project({"example/site/main.tf": main, "example/site/prod.tfvars": 'login = "LEAKprod"\n'})
+    ran, document = (folder.cli("check", "example/site", *NEW, *more) for more in ((), ("--json",)))
+    assert (ran.status, list(document.cell["outputs"])) == (0, ["login"])
+    assert not leaks(all_that_is_left(folder, ran, document))
+
+
+PROTECTED = """
+    resource "random_password" "a" {
+      length = 20
+      lifecycle { prevent_destroy = true }
+    }
+"""
+STEP_TEXTS = {
+    "import": (PROTECTED, ["init", "import random_password.a LEAKimport", "plan"], "cannot be destroyed"),
+    "backend-config": (
+        'terraform {\n  backend "http" {}\n}\noutput "a" { value = tobool("maybe") }\n',
+        ["init -backend-config=password=LEAKbackend", "plan"],
+        "Invalid function argument",
+    ),
+}
+
+
+@pytest.mark.parametrize("command", ["run", "new", "bisect", "shrink"])
+@pytest.mark.parametrize("kind", STEP_TEXTS)
+def test_a_secret_in_a_steps_own_text(project, kind, command):
+    main, steps, error = STEP_TEXTS[kind]
+    flags = [f"--step={step}" for step in steps]
+    if kind == "import":
+        flags.append("--provider=random=3.9.0")
+    arguments = {
+        "run": ("cases/own",),
+        "new": ("made", "in", *flags),
+        "bisect": ("in", "--terraform", TWO_RELEASES, *flags),
+        "shrink": ("in", "--out", "out", *flags),
+    }
+    folder = project({"in/main.tf": main} | case("own", main, f"steps: {json.dumps(steps)}"))
+    ran = folder.cli(command, *arguments[command])
+    made = "\n".join(files_in(folder.root / "cases/made").values())
+    assert error in " ".join(ran.out.split()) + made or "LEFT-OUT" in ran.out, ran.text
+    assert not leaks(all_that_is_left(folder, ran) + made)
+
+
+@pytest.mark.parametrize("engine", ["0.11.14", "0.12.31"])
+def test_a_state_in_the_format_of_0_11(project, engine):
+    main = 'resource "null_resource" "a" {}\n'
+    given = old_state(**{"triggers.%": "1", "triggers.password": "LEAKold"})
+    spec = "state: old.json\nsteps: [plan, state pull]\nexpect: {stdout: LEAKold}"
+    files = case("a", main, spec) | {"cases/a/old.json": given}
+    folder = project(files, f"engines: {{terraform: {engine}}}\nproviders: {{'null': 2.1.2}}")
+    ran = folder.run()
+    assert (ran.cell["verdict"], "null_resource" in ran.cell["steps"][-1]["stdout"]) == ("expected", True)
+    assert not leaks(all_that_is_left(folder, ran))
+
+
+def test_a_quoted_line_lacks_what_only_a_provider_marks(project):
+    main = 'resource "local_sensitive_file" "a" {\n  filename = "a"\n  content = "LEAKline${var.absent}"\n}'
+    folder = project(case("a", main))
+    ran = folder.run()
+    assert "content = " in ran.cell["diagnostics"][0]["code"]
+    assert not leaks(all_that_is_left(folder, ran))
+
+
+def test_a_pulled_state_lacks_what_only_a_provider_marks(project):
+    main = """
+        resource "local_sensitive_file" "given" {
+          filename = "a"
+          content  = "LEAKcontent"
+        }
+        resource "random_password" "made" {
+          length           = 12
+          override_special = "~"
+          min_special      = 12
+        }
+        resource "tls_private_key" "made" {
+          algorithm = "ED25519"
+        }
+    """
+    folder = project(case("a", main, "steps: [apply, state pull]\nexpect: {stdout: private_key_pem}"))
+    ran = folder.run()
+    shown = all_that_is_left(folder, ran)
+    assert "private_key_pem" in ran.cell["steps"][-1]["stdout"]
+    assert not leaks(shown)
+    assert "~" * 12 not in shown
+    assert "MC4CAQAw" not in shown  # how every such key starts
+
+
+def test_the_name_of_a_withheld_file_that_is_made_of_a_secret(project):
+    main = MARKED + 'output "a" { value = fileexists("../../keys/${nonsensitive(var.s)}.txt") }\n'
+    files = case("a", main, "vars: {s: LEAKname}") | {"keys/LEAKname.txt": "", "keys/other.txt": ""}
+    folder = project(files | {".tfmatrixignore": "keys/L*"})
+    ran = folder.run()
+    assert (ran.cell["outcome"], ".tfmatrixignore" in ran.cell["reason"]) == ("error", True)
+    assert not leaks(all_that_is_left(folder, ran))
+
+
+@pytest.mark.parametrize("command", ["check", "diff", "shrink"])
+def test_show_values_does_not_show_the_secret_of_a_state(project, command):
+    main = 'resource "terraform_data" "a" {}\n' + fails_with("terraform_data.a.id")
+    folder = project({"in/main.tf": main, "given.json": state(id="LEAKout")})
+    arguments = ("shrink", "in", "--out", "out", "--time-limit", 2)
+    arguments = arguments if command == "shrink" else COMPARING[command]
+    ran = folder.cli(*arguments, "--state", "given.json", "--show-values")
+    assert QUOTED in " ".join(ran.out.split()) or ran.out.startswith("Shrank"), ran.text
+    assert not leaks(all_that_is_left(folder, ran))
+
+
+@pytest.mark.parametrize("command", ["check", "diff"])
+def test_a_value_that_needs_no_private_input_is_shown_though_both_decoys_fail(project, command):
+    main = """
+        variable "size" {}
+        locals { cores = { (sha1("LARGE")) = 8 } }
+        resource "terraform_data" "host" { input = local.cores[sha1(upper(var.size))] }
+    """
+    main += differing_output("free", '"plain"') + differing_output("bound", "upper(var.size)")
+    ran = project({"in/main.tf": main}).cli(*COMPARING[command], "--var", "size=large", "--verbose")
+    assert ("with unlike decoys" in ran.err, "with alike decoys" in ran.err) == (True, True)
+    assert ("plain-42000" in ran.out, "plain-42_000" in ran.out) == (True, True)
+    assert ("bound" in ran.out, "LARGE-" in ran.text) == (True, False)
+
+
+def test_a_public_project_shows_all_and_runs_no_decoy(project):
+    files = case("a", MARKED + fails_with("var.s"), "vars: {s: sample}")
+    ran = project(files, "public: true\nengines: {terraform: 1.15.5}").run("--verbose")
+    assert 'cannot convert "samplez" to bool' in ran.cell["diagnostics"][0]["detail"]
+    assert ("its first run" in ran.err, "decoy" in ran.err) == (True, False)
+
+
+@pytest.mark.parametrize("command", ["check", "diff"])
+def test_a_public_project_still_hides_what_a_flag_gives(project, command):
+    main = 'variable "v" {}\n' + differing_output("login", "var.v")
+    folder = project({"in/main.tf": main}, "public: true\nengines: {terraform: 1.15.5}")
+    ran = folder.cli(*COMPARING[command], "--var", "v=LEAKflag")
+    assert "login" in ran.out
+    assert not leaks(all_that_is_left(folder, ran))
+
+
+@pytest.mark.parametrize("command", ["check", "diff"])
+@pytest.mark.parametrize(
+    ("name", "flags"), [("terraform.tfvars", ()), ("eu.tfvars", ("--var-file", "in/eu.tfvars"))]
+)
+def test_a_variable_file_is_public_once_it_is_committed(project, command, name, flags):
+    folder = project({"in/main.tf": 'variable "zone" {}\n' + differing_output("place", "var.zone")})
+    commit_all(folder.root)
+    folder.write({f"in/{name}": 'zone = "harbour"\n'})
+    untracked = folder.cli(*COMPARING[command], *flags)
+    assert ("place" in untracked.out, "harbour" in untracked.text) == (True, False)
+    commit_all(folder.root)
+    assert "harbour-42_000" in folder.cli(*COMPARING[command], *flags).out
