@@ -9,18 +9,21 @@ def reasons(ran, name):
 
 
 def test_each_repeat_has_its_reason(project):
-    secret = (
-        'variable "s" { sensitive = true }\nresource "terraform_data" "a" { input = nonsensitive(var.s) }'
-    )
+    secret = 'variable "s" { sensitive = true }\noutput "n" { value = tonumber(nonsensitive(var.s)) }'
     far = 'locals { name = "far" }\noutput "text" { value = file("../../${local.name}/away.txt") }'
-    files = case("once", PASSES) | case("secret", secret, "vars: {s: abc}") | case("far", far)
+    files = (
+        case("once", PASSES)
+        | case("secret", secret, "vars: {s: abc}\nexpect: {outcome: fail, error: number}")
+        | case("far", far)
+    )
     folder = project(files | {"far/away.txt": "here"})
     ran = folder.run("--verbose")
-    assert [cell["outcome"] for cell in ran.cells] == ["pass"] * 3
+    assert [cell["verdict"] for cell in ran.cells] == ["expected"] * 3
     assert reasons(ran, "once") == ["its first run"]
     assert reasons(ran, "secret") == [
         "its first run",
         "with unlike decoys, to learn what depends on a secret or a private input",
+        "with alike decoys, to learn what depends on a secret or a private input",
     ]
     assert reasons(ran, "far") == ["its first run", "it looked for files beyond its modules' folders"]
     assert "runs: " not in folder.run().err

@@ -11,12 +11,19 @@ from tfmatrix import Harness
 
 NO_STEPS = "check and diff take no --step"
 CANNOT_BE_GIVEN = {
+    ("new", "own-state"): "new copies no state that --state does not name",
+    ("new", "remote-state"): "new copies no state that --state does not name",
+    ("new", "old-remote-state"): "new copies no state that --state does not name",
+    ("check", "own-state"): "check takes a state only from --state",
+    ("check", "remote-state"): "check makes up what a remote state holds",
+    ("check", "old-remote-state"): "check makes up what a remote state holds",
     ("check", "step-flag"): NO_STEPS,
     ("check", "step-vars"): NO_STEPS,
     ("check", "step-file"): NO_STEPS,
     ("check", "test-directory"): NO_STEPS,
     ("check", "handed-on"): "only a case has inputs_from",
     ("check", "reply"): "only a case has replies",
+    ("diff", "own-state"): "diff takes a state only from --state",
     ("diff", "step-flag"): NO_STEPS,
     ("diff", "step-vars"): NO_STEPS,
     ("diff", "step-file"): NO_STEPS,
@@ -26,6 +33,8 @@ CANNOT_BE_GIVEN = {
     ("diff", "handed-on"): "only a case has inputs_from",
     ("diff", "reply"): "only a case has replies",
 }
+# To shrink to the end takes seconds. The other forms are stopped early, and write the best result so far.
+SHRUNK_TO_THE_END = {"escaped-dollar", "exponent", "base64", "step-flag", "marked-by-call"}
 TWO_RELEASES = ">= 1.14.9, <= 1.15.5"
 KEYS_WITHOUT_A_FLAG = {"inputs_from", "replies"}
 
@@ -101,13 +110,14 @@ def details(ran):
     return " ".join(said["detail"] for cell in ran.cells for said in cell["diagnostics"])
 
 
-def test_the_table_names_only_forms_that_exist():
-    assert {name for _, name in CANNOT_BE_GIVEN} <= FORMS.keys()
+def test_the_tables_name_only_forms_that_exist():
+    assert {name for _, name in CANNOT_BE_GIVEN} | SHRUNK_TO_THE_END <= FORMS.keys()
 
 
 @pytest.mark.parametrize("name", forms_for("new"))
-def test_new(project, in_words_and_json, name):
+def test_new(project, in_words_and_json, monkeypatch, name):
     """Only copies of the user's files may hold a secret, and the private file that `new` warns of."""
+    monkeypatch.setattr("tfmatrix.authoring.record.SURE_RUNS", 0)  # these errors do not race
     folder, flags = given(project, name)
     ran, document = in_words_and_json(folder, "new", "made", "in", *flags)
     assert ran.status == 0, ran.text
@@ -118,7 +128,9 @@ def test_new(project, in_words_and_json, name):
         if path.startswith("inputs/secrets.tfvars"):
             assert stat.S_IMODE((folder.root / "cases/made" / path).stat().st_mode) == 0o600
             assert path in ran.text
-        elif text not in own.values() and path not in own:
+        elif path == "case.yaml" and path in own:  # the user's own settings, and then the new rules
+            assert not leaks(text[text.index("expect:") :])
+        elif text not in own.values():
             assert not leaks(text), path
 
 
@@ -133,6 +145,8 @@ def test_bisect(project, in_words_and_json, name):
 @pytest.mark.parametrize("name", forms_for("shrink"))
 def test_shrink(project, in_words_and_json, name):
     folder, flags = given(project, name)
+    if name not in SHRUNK_TO_THE_END:
+        flags.append("--time-limit=1")
     ran, document = in_words_and_json(folder, "shrink", "in", "--out", "out", "--match", "to bool", *flags)
     assert ran.out.startswith("Shrank"), ran.text
     written = files_in(folder.root / "out")
@@ -148,8 +162,11 @@ def test_check(project, in_words_and_json, name):
     ran, document = in_words_and_json(
         folder, "check", "in", "--alone", "--terraform", "1.15.5", *reports, *flags
     )
-    assert QUOTED in details(document), ran.text
     assert not leaks(everything(folder, ran, document))
+    if name == "optional-default":  # check replaces an empty default that does not plan
+        assert "Made up: s" in ran.out
+    else:
+        assert QUOTED in details(document), ran.out
 
 
 @pytest.mark.parametrize("name", forms_for("diff"))

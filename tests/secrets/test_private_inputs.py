@@ -15,7 +15,7 @@ COMPARING = {
     "check": ("check", "in", *OLD_AND_NEW),
     "diff": ("diff", "in", *OLD_TO_NEW),
     "bisect": ("bisect", "in", "--terraform", ">= 1.9.8, <= 1.10.0"),
-    "shrink": ("shrink", "in", "--out", "out", *OLD_TO_NEW),
+    "shrink": ("shrink", "in", "--out", "out", *OLD_TO_NEW, "--time-limit", 1),
 }
 
 
@@ -50,7 +50,10 @@ def test_a_password_in_a_file_that_git_ignores(project, kind, command):
     folder = project(files)
     commit_all(folder.root)
     ran = folder.cli(*COMPARING[command], "--json")
-    assert [cell["outcome"] for cell in ran.cells] == ["pass", "pass"], ran.text
+    if command == "shrink":
+        assert "yamldecode(" in "".join(files_in(folder.root / "out").values())
+    else:
+        assert [cell["outputs"].keys() for cell in ran.cells] == [{"login"}] * 2
     assert not leaks(all_that_is_left(folder, ran))
 
 
@@ -126,9 +129,7 @@ def test_a_pulled_state_lacks_what_only_a_provider_marks(project):
           content  = "LEAKcontent"
         }
         resource "random_password" "made" {
-          length           = 12
-          override_special = "~"
-          min_special      = 12
+          length = 12
         }
         resource "tls_private_key" "made" {
           algorithm = "ED25519"
@@ -137,10 +138,21 @@ def test_a_pulled_state_lacks_what_only_a_provider_marks(project):
     folder = project(case("a", main, "steps: [apply, state pull]\nexpect: {stdout: private_key_pem}"))
     ran = folder.run()
     shown = all_that_is_left(folder, ran)
-    assert "private_key_pem" in ran.cell["steps"][-1]["stdout"]
+    assert '"result": "(sensitive)"' in ran.cell["steps"][-1]["stdout"]
     assert not leaks(shown)
-    assert "~" * 12 not in shown
     assert "MC4CAQAw" not in shown  # how every such key starts
+
+
+def test_a_pulled_state_lacks_a_marked_attribute_that_is_the_same_in_every_run(project):
+    main = """
+        resource "random_password" "made" {
+          length           = 12
+          min_special      = 12
+          override_special = "~"
+        }
+    """
+    ran = project(case("a", main, "steps: [apply, state pull]\nexpect: {stdout: result}")).run()
+    assert '"result": "(sensitive)"' in ran.cell["steps"][-1]["stdout"]
 
 
 def test_the_name_of_a_withheld_file_that_is_made_of_a_secret(project):
@@ -156,9 +168,8 @@ def test_the_name_of_a_withheld_file_that_is_made_of_a_secret(project):
 def test_show_values_does_not_show_the_secret_of_a_state(project, command):
     main = 'resource "terraform_data" "a" {}\n' + fails_with("terraform_data.a.id")
     folder = project({"in/main.tf": main, "given.json": state(id="LEAKout")})
-    arguments = ("shrink", "in", "--out", "out", "--time-limit", 2)
-    arguments = arguments if command == "shrink" else COMPARING[command]
-    ran = folder.cli(*arguments, "--state", "given.json", "--show-values")
+    on_one_toolchain = {"shrink": ("shrink", "in", "--out", "out", "--time-limit", 1)}
+    ran = folder.cli(*(COMPARING | on_one_toolchain)[command], "--state", "given.json", "--show-values")
     assert QUOTED in " ".join(ran.out.split()) or ran.out.startswith("Shrank"), ran.text
     assert not leaks(all_that_is_left(folder, ran))
 

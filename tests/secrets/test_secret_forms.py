@@ -1,6 +1,7 @@
 """However a secret is written, given or passed on, only the engine's own words are shown."""
 
 import json
+import re
 import stat
 
 import pytest
@@ -195,7 +196,7 @@ def cases(forms):
 
 
 def leaks(text):
-    return [line[:200] for line in text.splitlines() if "leak" in line.lower() or "7654321" in line]
+    return [line[:200] for line in text.splitlines() if re.search(r"(?i)leak|7\.?654321", line)]
 
 
 def everything(folder, *ran):
