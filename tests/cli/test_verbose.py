@@ -19,11 +19,14 @@ def test_each_repeat_has_its_reason(project):
     folder = project(files | {"far/away.txt": "here"})
     ran = folder.run("--verbose")
     assert [cell["verdict"] for cell in ran.cells] == ["expected"] * 3
-    assert reasons(ran, "once") == ["its first run"]
+    assert reasons(ran, "once") == ["the command asks for it"]
     assert reasons(ran, "secret") == [
-        "its first run",
+        "the command asks for it",
         "with unlike decoys, to learn what depends on a secret or a private input",
         "with alike decoys, to learn what depends on a secret or a private input",
     ]
-    assert reasons(ran, "far") == ["its first run", "it looked for files beyond its modules' folders"]
+    assert reasons(ran, "far") == [
+        "the command asks for it",
+        "it looked for files beyond its modules' folders",
+    ]
     assert "runs: " not in folder.run().err

@@ -24,6 +24,8 @@ CANNOT_BE_GIVEN = {
     ("check", "handed-on"): "only a case has inputs_from",
     ("check", "reply"): "only a case has replies",
     ("diff", "own-state"): "diff takes a state only from --state",
+    ("diff", "remote-state"): "diff leaves out every state in the module's folder",
+    ("diff", "old-remote-state"): "diff leaves out every state in the module's folder",
     ("diff", "step-flag"): NO_STEPS,
     ("diff", "step-vars"): NO_STEPS,
     ("diff", "step-file"): NO_STEPS,
@@ -125,7 +127,7 @@ def test_new(project, in_words_and_json, monkeypatch, name):
     assert "Invalid function argument" in made["case.yaml"]
     assert not leaks(everything(folder, ran, document))
     for path, text in made.items():
-        if path.startswith("inputs/secrets.tfvars"):
+        if path.startswith("inputs/secrets.tfvars") or path == "inputs/state.json":
             assert stat.S_IMODE((folder.root / "cases/made" / path).stat().st_mode) == 0o600
             assert path in ran.text
         elif path == "case.yaml" and path in own:  # the user's own settings, and then the new rules

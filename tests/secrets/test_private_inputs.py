@@ -192,7 +192,7 @@ def test_a_public_project_shows_all_and_runs_no_decoy(project):
     files = case("a", MARKED + fails_with("var.s"), "vars: {s: sample}")
     ran = project(files, "public: true\nengines: {terraform: 1.15.5}").run("--verbose")
     assert 'cannot convert "samplez" to bool' in ran.cell["diagnostics"][0]["detail"]
-    assert ("its first run" in ran.err, "decoy" in ran.err) == (True, False)
+    assert ("the command asks for it" in ran.err, "decoy" in ran.err) == (True, False)
 
 
 @pytest.mark.parametrize("command", ["check", "diff"])

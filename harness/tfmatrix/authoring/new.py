@@ -68,6 +68,9 @@ def new_case(project: Project, wanted: NewCase, run: RunCells, session: Session)
 
 def _made(project: Project, wanted: NewCase, run: RunCells, session: Session) -> Recorded:
     target, request = _target(project.root, wanted.name), wanted.request
+    if wanted.source.resolve().is_relative_to(project.root / "cases"):
+        next_step = "Move it out, or give it a case.yaml and use `tfmatrix record`."
+        raise Fatal(f"{wanted.source} lies among the cases already.", next_step)
     if wanted.issue and not re.fullmatch(r"https?://\S+", wanted.issue):
         raise Fatal(f"--issue '{wanted.issue}' is not a web address.", "Give the report's full URL.")
     if not (request.versions.engines or project.lists.engines):
@@ -94,7 +97,12 @@ def _made(project: Project, wanted: NewCase, run: RunCells, session: Session) ->
         write_tree(copy.tree, staged)
         try:
             case = _staged_case(project, staged, hint, settings)
-            clean = without_secrets_in(settings, session.marks.secrets_of(_newest_cell(case)), copy.tree)
+            secrets = session.marks.secrets_of(_newest_cell(case))
+            clean = without_secrets_in(settings, secrets, copy.tree)
+            holders = list(clean.files)
+            if settings.get("state") and "state" in secrets.met.others:
+                holders.append(settings["state"])
+                (staged / settings["state"]).chmod(0o600)
             for place, text in clean.files.items():
                 (staged / place).parent.mkdir(exist_ok=True)
                 (staged / place).touch(0o600)
@@ -112,7 +120,10 @@ def _made(project: Project, wanted: NewCase, run: RunCells, session: Session) ->
         os.rename(staged, target)
     file = replace(recorded.file, path=target / "case.yaml")
     return replace(
-        recorded, file=file, written=True, remarks=copy.remarks() + _remarks(clean) + recorded.remarks
+        recorded,
+        file=file,
+        written=True,
+        remarks=copy.remarks() + _remarks(clean, holders) + recorded.remarks,
     )
 
 
@@ -140,10 +151,10 @@ def _needed_in_place(project: Project, wanted: NewCase, session: Session) -> tup
     return session.needed_by(cells if wanted.request.root else [cell for cell in cells if may_climb(cell)])
 
 
-def _remarks(clean: CleanSettings) -> list[str]:
+def _remarks(clean: CleanSettings, holders: list[str]) -> list[str]:
     remarks = []
-    if clean.files:
-        remarks.append(f"The secret values are in {listed(clean.files)}. Keep real ones out of git.")
+    if holders:
+        remarks.append(f"The secret values are in {listed(holders)}. Keep real ones out of git.")
     if clean.made_up:
         remarks.append(
             f"case.yaml has made-up values for the secrets in {listed(f'`{key}`' for key in clean.made_up)}."

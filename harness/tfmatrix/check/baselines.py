@@ -10,6 +10,7 @@ from tfmatrix.check.inputs.guess import Guess
 from tfmatrix.check.inputs.mending import NextGuesses
 from tfmatrix.compare.evidence import PLANNED, VALIDATED, depth, failed
 from tfmatrix.hcl.graph import without_instance_keys
+from tfmatrix.log import log
 from tfmatrix.matrix.choices import Choices, Providers
 from tfmatrix.matrix.folders import Folder
 from tfmatrix.model.marks import SENSITIVE
@@ -172,6 +173,8 @@ def _with_best_guess(
     best = {baseline: baseline for baseline in baselines}
     for _ in range(most):
         tried = {baseline: guess for baseline, guess in guesses.items() if guess}
+        for baseline in tried:
+            log.info("%s is planned with other inputs, to take it further", baseline.subject.label)
         runs = cells.run(
             cells.for_plan(one.subject, one.toolchain(cells.choices), guess) for one, guess in tried.items()
         )

@@ -29,7 +29,7 @@ def run_cell(
 ) -> CellRun:
     """Run a cell as often as it takes to be sure of it, judge it, and publish what may be shown."""
     # 1. Again, until it has the providers, modules and files that the engine asks for.
-    cell, seen = _until_supplied(listed_as, runner, keep, "its first run")
+    cell, seen = _until_supplied(listed_as, runner, keep, "the command asks for it")
     judgement = judge(seen, cell.rule, cell.rules)
 
     # 2. Again alone, if a busy machine could have caused a surprise.

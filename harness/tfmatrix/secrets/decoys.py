@@ -22,7 +22,7 @@ from tfmatrix.model.marks import SENSITIVE
 DecoyKind = Literal["unlike", "alike", "blank", "mark"]
 
 _CLASSES = (string.digits, "abcdef", "ABCDEF", string.ascii_uppercase[6:], string.ascii_lowercase[6:])
-_NUMBER = re.compile(r"(-?)([0-9]+)(\.[0-9]+)?")
+_NUMBER = re.compile(r"(-?)([0-9]+)(\.[0-9]+)?(?:[eE][-+]?[0-9]{1,3})?")
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})+[A-Za-z0-9+/=]{4}")
 _TIME = re.compile(r"(\d{4})-(\d\d)-(\d\d)T(\d\d):(\d\d):(\d\d)(\.\d+)?(?:Z|[+-](\d\d):\d\d)", re.ASCII)
 _TIME_FIELDS = (range(1980, 2020), range(1, 13), range(1, 29), range(24), range(60), range(60), range(1, 12))

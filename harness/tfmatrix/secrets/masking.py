@@ -1,5 +1,6 @@
 """Marks what a cell shows that depends on something hidden, by its references and by runs with decoys."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -20,7 +21,7 @@ from tfmatrix.model.steps import Step
 from tfmatrix.model.words import shortened
 from tfmatrix.secrets.dependence import Dependence
 from tfmatrix.secrets.finding import Secrets
-from tfmatrix.secrets.states import INSTANCE_KEY
+from tfmatrix.secrets.states import INSTANCE_KEY, secrets_in_state
 from tfmatrix.secrets.words import shared_with
 
 _WRAPPING = re.compile(r"(?<=\S)\n(?=\S)")
@@ -133,6 +134,8 @@ class Masking:
                 )
             diagnostics.append(diagnostic)
         trace = others.map(lambda other: _plain_trace(other.trace) or None).text(_plain_trace(real.trace))
+        if real.stdout:
+            others = others.map(lambda other: replace(other, stdout=self._without_marked(other.stdout)))
         return replace(
             real,
             diagnostics=tuple(diagnostics),
@@ -143,6 +146,12 @@ class Masking:
             files=real.files and _files(real.files, others.map(lambda other: other.files)),
             trace=trace or "",
         )
+
+    def _without_marked(self, printed: str | None) -> str | None:
+        """What a decoy's run printed, less the secrets if it is a state: they may be the same in each run."""
+        for secret in secrets_in_state((printed or "").encode(errors="replace"), self.secrets.marked, ()):
+            printed = printed and printed.replace(json.dumps(secret, ensure_ascii=False), '""')
+        return printed
 
     def _hidden_names(
         self, real: StepResult, step: Step, depends: Dependence, others: DecoyRuns

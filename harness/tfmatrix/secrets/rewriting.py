@@ -185,7 +185,12 @@ def _in_broken_file(data: bytes, secret_keys: SecretKeys, decoy: Decoy) -> bytes
 def _literal(written: str, leaf: Leaf, decoy: Decoy) -> str:
     match leaf.kind:
         case "number" | "bool":
-            return decoy.text(written if re.fullmatch(r"[0-9.]+|true|false", written) else "7") or "0"
+            return (
+                decoy.text(
+                    written if re.fullmatch(r"[0-9.]+([eE][-+]?[0-9]{1,3})?|true|false", written) else "7"
+                )
+                or "0"
+            )
         case "word":
             return f"_{decoy.word(written)}"
         case "key":

@@ -12,7 +12,7 @@ from tfmatrix.check.inputs.found import Found
 from tfmatrix.check.inputs.invented import Inventor
 from tfmatrix.check.inputs.unknowns import Part, with_unknowns
 from tfmatrix.check.inputs.variables import Variable, variables_of
-from tfmatrix.engine.commands import assignment
+from tfmatrix.engine.commands import assignment, read_arguments, words_in_environment
 from tfmatrix.files import read_file
 from tfmatrix.hcl.constants import is_whole, variable_values
 from tfmatrix.hcl.file_kinds import is_loaded_unasked
@@ -89,6 +89,7 @@ class Guesser:
         from_user = {name for file in given.var_files for name in variable_values(*file)}
         from_user |= {assignment(flag)[0] for flag in given.var_flags}
         from_user |= {name.removeprefix("TF_VAR_") for name in given.env if name.startswith("TF_VAR_")}
+        from_user |= set(_set_by_arguments(given, folder))
         self._kept = {
             name: settings.vars[name]
             for name in sorted(folder.variables - from_user)
@@ -203,3 +204,14 @@ def with_provider_blocks(config: Configuration, root: Module) -> Configuration:
         body += _REQUIRED_SETTINGS.get(packages.get(name, ""), "")
         text += f'provider "{name}" {{\n{body}}}\n'
     return config.with_files({root.path(PROVIDERS_FILE): text.encode()}) if text else config
+
+
+def _set_by_arguments(given: Inputs, folder: Folder) -> Iterator[str]:
+    """The variables that the environment sets through TF_CLI_ARGS."""
+    for argument in read_arguments(
+        word for entry in given.env.items() for word in words_in_environment(*entry)
+    ):
+        if argument.flag == "var":
+            yield assignment(argument.value)[0]
+        elif argument.flag == "var-file" and (file := folder.path / argument.value).is_file():
+            yield from variable_values(file.name, read_file(file))
