@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -57,3 +58,14 @@ def as_texts(given: Texts) -> tuple[str, ...]:
 
 def as_paths(given: Paths) -> tuple[Path, ...]:
     return (Path(given),) if isinstance(given, str | os.PathLike) else tuple(map(Path, given or ()))
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How cells are run."""
+
+    runtime: str = "auto"
+    jobs: int | None = None  # None: one a core
+    direct: bool = False
+    strict: bool = False
+    keep: Path | None = None  # where each cell's files are copied after it ran

@@ -6,8 +6,8 @@ from contextlib import closing, suppress
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from tfmatrix.arguments import Settings
 from tfmatrix.errors import MachineError
-from tfmatrix.execution.runner import Settings
 from tfmatrix.execution.session import Session
 from tfmatrix.matrix.case_root import Expansion
 from tfmatrix.matrix.cells import Cell

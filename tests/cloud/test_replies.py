@@ -88,7 +88,7 @@ def test_a_refusal_is_not_the_bug_that_a_rule_quotes(project):
 
 @pytest.mark.parametrize("url", ["https://api.test", "http://127.0.0.1:81"])
 def test_a_call_that_is_retried_without_end_is_stopped(project, isolating_runtime, monkeypatch, url):
-    monkeypatch.setattr("tfmatrix.cloud.retries._HOPELESS_SECONDS", 0.5)
+    monkeypatch.setattr("tfmatrix.cloud.cell_cloud._HOPELESS_SECONDS", 0.5)
     retries = "retry {\n attempts = 100000\n min_delay_ms = 50\n max_delay_ms = 50\n}"
     cell = project(case("a", call("a", url, retries), HTTP)).run().cell
     assert (cell["outcome"], "kept trying" in cell["reason"]) == ("blocked", True)

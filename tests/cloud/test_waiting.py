@@ -4,8 +4,8 @@ import threading
 import time
 
 from tests.samples import PASSES, case, wait_until
+from tfmatrix.arguments import Settings
 from tfmatrix.execution.concurrency import Cores
-from tfmatrix.execution.runner import Settings
 from tfmatrix.execution.session import Session
 from tfmatrix.matrix.project import Project
 

@@ -12,25 +12,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack, get_args
 
 from tfmatrix.api.listener import Interrupted, Listener
-from tfmatrix.api.runs import RecordedRun, RunReport, cells_to_leave_out, reproductions
 from tfmatrix.arguments import (
     FolderArguments,
     InputArguments,
     ModuleArguments,
     PathLike,
     Paths,
+    Settings,
     Texts,
     VersionArguments,
     as_paths,
     as_texts,
 )
-from tfmatrix.bisect import Bisection, bisect_folder, moving_package
 from tfmatrix.errors import Fatal
 from tfmatrix.execution.concurrency import cells_of_shard, parse_shard
-from tfmatrix.execution.runner import Settings
-from tfmatrix.execution.session import Session
-from tfmatrix.history import History, RunKind
-from tfmatrix.history.unchanged import CachingRunner
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.matrix.discovery import find_root, history_root
 from tfmatrix.matrix.filter import Narrowing
@@ -44,11 +39,15 @@ from tfmatrix.store.lock import LOCK_NAME, Lock
 
 if TYPE_CHECKING:
     from tfmatrix.api.isolated_engine import IsolatedEngine
+    from tfmatrix.api.runs import RecordedRun, RunReport
     from tfmatrix.api.store import CacheReport, FetchReport, LockReport
     from tfmatrix.authoring.record import Recorded
+    from tfmatrix.bisect import Bisection
     from tfmatrix.check.report import CheckReport
     from tfmatrix.diff.comparison import Comparison
     from tfmatrix.doctor import DoctorReport
+    from tfmatrix.execution.session import Session
+    from tfmatrix.history import History, RunKind
     from tfmatrix.shrink.publishing import Shrunk
 
 
@@ -120,8 +119,10 @@ class Harness:
         shard: str | None = None,
         changed: bool = False,
         **versions: Unpack[VersionArguments],
-    ) -> RunReport:
+    ) -> "RunReport":
         """Run and judge those cells. With `changed`, leave out the ones that were as expected last time."""
+        from tfmatrix.api.runs import RunReport, cells_to_leave_out, reproductions
+
         with self._recorded("run", "matrix") as run:
             cells = self.cells(paths, keywords=keywords, ids=ids, shard=shard, **versions)
             unchanged = (
@@ -194,6 +195,7 @@ class Harness:
         **given: Unpack[FolderArguments],
     ) -> "Bisection":
         """Find every release at which a case or a folder behaves differently. One version must be a range."""
+        from tfmatrix.bisect import bisect_folder, moving_package
 
         request = Request.of(given)
         moving_package(request.versions)
@@ -266,6 +268,7 @@ class Harness:
         from tfmatrix.check.discovery import Options
         from tfmatrix.check.documents import for_history
         from tfmatrix.check.fixes import write_fixes
+        from tfmatrix.history.unchanged import CachingRunner
 
         if require not in (None, *get_args(Requirement)):
             raise Fatal(f"--require {require} is not a depth.", "Give validate, plan or test.")
@@ -395,13 +398,17 @@ class Harness:
         return self._open.enter_context(self._new_project())
 
     @cached_property
-    def history(self) -> History:
+    def history(self) -> "History":
+        from tfmatrix.history import History
+
         return self._open.enter_context(
             History(history_root(self.root if self.project.matrix_path else Path.cwd()))
         )
 
     @cached_property
-    def session(self) -> Session:
+    def session(self) -> "Session":
+        from tfmatrix.execution.session import Session
+
         return self._open.enter_context(Session(self.project, self.settings))
 
     def tell_notices(self) -> None:
@@ -411,8 +418,10 @@ class Harness:
             self.listener.notice(notices.pop(0))
 
     @contextmanager
-    def _recorded(self, command: str, kind: RunKind = "probe") -> Iterator[RecordedRun]:
+    def _recorded(self, command: str, kind: "RunKind" = "probe") -> Iterator["RecordedRun"]:
         """One run in history. If it is left without `finish`, it shows as interrupted."""
+        from tfmatrix.api.runs import RecordedRun
+
         with self:
             run = RecordedRun(self, command, kind)
             try:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from tfmatrix.data import is_offline
 from tfmatrix.execution.preflight import preflight
-from tfmatrix.execution.provider_marks import marks_in_store
 from tfmatrix.history import History, Recording, RunKind
 from tfmatrix.history.unchanged import unchanged_cells
 from tfmatrix.matrix.cells import Cell
@@ -114,6 +113,8 @@ def reproductions(project: Project, cells: Sequence[Cell]) -> dict[str, Reproduc
         cases[cell.case.name].append(cell)
     found = {}
     for name, own in cases.items():
+        from tfmatrix.execution.provider_marks import marks_in_store  # with no cell, no runner is loaded
+
         marked = {} if own[0].hides == "nothing" else marks_in_store(project.store, own)
         variants = {(cell.variant, cell.main.config.digest): cell for cell in own}.values()
         found[name] = reproduction(project.root, [Secrets(cell, marked, as_files=True) for cell in variants])

@@ -68,7 +68,7 @@ def new_case(project: Project, wanted: NewCase, run: RunCells, session: Session)
 
 def _made(project: Project, wanted: NewCase, run: RunCells, session: Session) -> Recorded:
     target, request = _target(project.root, wanted.name), wanted.request
-    if wanted.source.resolve().is_relative_to(project.root / "cases"):
+    if project.root / "cases" in wanted.source.resolve().parents:
         next_step = "Move it out, or give it a case.yaml and use `tfmatrix record`."
         raise Fatal(f"{wanted.source} lies among the cases already.", next_step)
     if wanted.issue and not re.fullmatch(r"https?://\S+", wanted.issue):

@@ -21,7 +21,7 @@ from tfmatrix.model.selectors import Range
 from tfmatrix.model.steps import Step
 from tfmatrix.model.stub_names import ALL_THE_REST
 from tfmatrix.model.toolchain import Build, short_name
-from tfmatrix.proxy.provider_proxy import ProxyNotes
+from tfmatrix.proxy.notes import ProxyNotes
 from tfmatrix.runtime.base import SYSTEM_PATH, Box, Programs, Runtime
 from tfmatrix.runtime.shell import Shell
 from tfmatrix.store.cache import Store

@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 
+from tfmatrix.arguments import Settings
 from tfmatrix.cloud.clouds import Clouds
 from tfmatrix.engine.plans import state_outputs
 from tfmatrix.errors import MachineError
@@ -30,17 +31,6 @@ from tfmatrix.workspace.layout import GENERATED_VARIABLES
 from tfmatrix.workspace.surroundings import WHOLE_ROOT
 
 _UNSETTLED = "the engine kept asking for more than tfmatrix had found in the files"
-
-
-@dataclass(frozen=True)
-class Settings:
-    """How cells are run."""
-
-    runtime: str = "auto"
-    jobs: int | None = None  # None: one a core
-    direct: bool = False
-    strict: bool = False
-    keep: Path | None = None  # where each cell's files are copied after it ran
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Self
 
+from tfmatrix.arguments import Settings
 from tfmatrix.execution.concurrency import (
     Cores,
     jobs_within_file_limit,
@@ -15,7 +16,7 @@ from tfmatrix.execution.concurrency import (
 )
 from tfmatrix.execution.provider_marks import ProviderMarks
 from tfmatrix.execution.run_cell import run_cell
-from tfmatrix.execution.runner import CellRunner, Settings
+from tfmatrix.execution.runner import CellRunner
 from tfmatrix.execution.spreading import Workers
 from tfmatrix.matrix.cells import Cell, real_builds
 from tfmatrix.matrix.project import Project

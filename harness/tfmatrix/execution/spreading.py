@@ -10,7 +10,7 @@ from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from tfmatrix.execution.runner import Settings
+from tfmatrix.arguments import Settings
 from tfmatrix.log import log
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.model.results import CellRun

@@ -15,8 +15,9 @@ from tfmatrix.model.toolchain import Build, short_name
 from tfmatrix.proxy.given_state import GivenState
 from tfmatrix.proxy.grpc_server import GrpcServer
 from tfmatrix.proxy.messages import SCHEMA_CALLS
+from tfmatrix.proxy.notes import ProxyNotes
 from tfmatrix.proxy.process import ProviderProcess
-from tfmatrix.proxy.provider_proxy import Instance, Processes, ProviderProxy, ProxyNotes
+from tfmatrix.proxy.provider_proxy import Instance, Processes, ProviderProxy
 from tfmatrix.proxy.refused_calls import RefusalTracer
 from tfmatrix.proxy.schema_only import SchemaOnlyProvider
 from tfmatrix.proxy.schemas import ProviderSchema

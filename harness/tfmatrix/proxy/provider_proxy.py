@@ -4,7 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -14,6 +14,7 @@ from tfmatrix.errors import MachineError
 from tfmatrix.proxy import messages
 from tfmatrix.proxy.given_state import GivenState
 from tfmatrix.proxy.grpc_server import Refusal
+from tfmatrix.proxy.notes import ProxyNotes
 from tfmatrix.proxy.process import ProviderProcess
 from tfmatrix.proxy.refused_calls import RefusalTracer
 from tfmatrix.proxy.schema_only import SchemaOnlyProvider
@@ -54,17 +55,6 @@ class Processes:
     def _new(self) -> ProviderProcess:
         self.all.append(self._start())
         return self.all[-1]
-
-
-@dataclass
-class ProxyNotes:
-    """What the proxy learnt that the engine's own output does not tell."""
-
-    stubs: set[str] = field(default_factory=set)
-    made_up: set[str] = field(default_factory=set)
-    guessed: set[str] = field(default_factory=set)
-    unconfigured: bool = False  # a provider rejected its settings, in the latest command
-    failure: MachineError | None = None
 
 
 @dataclass(frozen=True)

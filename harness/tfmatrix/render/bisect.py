@@ -12,7 +12,7 @@ from tfmatrix.model.marks import Hidden, as_shown
 from tfmatrix.model.toolchain import ENGINE_TITLES
 from tfmatrix.model.versions import Version
 from tfmatrix.model.words import qualified
-from tfmatrix.render.console import code_block, code_span, one_line, steps_sentence
+from tfmatrix.render.markdown import code_block, code_span, one_line, steps_sentence
 from tfmatrix.render.marks import Mark
 from tfmatrix.text import as_json, clipped, counted, listed, stretch
 

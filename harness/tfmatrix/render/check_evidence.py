@@ -13,7 +13,8 @@ from tfmatrix.check.trials import Measurement
 from tfmatrix.compare.evidence import failed, why_stopped
 from tfmatrix.model.names import title
 from tfmatrix.model.versions import Version
-from tfmatrix.render.console import build_title, first, heading, paragraph, show_errors
+from tfmatrix.render.check_text import build_title, show_errors
+from tfmatrix.render.console import first, heading, paragraph
 from tfmatrix.text import clipped, counted, listed, some, stretch
 
 _MOST = 5

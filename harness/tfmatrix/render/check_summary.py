@@ -10,17 +10,8 @@ from tfmatrix.files import as_argument
 from tfmatrix.model.names import title
 from tfmatrix.model.results import Exit
 from tfmatrix.render.check_evidence import show_evidence, spans
-from tfmatrix.render.console import (
-    build_title,
-    heading,
-    hidden_note,
-    paragraph,
-    say,
-    show_errors,
-    styled,
-    width,
-    write,
-)
+from tfmatrix.render.check_text import build_title, hidden_note, show_errors
+from tfmatrix.render.console import heading, paragraph, say, styled, width, write
 from tfmatrix.text import counted, listed, some
 
 _STYLES = {"false": "red bold", "holding": "green", "untested": "yellow", "undeclared": "dim"}

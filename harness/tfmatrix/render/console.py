@@ -1,25 +1,19 @@
-"""The one printer, with its layouts. Users' and engines' words never act as markup or control codes."""
+"""The one printer. Users' and engines' words never act as markup or control codes."""
 
 import json
 import os
-import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import typer
 
-from tfmatrix.matrix.folders import Folder
-from tfmatrix.model.names import title
-from tfmatrix.model.results import BuildInfo, Diagnostic, Result
-from tfmatrix.model.toolchain import Build
-from tfmatrix.text import clipped, counted, printable
+from tfmatrix.text import counted, printable
 
 T = TypeVar("T")
 _WIDEST_PROSE = 110
-_MOST_CHARS = 300
 
 
 def styled(text: str, style: str = "") -> str:
@@ -108,50 +102,3 @@ def table(headings: Sequence[str], rows: Iterable[tuple[Sequence[str], str]]) ->
 
 def size(count: float) -> str:
     return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB"
-
-
-def build_title(build: Build | BuildInfo) -> str:
-    return title(build.name, build.version or "")
-
-
-def show_errors(folder: Folder, errors: Sequence[Diagnostic], indent: int, most: int = 2) -> None:
-    for error in first(errors, most, "error", indent):
-        place = folder.place(error)
-        paragraph(f"{place}: {error.as_line()}" if place else error.as_line(), indent, hang=2, most=3)
-        if error.code and error.code.strip():
-            say(
-                f"{'':<{indent + 2}}| {clipped(error.code.strip().splitlines()[0], width() - indent - 4)}",
-                "dim",
-            )
-
-
-def hidden_note(*, show_values: bool) -> str:
-    """What to say when a result lacks something."""
-    if show_values:
-        return "Values that depend on a secret stay hidden."
-    return (
-        "Values that depend on a secret or a private input are hidden. --show-values shows all but secrets."
-    )
-
-
-def one_line(text: str) -> str:
-    return clipped(printable(text).replace("\n", " "), _MOST_CHARS)
-
-
-def code_span(text: str) -> str:
-    text, fence = one_line(text), _fence(text, 1)
-    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
-
-
-def code_block(text: str, language: str = "") -> list[str]:
-    fence = _fence(text, 3)
-    return [f"{fence}{language}", printable(text).removesuffix("\n"), fence]
-
-
-def steps_sentence(result: Result, quote: Callable[[str], str] = code_span) -> str:
-    commands = quote(", ".join(step.command for step in result.steps))
-    return f"Steps: {commands}, on {result.prior}." if result.prior else f"Steps: {commands}."
-
-
-def _fence(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -8,7 +8,8 @@ from tfmatrix.compare.evidence import failed, next_step, why_stopped
 from tfmatrix.diff.comparison import Comparison
 from tfmatrix.model.marks import UNKNOWN
 from tfmatrix.model.results import NO_CHANGE, Result
-from tfmatrix.render.console import build_title, first, heading, hidden_note, paragraph, say, show_errors
+from tfmatrix.render.check_text import build_title, hidden_note, show_errors
+from tfmatrix.render.console import first, heading, paragraph, say
 from tfmatrix.text import clipped, counted, ending, listed, some
 
 _HEADINGS = {

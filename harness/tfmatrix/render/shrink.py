@@ -8,7 +8,7 @@ from tfmatrix.hcl.file_kinds import is_hcl
 from tfmatrix.model.results import Result
 from tfmatrix.model.toolchain import ENGINE_TITLES
 from tfmatrix.model.words import qualified, stand_ins
-from tfmatrix.render.console import code_block, code_span, steps_sentence
+from tfmatrix.render.markdown import code_block, code_span, steps_sentence
 from tfmatrix.shrink.candidate import SETTINGS
 from tfmatrix.shrink.publishing import PLACEHOLDER, Shrunk, Stop
 from tfmatrix.text import clipped, counted, ending, listed, some
