@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Collection, Container, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
@@ -169,7 +169,7 @@ def describe(
     original: Candidate,
     search: Shrinker,
     stop: Stop | None,
-    is_spelt: Callable[[str], bool],
+    unknown: Sequence[str],
     *,
     lifted: bool,
     seconds: float,
@@ -193,7 +193,7 @@ def describe(
         seconds=seconds,
         results=[] if left_out or is_unfinished else [run.result for run in search.runs],
         difference=found.text if found else None,
-        kept=[word for word in words_left(writer.private.left_out(best), is_spelt) if word != PLACEHOLDER],
+        kept=[word for word in words_left(writer.private.left_out(best), unknown) if word != PLACEHOLDER],
         left_out=list(dict.fromkeys(left_out)),
         unparsed=[
             path

@@ -27,6 +27,7 @@ from tfmatrix.shrink.publishing import Private, Shrunk, Stop, Writer, describe
 from tfmatrix.shrink.search import OutOfTime, Shrinker
 from tfmatrix.shrink.start import Refusal, first_candidate, first_look, without_constraints
 from tfmatrix.shrink.tries import Expander, Tries
+from tfmatrix.shrink.words import fixed_names
 from tfmatrix.workspace.surroundings import WHOLE_ROOT
 
 
@@ -79,6 +80,7 @@ def shrink(
 ) -> Shrunk:
     """Cut a configuration down. `progress` is called with the lines left and the tries so far."""
     started, search, stop = time.monotonic(), None, None
+    unknown: list[str] = []  # names that no pass changes, and that neither engine nor provider has
     with (
         tempfile.TemporaryDirectory(prefix="tfmatrix-shrink-") as scratch,
         ThreadPoolExecutor(session.jobs) as pool,
@@ -110,7 +112,10 @@ def shrink(
             search = Shrinker(tries, original, runs, pool, session.jobs, deadline, tell)
             progress(original.lines, 0)
             search.shrink()
-            stop = None if tries.judge(tries.cells(search.best) or ()).runs else Stop.UNSTEADY
+            once_more = pool.submit(tries.judge, tries.cells(search.best) or ())
+            # Searching the programs takes as long as that run, so it is done meanwhile.
+            unknown = [n for n in fixed_names(search.best) if not _is_in_programs(start.cells, project, n)]
+            stop = None if once_more.result().runs else Stop.UNSTEADY
         except OutOfTime:
             stop = Stop.TIME
         except KeyboardInterrupt:
@@ -121,15 +126,13 @@ def shrink(
         finally:
             pool.shutdown(cancel_futures=True)
     assert search
-    is_finished = stop not in (Stop.TIME, Stop.INTERRUPT)
-    writer.write(search.best, finished=is_finished)
+    writer.write(search.best, finished=stop not in (Stop.TIME, Stop.INTERRUPT))
+    seconds = time.monotonic() - started
+    return describe(writer, original, search, stop, unknown, lifted=start.lifted, seconds=seconds)
 
-    def is_spelt(name: str) -> bool:
-        return not is_finished or any(is_in_programs(cell, project.installer, name) for cell in start.cells)
 
-    return describe(
-        writer, original, search, stop, is_spelt, lifted=start.lifted, seconds=time.monotonic() - started
-    )
+def _is_in_programs(cells: Sequence[Cell], project: Project, name: str) -> bool:
+    return any(is_in_programs(cell, project.installer, name) for cell in cells)
 
 
 def _start(wanted: Shrinking, project: Project, session: Session, expander: Expander) -> _Start:

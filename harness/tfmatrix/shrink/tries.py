@@ -43,7 +43,9 @@ class Expander:
             self._project, self._place, Request(root=self._place), hides="nothing", needed=(WHOLE_ROOT,)
         )
         engines = (engine_builds(self._project.resolver, side)[-1] for side in sides)
-        return [[*variant.cells_on(engine, side)][-1] for engine, side in zip(engines, sides, strict=True)]
+        cells = [[*variant.cells_on(engine, side)][-1] for engine, side in zip(engines, sides, strict=True)]
+        # Nothing of the user's lies around that folder, so there is nothing to watch.
+        return [cell.map_configs(lambda config: replace(config, withheld={})) for cell in cells]
 
 
 @dataclass(frozen=True)

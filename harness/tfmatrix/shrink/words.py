@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 from string import ascii_lowercase
 from typing import NamedTuple
@@ -85,19 +85,19 @@ def own_words(candidate: Candidate) -> dict[str, list[Word]]:
     return {text: own for text, own in found.items() if text not in fixed and not NEUTRAL.fullmatch(text)}
 
 
-def words_left(candidate: Candidate, is_spelt: Callable[[str], bool]) -> list[str]:
-    """Every word that may be the author's.
-
-    `is_spelt` says whether the engine or a provider has a name itself.
-    """
-    left = dict.fromkeys(own_words(candidate))
+def fixed_names(candidate: Candidate) -> list[str]:
+    """The names that stand where the language or a provider chooses them. A mistaken one is the author's."""
+    own, names = own_words(candidate), []
     for file in candidate.hcl_files():
-        names = [
-            word for node in descendants(file.root) if node.type in _TEXTS for word in _words_of(file, node)
-        ]
-        for text in dict.fromkeys(word.text for word in names if word.text not in KEYWORDS):
-            if not (NEUTRAL.fullmatch(text) or text[0].isdigit() or text in left or is_spelt(text)):
-                left[text] = None
+        for node in (node for node in descendants(file.root) if node.type in _TEXTS):
+            names += [word.text for word in _words_of(file, node) if not word.text[0].isdigit()]
+    return [n for n in dict.fromkeys(names) if not (n in own or n in KEYWORDS or NEUTRAL.fullmatch(n))]
+
+
+def words_left(candidate: Candidate, unknown: Collection[str]) -> list[str]:
+    """Every word that may be the author's. `unknown` has the fixed names that no program spells."""
+    left = dict.fromkeys([*own_words(candidate), *(n for n in fixed_names(candidate) if n in unknown)])
+    for file in candidate.hcl_files():
         # A provider's address may name a company, even if some program spells that word too.
         for address in _THIRD_PARTY_SOURCE.findall(b"\n".join(map(file.bytes_of, file.blocks("terraform")))):
             left |= {word.text: None for word in words_in(address) if not NEUTRAL.fullmatch(word.text)}
