@@ -17,6 +17,7 @@ from tfmatrix.execution.backends import Backends
 from tfmatrix.execution.cell_files import CellFiles
 from tfmatrix.execution.classify import Evidence, classify, speaks_of_the_machine
 from tfmatrix.execution.providers import CellProviders, shared_environment
+from tfmatrix.hcl.file_kinds import is_like_variable_file
 from tfmatrix.matrix.constraints import exclusion
 from tfmatrix.model.not_run import MachineFailure
 from tfmatrix.model.results import CommandLog, Diagnostic, StepResult
@@ -230,7 +231,7 @@ def _encoding_hint(step: Step, diagnostics: Sequence[Diagnostic]) -> str | None:
             marks += (codecs.BOM_UTF8,)
         name = path.rpartition("/")[2]
         # Old engines may skip a variable file that they cannot read, and never name it.
-        if entry.data.startswith(marks) and (name in said or ".tfvars" in name):
+        if entry.data.startswith(marks) and (name in said or is_like_variable_file(name)):
             return f"{name} starts with a byte order mark; save it as plain UTF-8"
     return None
 

@@ -44,6 +44,11 @@ def is_variable_file(path: str) -> bool:
     return bool(_VARIABLES.search(path))
 
 
+def is_like_variable_file(path: str) -> bool:
+    """Whether it is a variable file, or a sample or a backup of one."""
+    return ".tfvars" in path
+
+
 def is_loaded_unasked(path: str) -> bool:
     """Whether it is a variable file that an engine reads without -var-file."""
     return bool(_LOADED_UNASKED.fullmatch(posixpath.basename(path)))

@@ -9,6 +9,7 @@ from secrets import token_hex
 
 from platformdirs import user_state_path
 
+from tfmatrix.hcl.file_kinds import is_like_variable_file
 from tfmatrix.hcl.graph import graph_of
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.model.steps import hashed
@@ -47,7 +48,7 @@ def _may_lie_near_a_secret(found: Secrets) -> bool:
     if cell.hides == "nothing":
         return False
     paths = () if cell.case.digest else (path for target in cell.targets for path in target.config.tree)
-    return found.are_declared or found.are_given or any(".tfvars" in path for path in paths)
+    return found.are_declared or found.are_given or any(is_like_variable_file(path) for path in paths)
 
 
 @cache

@@ -13,7 +13,7 @@ from tfmatrix import limits
 from tfmatrix.compare.messages import likeness
 from tfmatrix.engine.eras import Era
 from tfmatrix.engine.phrases import CHECKED_BY_RULE, FAILED_CONDITION
-from tfmatrix.hcl.file_kinds import is_config
+from tfmatrix.hcl.file_kinds import is_config, is_like_variable_file
 from tfmatrix.model.marks import SENSITIVE, UNKNOWN, Hidden, same_value
 from tfmatrix.model.not_run import FileMissed, MachineFailure, NeedsCloud, NotRun, SetUpFailed
 from tfmatrix.model.results import Diagnostic, Observation, StepResult
@@ -169,7 +169,7 @@ class Masking:
         if real in among:
             return real
         # A variable file in JSON is written anew, and its lines move.
-        moves = ".tfvars" in (real.file or "")
+        moves = is_like_variable_file(real.file or "")
         candidates = [
             other
             for other in among[:_MOST_CANDIDATES]

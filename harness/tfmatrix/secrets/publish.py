@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from tfmatrix import limits
 from tfmatrix.compare.verdict import Judgement
-from tfmatrix.hcl.file_kinds import is_code, is_hcl
+from tfmatrix.hcl.file_kinds import is_code, is_hcl, is_like_variable_file
 from tfmatrix.hcl.syntax import is_valid_hcl
 from tfmatrix.matrix.cells import Cell, Hides
 from tfmatrix.model.configuration import Configuration
@@ -302,9 +302,9 @@ def _without_secret(argument: re.Match[str]) -> str:
 
 
 def _variable_lines(cell: Cell) -> set[str]:
-    files = {e.data for t in cell.targets for path, e in t.config.tree.items() if ".tfvars" in path}
+    files = {e.data for t in cell.targets for path, e in t.config.tree.items() if is_like_variable_file(path)}
     for inputs in (step.inputs for step in cell.steps):
         files |= {data for _, data in inputs.var_files}
-        files |= {data for place, data in inputs.files.items() if ".tfvars" in place}
+        files |= {data for place, data in inputs.files.items() if is_like_variable_file(place)}
     lines = (line.strip() for data in files for line in data.decode("utf-8-sig", "replace").splitlines())
     return set(filter(_ASSIGNS_TEXT.match, lines))

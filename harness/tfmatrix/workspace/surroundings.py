@@ -14,7 +14,7 @@ from tfmatrix.data import is_fileless
 from tfmatrix.git import tracked_files
 from tfmatrix.hcl.blocks import without_escapes
 from tfmatrix.hcl.expressions import FILE_FUNCTIONS
-from tfmatrix.hcl.file_kinds import is_code
+from tfmatrix.hcl.file_kinds import is_code, is_like_variable_file
 from tfmatrix.model.configuration import NOT_YET_GIVEN, TOOLS_OWN, Configuration
 from tfmatrix.model.tree import Tree, folder_of, joined
 from tfmatrix.workspace.root import OUTSIDE, Root
@@ -92,7 +92,7 @@ def with_untracked(config: Configuration) -> Configuration:
     own = [path for path in own if not path.startswith(REMOTE_FOLDER)]
     tracked = tracked_files(config.place.top, *{path.partition("/")[0] for path in own})
     if tracked is None:
-        return replace(config, untracked=frozenset(path for path in own if ".tfvars" in path))
+        return replace(config, untracked=frozenset(path for path in own if is_like_variable_file(path)))
     ignores = Root(config.place.top).ignores
 
     def is_shared_code(path: str) -> bool:

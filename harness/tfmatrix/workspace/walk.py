@@ -13,7 +13,7 @@ from tfmatrix.errors import Fatal, MachineError
 from tfmatrix.hcl.constants import UNREAD, Scope
 from tfmatrix.hcl.edits import Edit
 from tfmatrix.hcl.expressions import Reference
-from tfmatrix.hcl.file_kinds import config_names, is_test
+from tfmatrix.hcl.file_kinds import config_names, is_like_variable_file, is_test
 from tfmatrix.hcl.modules import LOCAL_SOURCE, Module, Placed, calls_in_test
 from tfmatrix.model.configuration import Declaration
 from tfmatrix.model.tree import escapes, joined
@@ -162,7 +162,7 @@ class Walk:
     def _keeps_default(self, module: Module, name: str) -> bool:
         if module.folder != self.root or not self._loader.trusts_defaults:
             return False
-        files = [entry.data for path, entry in self.snapshot.entries.items() if ".tfvars" in path]
+        files = [entry.data for path, entry in self.snapshot.entries.items() if is_like_variable_file(path)]
         given = self._loader.inputs + self._loader.commands
         return name not in given and not any(name.encode() in data for data in files)
 
