@@ -41,7 +41,7 @@ def result(outcome, step=None, file="main.tf", line=1):
     ],
 )
 def test_a_version_is_blamed_only_where_another_got_further(tried, reference, state):
-    assert reading_of(tried, reference.result).state == state
+    assert reading_of(tried, reference).state == state
 
 
 @pytest.mark.parametrize(("floor", "most"), [("6.0.0", 5), ("5.0.0", 5), ("5.37.0", 11), ("4.21.0", 11)])

@@ -1,7 +1,10 @@
 """`check` on a whole repository and in a pull request: scope, tests, settings, fixes and outputs."""
 
+import json
+import os
 import re
 import shutil
+import signal
 import subprocess
 from xml.etree import ElementTree
 
@@ -23,7 +26,7 @@ from tests.check.modules import (
     words,
 )
 from tests.conftest import REPOSITORY, need
-from tests.samples import git
+from tests.samples import PASSES, git, processes_with, wait_until
 from tests.servers import Server, zipped
 from tfmatrix import Harness
 from tfmatrix.check.fixes import corrected
@@ -195,6 +198,24 @@ def test_every_output_has_the_same_finding_and_a_second_check_runs_nothing(modul
     assert finding.message in (tmp_path / "summary.md").read_text().replace("\\", "")
     assert folder.cli("check", "--json", *NEW, "--fresh").json["ran"] == 1
     assert folder.write({"a,b/more.tf": ""}).cli("check", "--json", *NEW).json["ran"] == 1
+
+
+def test_an_interrupted_check_prints_what_finished_and_the_next_goes_on_from_there(module):
+    marker = f"8{os.getpid()}"
+    sleeps = f'data "external" "slow" {{ program = ["sleep", "{marker}"] }}'
+    folder = module({".git/HEAD": "", "a/main.tf": PASSES, "b/main.tf": sleeps})
+    started = folder.start("tfmatrix", "check", "--json", "-j", "1", *NEW, "--provider", "external=latest")
+    wait_until(lambda: processes_with(marker))
+    started.send_signal(signal.SIGTERM)
+    printed = json.loads(started.communicate(timeout=60)[0])
+    assert (started.returncode, printed["interrupted"], len(printed["cells"])) == (130, True, 1)
+    again = folder.write({"b/main.tf": PASSES}).cli("check", "--json", *NEW).json
+    assert (again["ran"], len(again["cells"])) == (1, 2)
+
+
+def test_a_plan_that_reads_the_clock_is_not_reused(module):
+    folder = module({"main.tf": 'output "year" { value = formatdate("YYYY", plantimestamp()) }'})
+    assert [folder.cli("check", "--json", *NEW).json["ran"] for _ in range(2)] == [1, 1]
 
 
 def test_no_plan_from_real_inputs_is_kept(module, tmp_path):

@@ -18,7 +18,7 @@ from tfmatrix.store import installer as installer_module
 from tfmatrix.store import upkeep
 from tfmatrix.store.cache import Store
 from tfmatrix.store.installer import Installer
-from tfmatrix.store.supply import Supply
+from tfmatrix.store.scheduler import Scheduler
 from tfmatrix.store.tools import tool_folder
 from tfmatrix.store.upkeep import budget_bytes, limit_bytes
 
@@ -60,7 +60,7 @@ def archive_of(vendors, build):
 @contextmanager
 def supplied(installer):
     with ThreadPoolExecutor(2) as workers:
-        supply = Supply(installer, workers, nullcontext)
+        supply = Scheduler(installer, workers, nullcontext)
         try:
             yield supply
         finally:

@@ -279,13 +279,18 @@ class Harness:
             settings = self.project.matrix.check.model_copy(update=overrides)
             options = Options(settings, self.root, alone, request.root, fix, show_values)
             setting = f"{self.settings.runtime} {self.settings.direct}"
-            earlier = CachingRunner(self.history, run.run_unstored, setting, fresh=fresh)
-            report = check_modules(self.project, folders, request, options, earlier)
+            runner = CachingRunner(self.history, run.run_unstored, setting, fresh=fresh)
+            try:
+                report = check_modules(self.project, folders, request, options, runner)
+            except KeyboardInterrupt:
+                if runner.to_keep:  # the next check goes on from here
+                    run.begin([]).add_plans(runner.to_keep)
+                raise
             is_whole = len(folders) == 1 and folders[0].is_dir() and False not in (examples, tests)
             narrowed = bool(request.versions or settings.quick or alone or not is_whole)
             if report.modules:
                 recording = run.store(report.results)
-                recording.add_plans(earlier.to_keep)
+                recording.add_plans(runner.to_keep)
                 for module in report.modules:
                     recording.add_module(for_history(module, narrowed=narrowed))
             run.finish(report.status)
@@ -430,7 +435,7 @@ class Harness:
                 run.finish(error.status)
                 raise
             except KeyboardInterrupt:
-                raise Interrupted(run.results) from None
+                raise Interrupted(list(run.finished.values())) from None
 
     def _new_project(self, platform: str | None = None, *, upgrade: bool = False) -> Project:
         project = Project(self.root, runtime=self.settings.runtime, platform=platform, upgrade=upgrade)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from tfmatrix.data import is_offline
 from tfmatrix.execution.preflight import preflight
 from tfmatrix.history import History, Recording, RunKind
-from tfmatrix.history.unchanged import unchanged_cells
+from tfmatrix.history.unchanged import OnDone, unchanged_cells
 from tfmatrix.matrix.cells import Cell
 from tfmatrix.matrix.project import Project
 from tfmatrix.model.results import CellRun, Exit, Reproduction, Result, document, exit_status
@@ -41,7 +41,7 @@ class RecordedRun:
     """Runs one command's cells, in as many batches as it takes."""
 
     def __init__(self, harness: "Harness", command: str, kind: RunKind) -> None:
-        self.results: list[Result] = []  # all that it has stored
+        self.finished: dict[str, Result] = {}  # each cell's latest result, stored or not
         self._harness = harness
         self._command = command
         self._kind = kind
@@ -51,9 +51,9 @@ class RecordedRun:
         """Run cells into history. The runs are in the order of the cells."""
         return self._run(cells, record=True)
 
-    def run_unstored(self, cells: Sequence[Cell]) -> list[CellRun]:
-        """Run cells, and store nothing."""
-        return self._run(cells, record=False)
+    def run_unstored(self, cells: Sequence[Cell], on_done: OnDone | None = None) -> list[CellRun]:
+        """Run cells, and store nothing. `on_done` gets each cell with its run as soon as that ends."""
+        return self._run(cells, record=False, on_done=on_done)
 
     def begin(
         self, ids: Sequence[str], shard: tuple[int, int] | None = None, *, whole: bool = False
@@ -75,7 +75,7 @@ class RecordedRun:
         if self._recording:
             self._recording.finish(status)
 
-    def _run(self, cells: Sequence[Cell], *, record: bool) -> list[CellRun]:
+    def _run(self, cells: Sequence[Cell], *, record: bool, on_done: OnDone | None = None) -> list[CellRun]:
         if not cells:
             return []
         self._harness.tell_notices()
@@ -87,7 +87,9 @@ class RecordedRun:
             for position, done in session.run(cells):
                 if recording:
                     recording.add(done.result)
-                    self.results.append(done.result)
+                if on_done:
+                    on_done(cells[position], done)
+                self.finished[done.result.id] = done.result
                 runs[position] = done
                 count(done.result)
         return [runs[position] for position in range(len(cells))]

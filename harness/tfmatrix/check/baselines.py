@@ -16,7 +16,7 @@ from tfmatrix.matrix.folders import Folder
 from tfmatrix.model.marks import SENSITIVE
 from tfmatrix.model.results import NO_CHANGE, CellRun, Result
 from tfmatrix.model.stub_names import REMOTE_STATE
-from tfmatrix.model.toolchain import Build, Toolchain
+from tfmatrix.model.toolchain import ENGINES, Build, Toolchain
 
 _MOST_GUESSES = 12
 _MOST_GUESSES_TO_SWITCH_ON = 5
@@ -87,6 +87,21 @@ class Baseline:
     def toolchain(self, choices: Choices) -> Toolchain:
         return choices.toolchain(self.folder, self.engine, self.providers)
 
+    def toolchain_with(self, build: Build, choices: Choices) -> Toolchain:
+        """Its toolchain with one build exchanged. Another engine keeps the providers that it can speak to."""
+        if build.name in ENGINES:
+            return choices.toolchain(self.folder, build, self.providers, adapt=build != self.engine)
+        return choices.toolchain(self.folder, self.engine, {**self.providers, build.name: build})
+
+    def engines(self, choices: Choices) -> list[Build]:
+        """Every engine to try, its own first."""
+        return list(dict.fromkeys([self.engine, *choices.engines(self.folder)]))
+
+    def moved_to(self, engine: Build, providers: Providers, run: CellRun, choices: Choices) -> "Baseline":
+        """The baseline on other builds. What it leaves becomes a refusal."""
+        refusals = (*self.refusals, (self.toolchain(choices), self.run))
+        return replace(self, engine=engine, providers=providers, run=run, refusals=refusals)
+
     def is_the_modules_fault(self, run: CellRun) -> bool:
         return failed(run.result) and not self.subject.blame.lacks_only_inputs(self.guess, run)
 
@@ -126,15 +141,6 @@ def find_baselines(subjects: Sequence[Subject], cells: Cells) -> list[Baseline]:
 def can_run(folder: Folder, providers: Providers) -> bool:
     """Whether the sources have every module and provider that a folder needs."""
     return not folder.plain.missing_module and all(build.version for build in providers.values())
-
-
-def engine_toolchains(baseline: Baseline, choices: Choices) -> dict[Build, Toolchain]:
-    """Every engine to try, each with the baseline's providers as far as it can speak to them."""
-    engines = dict.fromkeys([baseline.engine, *choices.engines(baseline.folder)])
-    return {
-        e: choices.toolchain(baseline.folder, e, baseline.providers, adapt=e != baseline.engine)
-        for e in engines
-    }
 
 
 def _first(subjects: Sequence[Subject], cells: Cells) -> list[Baseline]:
@@ -201,10 +207,8 @@ def _with_older_versions(baselines: list[Baseline], cells: Cells) -> list[Baseli
             cells.for_plan(b.subject, choices.toolchain(b.folder, e, held), b.guess) for b, e, held in batch
         )
         for (baseline, engine, providers), run in zip(batch, runs, strict=True):
-            left = best[baseline]
-            if _is_further(run, left):
-                refusals = (*left.refusals, (left.toolchain(choices), left.run))
-                best[baseline] = replace(left, engine=engine, providers=providers, run=run, refusals=refusals)
+            if _is_further(run, best[baseline]):
+                best[baseline] = best[baseline].moved_to(engine, providers, run, choices)
             if depth(run.result) >= VALIDATED and not baseline.is_the_modules_fault(run):
                 del others[baseline]
     return list(best.values())
@@ -212,25 +216,17 @@ def _with_older_versions(baselines: list[Baseline], cells: Cells) -> list[Baseli
 
 def _with_furthest_engine(baselines: list[Baseline], cells: Cells) -> list[Baseline]:
     """The baselines, each that does not plan on the engine that takes it furthest."""
-    best = {baseline: baseline for baseline in baselines}
+    choices, best = cells.choices, {baseline: baseline for baseline in baselines}
     stopped = [one for one in baselines if one.can_run and one.result.outcome != "pass"]
-    batch = [
-        (one, toolchain) for one in stopped for toolchain in engine_toolchains(one, cells.choices).values()
-    ]
+    batch = [(one, one.toolchain_with(engine, choices)) for one in stopped for engine in one.engines(choices)]
     runs = cells.run(
         cells.for_plan(baseline.subject, toolchain, baseline.guess) for baseline, toolchain in batch
     )
     for (baseline, toolchain), run in zip(batch, runs, strict=True):
-        left = best[baseline]
-        if _is_further(run, left):
-            providers = {
-                **baseline.providers,
-                **{build.name: build for build in toolchain.providers if build.version},
-            }
-            refusals = (*left.refusals, (left.toolchain(cells.choices), left.run))
-            best[baseline] = replace(
-                left, engine=toolchain.engine, providers=providers, run=run, refusals=refusals
-            )
+        if _is_further(run, best[baseline]):
+            adapted = {build.name: build for build in toolchain.providers if build.version}
+            providers = {**baseline.providers, **adapted}
+            best[baseline] = best[baseline].moved_to(toolchain.engine, providers, run, choices)
     return list(best.values())
 
 

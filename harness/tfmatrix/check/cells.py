@@ -56,20 +56,20 @@ class Subject:
 class Cells:
     """Makes the cells of a check, and runs them. `runs` has the last run of each."""
 
-    def __init__(self, folders: Sequence[Folder], choices: Choices, earlier: CachingRunner) -> None:
+    def __init__(self, folders: Sequence[Folder], choices: Choices, runner: CachingRunner) -> None:
         self.runs: dict[str, CellRun] = {}
         self.choices = choices
-        self._earlier = earlier
+        self._runner = runner
         self._base = Path(os.path.commonpath([folder.top.parent for folder in folders] or [Path.cwd()]))
 
     def run(self, cells: Iterable[Cell]) -> list[CellRun]:
-        runs = [_as_written(done) for done in self._earlier.runs(list(cells))]
+        runs = [_as_written(done) for done in self._runner.runs(list(cells))]
         self.runs |= {done.result.id: done for done in runs}
         return runs
 
     def run_apart(self, cells: Sequence[Cell]) -> list[CellRun]:
         """Run cells that have run already, and keep their first runs as the results."""
-        return self._earlier.runs(cells, label="again")
+        return self._runner.runs(cells, label="again")
 
     def for_plan(self, subject: Subject, toolchain: Toolchain, guess: Guess) -> Cell:
         with_tofu = Era.of(toolchain.engine).reads_tofu_files

@@ -22,7 +22,7 @@ from tfmatrix.model.toolchain import check_used
 
 
 def check_modules(
-    project: Project, paths: Sequence[Path], request: Request, options: Options, earlier: CachingRunner
+    project: Project, paths: Sequence[Path], request: Request, options: Options, runner: CachingRunner
 ) -> CheckReport:
     # 1. Scope: each folder, with each set of inputs.
     requests = {name or PLAIN_VARIANT: own for name, own in request.apart().items()}
@@ -34,7 +34,7 @@ def check_modules(
         _refuse_unused_flags(request, scope.folders)
     choices = Choices(project.resolver, options.lists.under(request.versions), quick=options.settings.quick)
     subjects = _subjects(scope.folders, loader, choices, options)
-    cells = Cells(scope.folders, choices, earlier)
+    cells = Cells(scope.folders, choices, runner)
 
     # 2. Baseline: the inputs and the toolchain that take each furthest.
     baselines = find_baselines(subjects, cells)
@@ -50,7 +50,7 @@ def check_modules(
     return CheckReport(
         modules=list(module_reports(measured, choices, options)),
         results=results,
-        ran=earlier.ran,
+        ran=runner.ran,
         options=options,
         left_out=scope.left_out,
         unused_stubs=sorted(unused) if any(result.outcome == "pass" for result in results) else [],

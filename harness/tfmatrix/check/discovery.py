@@ -29,7 +29,7 @@ _Found = tuple[Path, Path, str | None]
 
 
 @dataclass
-class Selection:
+class Scope:
     """The folders to check, each module before its examples, and why each other one is not checked."""
 
     folders: list[Folder] = field(default_factory=list)
@@ -63,9 +63,9 @@ class Options:
         return fnmatchcase(Path(relpath(folder, self.base)).as_posix(), Path(pattern).as_posix())
 
 
-def find_scope(paths: Sequence[Path], loader: FolderLoader, options: Options) -> Selection:
+def find_scope(paths: Sequence[Path], loader: FolderLoader, options: Options) -> Scope:
     """What to check. One folder brings all below it, several bring themselves, and files what they affect."""
-    scope = Selection()
+    scope = Scope()
     modules: dict[Path, Path] = {}  # each with the named folder that it was found in
     examples: dict[Path, Path] = {}
     if missing := [path for path in paths if not path.exists()]:

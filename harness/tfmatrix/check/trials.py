@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from tfmatrix.check.baselines import Baseline, engine_toolchains
+from tfmatrix.check.baselines import Baseline
 from tfmatrix.check.cells import Cells
 from tfmatrix.check.discovery import Options
 from tfmatrix.check.inputs.guess import Guess
@@ -52,6 +52,7 @@ class Trial:
 
     @property
     def plan(self) -> Result:
+        """The result of `init`, `validate` and `plan`, however far they got."""
         return self.run.result
 
     @property
@@ -64,7 +65,7 @@ class Trial:
         if self.fails_tests:
             return Reading("fails")
         baseline = self.baseline
-        reading = reading_of(self.run, baseline.result)
+        reading = reading_of(self.run, baseline.run)
         if reading.state == "fails" and baseline.subject.blame.is_from_invented(baseline.guess, self.run):
             return Reading("validated", PLACEHOLDER)
         if reading.state == "planned" and baseline.plans_nothing:
@@ -173,7 +174,7 @@ def run_trials(baselines: Sequence[Baseline], cells: Cells, options: Options) ->
     }
     runnable = [baseline for baseline in baselines if baseline.can_run]
     validated = [baseline for baseline in runnable if depth(baseline.result) >= VALIDATED]
-    wanted = [(one, engine) for one in runnable for engine in engine_toolchains(one, cells.choices)]
+    wanted = [(one, engine) for one in runnable for engine in one.engines(cells.choices)]
     wanted += [(one, build) for one in validated for build in search.ends(one)]
     while wanted:
         trials = _tried(wanted, cells, options)
@@ -196,7 +197,7 @@ def with_what_varies(
 
 
 def _tried(wanted: _Wanted, cells: Cells, options: Options) -> list[Trial]:
-    chosen = [(baseline, build, _toolchain(baseline, build, cells.choices)) for baseline, build in wanted]
+    chosen = [(baseline, build, baseline.toolchain_with(build, cells.choices)) for baseline, build in wanted]
     runs = cells.run(
         cells.for_plan(baseline.subject, toolchain, baseline.guess) for baseline, _, toolchain in chosen
     )
@@ -204,12 +205,6 @@ def _tried(wanted: _Wanted, cells: Cells, options: Options) -> list[Trial]:
     tested = [trial for trial in trials if options.settings.tests and _can_run_tests(trial)]
     tests = cells.run(cells.for_tests(trial.baseline.subject, trial.toolchain) for trial in tested)
     return trials + [replace(trial, test=test.result) for trial, test in zip(tested, tests, strict=True)]
-
-
-def _toolchain(baseline: Baseline, build: Build, choices: Choices) -> Toolchain:
-    if build.name in ENGINES:
-        return choices.toolchain(baseline.folder, build, baseline.providers, adapt=build != baseline.engine)
-    return choices.toolchain(baseline.folder, baseline.engine, {**baseline.providers, build.name: build})
 
 
 def _can_run_tests(trial: Trial) -> bool:

@@ -38,17 +38,17 @@ def failed(result: Result) -> bool:
     return result.outcome in ("fail", "crash")
 
 
-def reading_of(run: CellRun, reference: Result) -> Reading:
-    """What a run says of its version. `reference` is the result that got furthest with these inputs."""
+def reading_of(run: CellRun, reference: CellRun) -> Reading:
+    """What a run says of its version. `reference` is the run that got furthest with these inputs."""
     result = run.result
     if result.outcome == "pass":
         return Reading("planned")
     if failed(result) and result.errors and all(map(is_in_added_file, result.errors)):
         return Reading("untried", "it rejects a stub or a provider block that tfmatrix added")
-    if failed(result) and depth(reference) >= VALIDATED and _is_its_own(run, reference):
+    if failed(result) and depth(reference.result) >= VALIDATED and _is_its_own(run, reference):
         return Reading("fails")
     if depth(result) == VALIDATED:
-        return Reading("validated", why_stopped(result) if reference.outcome == "pass" else "")
+        return Reading("validated", why_stopped(result) if reference.result.outcome == "pass" else "")
     return Reading("untried", result.reason or "it stops at a failure that is not the version's")
 
 
@@ -56,18 +56,18 @@ def is_in_added_file(error: Diagnostic) -> bool:
     return (error.file or "").endswith((PROVIDERS_FILE, STUB_OVERRIDE_FILE))
 
 
-def _is_its_own(run: CellRun, reference: Result) -> bool:
+def _is_its_own(run: CellRun, reference: CellRun) -> bool:
     """Whether the reference lacks this failure.
 
     Engines meet one fault at different steps, so that is no sign.
     """
-    if reference.outcome == "pass":
+    if reference.result.outcome == "pass":
         return True
-    placed = [error for error in reference.errors if error.file]
+    placed = [error for error in reference.seen.errors if error.file]
     own = [
         e for e in run.seen.errors if not missing_file(e) and not any(is_same_finding(e, p) for p in placed)
     ]
-    return depth(run.result) < depth(reference) and bool(own or not run.seen.errors)
+    return depth(run.result) < depth(reference.result) and bool(own or not run.seen.errors)
 
 
 def missing_file(error: Diagnostic) -> str | None:

@@ -85,9 +85,9 @@ class Comparison:
     def answer(self) -> Answer:
         if self.before.outcome == self.after.outcome == "pass":
             return "differs" if self.changes else "same"
-        if reading_of(self.runs[1], self.before).state == "fails":
+        if reading_of(self.runs[1], self.runs[0]).state == "fails":
             return "breaks"
-        return "mends" if reading_of(self.runs[0], self.after).state == "fails" else "unknown"
+        return "mends" if reading_of(self.runs[0], self.runs[1]).state == "fails" else "unknown"
 
     @property
     def status(self) -> Exit:

@@ -32,7 +32,7 @@ def run_cell(
     cell, seen = _until_supplied(listed_as, runner, keep, "the command asks for it")
     judgement = judge(seen, cell.rule, cell.rules)
 
-    # 2. Again alone, if a busy machine could have caused a surprise.
+    # 2. Again alone, if a busy machine could have stopped it and no rule expects that.
     if seen.retry_alone and judgement.verdict != "expected":
         cell, seen = _until_supplied(cell, runner, keep, "a busy machine may have stopped it", alone=True)
         judgement = judge(seen, cell.rule, cell.rules)

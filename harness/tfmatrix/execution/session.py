@@ -23,7 +23,7 @@ from tfmatrix.matrix.project import Project
 from tfmatrix.model.results import CellRun
 from tfmatrix.model.toolchain import Build
 from tfmatrix.runtime import open_runtime
-from tfmatrix.store.supply import Supply
+from tfmatrix.store.scheduler import Scheduler
 
 _MOST_CELLS_PER_JOB = 4  # all but one of them waiting
 
@@ -43,14 +43,14 @@ class Session:
         self._pool = ThreadPoolExecutor(jobs_within_file_limit(self.jobs * _MOST_CELLS_PER_JOB))
         # A cell that runs alone has no download beside it either.
         beside_cells = partial(self.runner.lock.hold, exclusive=False, large=False)
-        self._supply = Supply[CellRun](installer, self._pool, beside_cells)
+        self._scheduler = Scheduler[CellRun](installer, self._pool, beside_cells)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_exception: object) -> None:
         self._installer.cancelled.set()
-        self._supply.stop()
+        self._scheduler.stop()
         self._pool.shutdown(wait=False, cancel_futures=True)
         self.runtime.interrupt()  # first, or a cell whose worker ends would start again here
         self._workers.hang_up()
@@ -58,7 +58,7 @@ class Session:
         self._workers.close()
         self.runner.close()
         self.runtime.close()
-        self._supply.close()
+        self._scheduler.close()
         self._installer.cancelled.clear()
 
     def run(self, cells: Sequence[Cell]) -> Iterator[tuple[int, CellRun]]:
@@ -72,7 +72,7 @@ class Session:
         self._workers.expect(len(cells))
         order = start_order(cells)
         jobs = [(self.needed_builds([cells[at]]), partial(self._run_in_turn, cells[at])) for at in order]
-        futures = dict(zip(order, self._supply.start(jobs), strict=True))
+        futures = dict(zip(order, self._scheduler.start(jobs), strict=True))
         return [futures[position] for position in range(len(cells))]
 
     def needed_builds(self, cells: Sequence[Cell]) -> list[Build]:

@@ -1,11 +1,11 @@
 """What history knows of cells whose files, inputs and builds are as they were."""
 
 import json
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from tfmatrix.compare.facts import RunCells
 from tfmatrix.execution.supply import with_needed
 from tfmatrix.history import History, blobs, entries
 from tfmatrix.log import log
@@ -17,6 +17,9 @@ from tfmatrix.model.status import Status
 from tfmatrix.model.steps import hashed
 from tfmatrix.model.values import mapped
 from tfmatrix.secrets.hashes import fingerprints
+
+OnDone = Callable[[Cell, CellRun], None]
+_Run = Callable[[Sequence[Cell], OnDone], list[CellRun]]
 
 _SETTLED = ("pass", "fail", "crash", "skipped", "blocked")
 _MARK_KEY = "\0"  # no attribute has this name
@@ -35,7 +38,7 @@ def unchanged_cells(history: History, cells: Sequence[Cell], statuses: Container
 class CachingRunner:
     """Runs only the cells that neither this command nor an earlier one has run."""
 
-    def __init__(self, history: History, run: RunCells, setting: str, *, fresh: bool) -> None:
+    def __init__(self, history: History, run: _Run, setting: str, *, fresh: bool) -> None:
         """`setting` is all else that a result depends on. With `fresh`, nothing is taken from history."""
         self.ran = 0
         self.to_keep: dict[str, Any] = {}  # for `Recording.add_plans`
@@ -56,11 +59,12 @@ class CachingRunner:
             elif key not in self._known:
                 new[key] = cell
         self.ran += len(new)
-        for (key, cell), done in zip(new.items(), self._run(list(new.values())), strict=True):
-            self._known[key] = done
-            if _may_be_kept(cell, done):
-                self.to_keep[self._key(cell, done.result.fingerprint, label)] = _stored(done)
+        self._known.update(zip(new, self._run(list(new.values()), partial(self._keep, label)), strict=True))
         return [self._known[key] for key in keys]
+
+    def _keep(self, label: str, cell: Cell, done: CellRun) -> None:
+        if _may_be_kept(cell, done):
+            self.to_keep[self._key(cell, done.result.fingerprint, label)] = _stored(done)
 
     def _earlier(self, cell: Cell, label: str) -> CellRun | None:
         for fingerprint in _fingerprints(self._history, cell) if self._stored else ():
@@ -82,13 +86,14 @@ def _fingerprints(history: History, cell: Cell) -> Iterator[str]:
 
 
 def _may_be_kept(cell: Cell, done: CellRun) -> bool:
-    """Whether history may keep its plan: not of machine trouble, nor if it holds anything private."""
+    """Whether history may keep its plan: it holds nothing private, and rests on neither machine nor clock."""
     is_open = (
         cell.hides == "private"
         and not (done.hides or done.hidden_variables)
         and not holds_hidden([done.seen.outputs, done.seen.values])
     )
-    return is_open and done.result.outcome in _SETTLED
+    reads_clock = any("plantimestamp" in target.config.words for target in cell.targets)
+    return is_open and not reads_clock and done.result.outcome in _SETTLED
 
 
 def _stored(done: CellRun) -> dict[str, Any]:

@@ -37,7 +37,7 @@ class _Stock:
     arrived: bool = False
 
 
-class Supply(Generic[T]):
+class Scheduler(Generic[T]):
     """Hands jobs to `workers`. Each download runs inside `turn`, as a job's own work would."""
 
     def __init__(
