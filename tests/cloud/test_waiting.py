@@ -5,12 +5,15 @@ import time
 
 from tests.samples import PASSES, case, wait_until
 from tfmatrix.arguments import Settings
-from tfmatrix.execution.concurrency import Cores
+from tfmatrix.execution import runner
+from tfmatrix.execution.concurrency import Cores, RunLock
 from tfmatrix.execution.session import Session
 from tfmatrix.matrix.project import Project
 
 
-def test_one_job_runs_the_next_cell_while_an_apply_sleeps(project, isolating_runtime):
+def test_one_job_runs_the_next_cell_while_an_apply_sleeps(project, isolating_runtime, monkeypatch, tmp_path):
+    # Another test's cell that must run alone would wait for the sleeper, and hold up the next cell.
+    monkeypatch.setattr(runner, "RunLock", lambda _shared, cancelled: RunLock(tmp_path / "turns", cancelled))
     sleeps = 'resource "time_sleep" "a" {\n create_duration = "10m"\n}'
     files = case("a", sleeps, "providers: {time: 0.13.1}\nsteps: apply") | case("b", PASSES)
     with Project(project(files).root) as opened, Session(opened, Settings(jobs=1)) as session:
