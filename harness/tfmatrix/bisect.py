@@ -31,7 +31,7 @@ _FORM = "Give one range, such as --terraform '>= 1.5' or --provider random=3.x, 
 
 
 @dataclass(frozen=True)
-class Line:
+class ReleaseLine:
     """The releases to search, and what is held still."""
 
     variant: Variant
@@ -173,7 +173,7 @@ class Search:
 class Bisection:
     """What `bisect` found."""
 
-    line: Line
+    line: ReleaseLine
     search: Search
     command: str  # repeats it
 
@@ -249,7 +249,7 @@ def moving_package(flags: VersionLists) -> tuple[str, Selector]:
     return ranges.popitem()
 
 
-def line_of(variant: Variant, flags: VersionLists) -> Line:
+def line_of(variant: Variant, flags: VersionLists) -> ReleaseLine:
     written, span = moving_package(flags)
     toolchain = newest_cell(variant).main.toolchain
     used = [build.name for build in toolchain.providers]
@@ -266,7 +266,7 @@ def line_of(variant: Variant, flags: VersionLists) -> Line:
         found = f"only {releases[0]}" if releases else "no release"
         problem = "; ".join([f"The sources have {found} of {package} in '{span.text}'", *silent.values()])
         raise Fatal(f"{problem}.", "Widen the range, or add a source.", status=3)
-    return Line(variant, package, span, held, releases)
+    return ReleaseLine(variant, package, span, held, releases)
 
 
 def newest_cell(variant: Variant) -> Cell:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.samples import cell_run
 from tfmatrix.authoring.case_text import rule_lines, with_rules
 from tfmatrix.authoring.expectations import holds_for
-from tfmatrix.authoring.inference import Evidence, infer
+from tfmatrix.authoring.inference import Toolchains, infer
 from tfmatrix.errors import Fatal
 from tfmatrix.model.results import Diagnostic
 from tfmatrix.model.versions import Version
@@ -43,7 +43,7 @@ def recorded(points, text="", **others):
     """The rules as they are read back from the file. A point is a toolchain and each of its runs."""
     file = YamlFile.parse(Path("case.yaml"), text)
     ran = [(versions, [result(run) for run in runs]) for versions, *runs in points]
-    rules = infer(Evidence(ran, **others), file.load(CaseSpec).expect)
+    rules = infer(Toolchains(ran, **others), file.load(CaseSpec).expect)
     return with_rules(file, {"main": rules}).load(CaseSpec).expect
 
 

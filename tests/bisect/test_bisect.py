@@ -128,6 +128,12 @@ def test_a_plain_folder_needs_no_project_and_its_text_stays_text(project):
     assert [path.name for path in folder.root.iterdir()] == ["main.tf"]
 
 
+def test_an_unknown_value_is_not_shown_as_text(project):
+    main = 'resource "terraform_data" "a" {}\noutput "a" { value = "x${terraform_data.a.id}" != null }'
+    ran = project({"main.tf": main}, None).cli("bisect", ".", "--terraform", ">= 1.5.7, <= 1.7.5")
+    assert "`output a`: `(unknown)` → `true`" in ran.out
+
+
 def test_a_case_along_a_provider_holds_the_engine_still(project):
     configuration = 'resource "random_id" "a" { byte_length = 2 }\noutput "a" { value = random_id.a.b64 }'
     case = "engines: {terraform: [1.9.8, 1.15.5]}\nvariants: {broken: {}, fixed: {dir: broken}}"

@@ -131,5 +131,9 @@ def cells_to_leave_out(history: History, cells: Sequence[Cell], *, strict: bool)
     # A schema that could not be played then, say under --direct, may be playable now.
     playable = [cell for cell in played if not preflight(cell, may_proxy=True, strict=False)]
     unplayed = unchanged_cells(history, playable, ("optional",))
-    retry = {name for name in unplayed if not ((latest := history.latest(name)) and latest.commands)}
+    retry = set()
+    for name in unplayed:
+        latest = history.latest(name)
+        if not (latest and latest.commands):
+            retry.add(name)
     return unchanged_cells(history, cells, (*EXPECTED, *EXCUSED)) - retry

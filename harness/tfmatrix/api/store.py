@@ -14,7 +14,7 @@ from tfmatrix.model.results import BuildInfo
 from tfmatrix.model.toolchain import Build
 from tfmatrix.model.versions import Version
 from tfmatrix.store import upkeep
-from tfmatrix.store.cache import Entry, Store
+from tfmatrix.store.cache import Store, StoredBuild
 from tfmatrix.store.emulator import install_emulator
 from tfmatrix.store.lock import LOCK_NAME, Lock, changes, write_upgraded
 from tfmatrix.store.tools import bubblewrap_program
@@ -63,11 +63,11 @@ class CacheReport:
     """What the store holds. Sizes are in bytes, and count only what tfmatrix made."""
 
     store: Path
-    builds: list[Entry]
+    builds: list[StoredBuild]
     size: int
     budget: int
     freed: int
-    damaged: list[Entry]  # those that were removed for it
+    damaged: list[StoredBuild]  # those that were removed for it
 
     def to_json(self) -> dict[str, Any]:
         builds = [{**asdict(entry), "bytes": entry.size} for entry in self.builds]

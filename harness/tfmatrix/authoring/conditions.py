@@ -20,8 +20,10 @@ class Space:
         self._points = points
         self._edges = sorted(edges)
         names = dict.fromkeys([*ENGINES, *(name for point in points for name in point)])
-        ladders = {name: sorted({v for point in points if (v := point.get(name))}) for name in names}
-        self._ladders = {name: ladder for name, ladder in ladders.items() if ladder}
+        self._ladders: dict[str, list[Version]] = {}
+        for name in names:
+            if ladder := sorted({version for point in points if (version := point.get(name))}):
+                self._ladders[name] = ladder
 
     def cover(self, inside: Sequence[Versions]) -> list[dict[str, Range]]:
         outside = [point for point in self._points if point not in inside]
@@ -95,9 +97,11 @@ def _short(version: Version) -> str:
 
 def _holds(box: _Box, point: Mapping[str, Version | None]) -> bool:
     needed = [name for name in ENGINES if name in point] + [name for name in box if name not in ENGINES]
-    return all(
-        name in box and (v := point.get(name)) and box[name][0] <= v <= box[name][1] for name in needed
-    )
+    for name in needed:
+        version = point.get(name)
+        if not (name in box and version and box[name][0] <= version <= box[name][1]):
+            return False
+    return True
 
 
 def _count(box: _Box, points: Sequence[Versions]) -> int:

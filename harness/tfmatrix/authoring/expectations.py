@@ -110,12 +110,13 @@ def _fragments(group: list[_Seen], rivals: list[_Seen]) -> list[str]:
             chosen, rivals = [*chosen, clause], left
     if not chosen and like.outcome == "fail":
         return [_any_of(runs)]
-    chosen = [c for c in dict.fromkeys(chosen) if not any(c != other and c in other for other in chosen)]
-    phrases = {fragment: as_phrase(fragment, messages, texts) for fragment in chosen}
-    return [
-        phrase if all(all(one.says(phrase)) for one in group) else fragment
-        for fragment, phrase in phrases.items()
-    ]
+    fragments = []
+    for fragment in dict.fromkeys(chosen):
+        if any(fragment != other and fragment in other for other in chosen):
+            continue
+        phrase = as_phrase(fragment, messages, texts)
+        fragments.append(phrase if all(all(one.says(phrase)) for one in group) else fragment)
+    return fragments
 
 
 def _any_of(runs: list[Result]) -> str:
@@ -156,7 +157,8 @@ def _pass_rules(passes: list[_Seen], everything: bool) -> list[Rule]:
     for one, own, plan in zip(passes, warned, planned, strict=True):
         # Only a pass with this plan, these warnings and more could be taken for this one.
         alike = [set(w) for w, other in zip(warned, planned, strict=True) if not plan or other == plan]
-        absent = [f for f in fragments if f not in own and any({f, *own} <= warnings for warnings in alike)]
+        lacking = [fragment for fragment in fragments if fragment not in own]
+        absent = [fragment for fragment in lacking if any({fragment, *own} <= warnings for warnings in alike)]
         silent = len(absent) > 1 and not any(run.result.warnings for run in one.runs)
         rules.append(Rule.model_construct(warning=own, no_warning=["/./"] if silent else absent, **plan))
     return rules

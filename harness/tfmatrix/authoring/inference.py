@@ -25,7 +25,7 @@ Points = Sequence[tuple[Versions, Sequence[CellRun]]]
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Toolchains:
     """A variant's toolchains, by what became of each."""
 
     ran: list[tuple[Versions, Sequence[CellRun]]] = field(default_factory=list)
@@ -43,11 +43,11 @@ def rule_data(rule: Rule) -> dict[str, Any]:
 
 
 def _written(data: dict[str, Any]) -> dict[str, Any]:
-    return {
-        key: value[0] if isinstance(value, list) and len(value) == 1 else value
-        for key, value in data.items()
-        if value not in (None, []) and (key, value) != ("unsupported", False)
-    }
+    written = {}
+    for key, value in data.items():
+        if value not in (None, []) and (key, value) != ("unsupported", False):
+            written[key] = value[0] if isinstance(value, list) and len(value) == 1 else value
+    return written
 
 
 def claim(rule: Rule) -> str:
@@ -55,7 +55,7 @@ def claim(rule: Rule) -> str:
     return as_json({key: value for key, value in rule_data(rule).items() if key != "when"})
 
 
-def infer(evidence: Evidence, old: list[Rule], varying: Varying = (), bad: str | None = None) -> list[Rule]:
+def infer(evidence: Toolchains, old: list[Rule], varying: Varying = (), bad: str | None = None) -> list[Rule]:
     """The rules for what was seen; `old` itself, if it needs no change. `bad` is a release with the bug."""
     cells = [runs for _, runs in evidence.ran]
     inferred = expectations(cells, varying)
@@ -73,7 +73,8 @@ def infer(evidence: Evidence, old: list[Rule], varying: Varying = (), bad: str |
         return old
     points += _kept(evidence, old)
     if any(rule.reads_plan for _, rule in points):
-        unplaced = [v for v in evidence.excused if v not in [known for known, _ in points]]
+        placed = [versions for versions, _ in points]
+        unplaced = [versions for versions in evidence.excused if versions not in placed]
         points += [(versions, PASSES) for versions in unplaced if not _shows_plans(versions)]
     return _placed(points, old)
 
@@ -97,7 +98,7 @@ def _with_steps(points: list[tuple[Versions, Rule]], results: list[Result]) -> l
     ]
 
 
-def _kept(evidence: Evidence, old: list[Rule]) -> Iterator[tuple[Versions, Rule]]:
+def _kept(evidence: Toolchains, old: list[Rule]) -> Iterator[tuple[Versions, Rule]]:
     """What the old rules say of toolchains that did not run, listed or not."""
     ran = [versions for versions, _ in evidence.ran]
     listed = [versions for versions in evidence.not_run if versions not in ran]
@@ -182,16 +183,15 @@ def marked(rules: Sequence[Rule], points: Points, bad: str) -> list[Rule]:
         reworded = (own.outcome != "pass" and own.matches(other, Message.resembles) for _, other in bugs)
         return any(rule.in_words() == other.in_words() for other, _ in bugs) or any(reworded)
 
-    marks = [is_bug(rule, runs) for rule, (_, runs) in zip(rules, points, strict=True)]
-    return [
-        rule.model_copy(
-            update={
-                "bug": mark if mark or not (rule.unsupported or rule.in_words() == "pass") else None,
-                "unsupported": rule.unsupported and not mark,
-            }
-        )
-        for rule, mark in zip(rules, marks, strict=True)
-    ]
+    with_marks = []
+    for rule, (_, runs) in zip(rules, points, strict=True):
+        update: dict[str, bool | None] = {"bug": False}
+        if is_bug(rule, runs):
+            update = {"bug": True, "unsupported": False}
+        elif rule.unsupported or rule.in_words() == "pass":
+            update = {"bug": None}
+        with_marks.append(rule.model_copy(update=update))
+    return with_marks
 
 
 def _showing(points: Points, bad: str) -> list[int]:
@@ -202,12 +202,12 @@ def _showing(points: Points, bad: str) -> list[int]:
             selector, package = Selector.parse(text), package_name(name) if name else None
         except ValueError as error:
             raise Fatal(f"--bad: {error}") from None
-        found = [
-            (index, own)
-            for index, (versions, _) in enumerate(points)
-            for own, version in versions.items()
-            if version and selector.span.holds(version) and (not package or refers_to(package, own))
-        ]
+        found = []
+        for index, (versions, _) in enumerate(points):
+            for own, version in versions.items():
+                is_named = not package or refers_to(package, own)
+                if is_named and version and selector.span.holds(version):
+                    found.append((index, own))
         if len(names := sorted({short_name(own) for _, own in found})) > 1:
             raise Fatal(f"--bad {text} fits {listed(names)}.", f"Write it like --bad {names[0]}={text}.")
         showing &= {index for index, _ in found}

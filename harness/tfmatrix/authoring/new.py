@@ -33,7 +33,7 @@ from tfmatrix.spec.yaml_text import block
 from tfmatrix.text import listed
 from tfmatrix.workspace.repository import config_files, test_files
 from tfmatrix.workspace.root import Root
-from tfmatrix.workspace.tree import Snapshot, write_tree
+from tfmatrix.workspace.tree import TreeBuilder, write_tree
 
 _WHOLE_CASE = ("title", "issue", "expect", "variants", "engines")
 
@@ -148,7 +148,9 @@ def _newest_cell(case: LoadedCase) -> Cell:
 def _needed_in_place(project: Project, wanted: NewCase, session: Session) -> tuple[str, ...]:
     """What the reproduction reads beyond its own folders, learnt by running it where it lies."""
     cells = variant_at(project, wanted.source, wanted.request, as_plain=True).cells()
-    return session.needed_by(cells if wanted.request.root else [cell for cell in cells if may_climb(cell)])
+    if not wanted.request.root:
+        cells = list(filter(may_climb, cells))
+    return session.needed_by(cells)
 
 
 def _remarks(clean: CleanSettings, holders: list[str]) -> list[str]:
@@ -189,7 +191,7 @@ def _own_settings(wanted: NewCase) -> dict[str, Any] | None:
 
 def _whole_folder(folder: Path) -> Tree:
     """A folder's files, less what git ignores there, and what is private by its name."""
-    snapshot = Snapshot(Root(folder))
+    snapshot = TreeBuilder(Root(folder))
     snapshot.include(".")
     return snapshot.entries
 
@@ -218,7 +220,9 @@ def _from_flags(wanted: NewCase, copy: Copy) -> dict[str, Any]:
 
 def _inputs(request: Request, copy: Copy) -> dict[str, Any]:
     def added(name: str, path: str) -> str:
-        place = next(p for n in count() if (p := f"inputs/{f'{n}-' if n else ''}{name}") not in copy.tree)
+        place, numbers = f"inputs/{name}", count(1)
+        while place in copy.tree:
+            place = f"inputs/{next(numbers)}-{name}"
         copy.tree[place] = Entry(request.files[path])
         return place
 

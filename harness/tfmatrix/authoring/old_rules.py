@@ -57,17 +57,17 @@ def with_old_checks(
         }
 
     nothing = Facts.model_construct()
-    at = {
-        name: Facts.model_construct(**keys(own.at.get(name, nothing), inferred.at.get(name, nothing), name))
-        for name in {**own.at, **inferred.at}
-        if any(step.name == name for step in runs[0].result.steps)
-    }
-    kept = {
-        key: [m for m in getattr(own, key) if true(key, [m])] for key in ("error", "warning", "no_warning")
-    }
-    unquoted = [
-        d.message for d in runs[0].result.warnings if not any(found(w, [d.message]) for w in kept["warning"])
-    ]
+    ran = {step.name for step in runs[0].result.steps}
+    at = {}
+    for name in {**own.at, **inferred.at}:
+        if name in ran:
+            checks = keys(own.at.get(name, nothing), inferred.at.get(name, nothing), name)
+            at[name] = Facts.model_construct(**checks)
+    kept = {}
+    for key in ("error", "warning", "no_warning"):
+        kept[key] = [quote for quote in getattr(own, key) if true(key, [quote])]
+    warnings = [warning.message for warning in runs[0].result.warnings]
+    unquoted = [text for text in warnings if not any(found(quote, [text]) for quote in kept["warning"])]
     still_meant = inferred.outcome != "pass" or holds_for(own, runs)
     return inferred.model_copy(
         update={

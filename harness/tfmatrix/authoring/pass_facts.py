@@ -87,13 +87,13 @@ def _printed(text: str, others: Sequence[str]) -> list[str]:
 
 def _held(text: str, others: Sequence[str]) -> str:
     """One fragment that this file has, or else lacks, unlike the others."""
-    own = _pieces(text, collapse=False)
-    if telling := next(
-        (piece for piece in own if others and not any(piece in other for other in others)), None
-    ):
-        return _literal(telling)
-    if extra := [p for other in others for p in _pieces(other, collapse=False) if p not in text][:1]:
-        return rf"/\A(?![\s\S]*{escaped(extra[0])})/"
+    for piece in _pieces(text, collapse=False) if others else ():
+        if not any(piece in other for other in others):
+            return _literal(piece)
+    for other in others:
+        for piece in _pieces(other, collapse=False):
+            if piece not in text:
+                return rf"/\A(?![\s\S]*{escaped(piece)})/"
     return _literal(max(_MARK.split(text), key=len)[:2000])
 
 

@@ -7,7 +7,7 @@ from itertools import cycle, islice
 
 from tfmatrix.authoring.case_text import with_lists, with_rules
 from tfmatrix.authoring.expectations import holds_for
-from tfmatrix.authoring.inference import Evidence, infer
+from tfmatrix.authoring.inference import Toolchains, infer
 from tfmatrix.compare.behaviour import EMULATOR_DOUBT, Behaviour, ended_alike
 from tfmatrix.compare.facts import RunCells, Varying, run_again, varying_facts
 from tfmatrix.compare.messages import SURE_RUNS, Message, may_race, races_in
@@ -166,8 +166,8 @@ def _refuse_gaps(results: list[Result]) -> None:
         raise NotRecorded(problem, causes, next_step, results)
 
 
-def _evidence(cells: Sequence[Cell], runs: _Runs, *, has_rules: bool) -> Evidence:
-    evidence = Evidence()
+def _evidence(cells: Sequence[Cell], runs: _Runs, *, has_rules: bool) -> Toolchains:
+    evidence = Toolchains()
     for cell in cells:
         seen = runs.get(cell.id)
         if seen and seen[0].result.ran:
@@ -178,7 +178,7 @@ def _evidence(cells: Sequence[Cell], runs: _Runs, *, has_rules: bool) -> Evidenc
     return evidence
 
 
-def _remarks(variant: Variant, evidence: Evidence, new: list[Rule], varying: Varying) -> list[str]:
+def _remarks(variant: Variant, evidence: Toolchains, new: list[Rule], varying: Varying) -> list[str]:
     old, remarks = variant.spec.expect, []
     if evidence.not_run:
         idle = counted(len(evidence.not_run), "cell")

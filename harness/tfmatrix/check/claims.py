@@ -29,7 +29,7 @@ _BY_WEIGHT: tuple[State, ...] = ("fails", "planned", "validated", "untried")
 
 
 @dataclass(frozen=True)
-class Boundary:
+class FailingEdge:
     """A version that works and one that fails, with no answer between them."""
 
     works: Version
@@ -116,13 +116,11 @@ class Claim:
         """Children that refuse a version which the folder declares, the highest floor first."""
         package, floor = self.package, lowest_bound(self.declarations)
         witnesses = [*self.choices.releases(package), *([floor] if floor and package != "opentofu" else [])]
-        refusing = (
-            declared
-            for version in witnesses
-            if self.folder.claims(package, version)
-            for declared in self.folder.in_force(package, version)
-            if not allowed([declared], version)
-        )
+        refusing: list[Declaration] = []
+        for version in witnesses:
+            if self.folder.claims(package, version):
+                in_force = self.folder.in_force(package, version)
+                refusing += [declared for declared in in_force if not allowed([declared], version)]
         return sorted(dict.fromkeys(refusing), key=lambda d: lowest_bound([d]) or Version((0,)), reverse=True)
 
     @cached_property
@@ -160,12 +158,12 @@ class Claim:
         return "holding" if planned and not open_ and self._floor_was_reached else "untested"
 
     @cached_property
-    def boundaries(self) -> list[Boundary]:
+    def boundaries(self) -> list[FailingEdge]:
         states = {version: trial.reading.state for version, trial in self.measured.items()}
         return boundaries(states, self.choices.releases(self.package))
 
     @property
-    def crossed(self) -> list[Boundary]:
+    def crossed(self) -> list[FailingEdge]:
         """The boundaries beyond which a declared version fails."""
         return [b for b in self.boundaries if any((v < b.works) == b.is_floor for v in self.broken)]
 
@@ -305,16 +303,16 @@ def _lies_in(folder: Folder, trial: Trial, error: Diagnostic) -> bool:
     return file is not None and file.parent.resolve() in folder.modules
 
 
-def boundaries(states: Mapping[Version, State], releases: Sequence[Version]) -> list[Boundary]:
+def boundaries(states: Mapping[Version, State], releases: Sequence[Version]) -> list[FailingEdge]:
     """The floor, above which nothing fails up to the newest that works; and the break after that one."""
     works = {version: state in WORKS for version, state in states.items() if state != "untried"}
     found = list(gaps(works, operator.ne, releases))
     floors = [
-        Boundary(g.after, g.before, states[g.after] == "planned", len(g.between))
+        FailingEdge(g.after, g.before, states[g.after] == "planned", len(g.between))
         for g in found
         if works[g.after]
     ]
     last = [gap for gap in found[-1:] if works[gap.before]]
     return floors[-1:] + [
-        Boundary(g.before, g.after, states[g.before] == "planned", len(g.between)) for g in last
+        FailingEdge(g.before, g.after, states[g.before] == "planned", len(g.between)) for g in last
     ]

@@ -31,8 +31,14 @@ def report_json(report: CheckReport) -> dict[str, Any]:
 
 def for_history(module: ModuleReport, *, narrowed: bool) -> CheckedModule:
     results = [measurement.baseline.result for measurement in module.measurements]
-    for trial in (trial for measurement in module.measurements for trial in measurement.trials):
-        results += filter(None, (trial.plan, trial.test))
+    for measurement in module.measurements:
+        for trial in measurement.trials:
+            results += filter(None, (trial.plan, trial.test))
+    problems = []
+    for finding in module.findings:
+        if not (finding.claim or finding.accepted):
+            where = "" if finding.folder is module.folder else f"{finding.folder.label}: "
+            problems.append(where + finding.message)
     return CheckedModule(
         folder=module.folder.path,
         cells=tuple(dict.fromkeys(result.id for result in results)),
@@ -49,13 +55,7 @@ def for_history(module: ModuleReport, *, narrowed: bool) -> CheckedModule:
         ),
         narrowed=narrowed,
         summary=module.headline,
-        problems=tuple(
-            finding.message
-            if finding.folder is module.folder
-            else f"{finding.folder.label}: {finding.message}"
-            for finding in module.findings
-            if not (finding.claim or finding.accepted)
-        ),
+        problems=tuple(problems),
     )
 
 

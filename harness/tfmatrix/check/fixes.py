@@ -37,15 +37,13 @@ def fixes_of(claim: Claim) -> list[Fix]:
     floors = [boundary.works for boundary in crossed if boundary.is_floor] + ([asked] if asked else [])
     floor = max(floors, default=None)
     ceiling = next((boundary.fails for boundary in crossed if not boundary.is_floor), None)
-    # Terraform reads the same `required_version`, and must not be shut out for OpenTofu's sake.
-    own = [
-        declared
-        for declared in claim.declarations
-        if declared.module == claim.folder.plain.root
-        and (claim.package != "opentofu" or ".tofu" in declared.file or declared.package == "opentofu")
-    ]
     fixes = []
-    for declared in own:
+    for declared in claim.declarations:
+        # Terraform reads the same `required_version`, and must not be shut out for OpenTofu's sake.
+        is_tofus_own = ".tofu" in declared.file or declared.package == "opentofu"
+        is_shared = claim.package == "opentofu" and not is_tofus_own
+        if is_shared or declared.module != claim.folder.plain.root:
+            continue
         text = corrected(declared.constraint, floor, ceiling, for_provider=claim.package not in ENGINES)
         if text and (fix := _placed(claim, declared, text)):
             fixes.append(fix)

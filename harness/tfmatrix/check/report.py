@@ -109,12 +109,12 @@ class CheckReport:
     def unused_accepts(self) -> list[Accepted]:
         """The entries of `accept` for a folder that was checked, and that has no such finding."""
         checked = {claim.folder.path for module in self.modules for claim in module.claims}
-        return [
-            accepted
-            for accepted in self.options.settings.accept
-            if any(self.options.is_named_by(accepted.folder, path) for path in checked)
-            and all(finding.accepted is not accepted for finding in self.findings)
-        ]
+        unused = []
+        for accepted in self.options.settings.accept:
+            is_checked = any(self.options.is_named_by(accepted.folder, path) for path in checked)
+            if is_checked and all(finding.accepted is not accepted for finding in self.findings):
+                unused.append(accepted)
+        return unused
 
     @property
     def status(self) -> Exit:

@@ -80,10 +80,7 @@ class Trial:
         if self.result.step == "test" or (self.result.step == "plan" and has_guess):
             return None
         held = {build.name: build for build in self.toolchain.providers} | dict(baseline.providers)
-        good, bad = (
-            ",".join(f"{b.name.removeprefix('hashicorp/')}={b.version}" for b in builds if b.version)
-            for builds in ((baseline.engine, *held.values()), self.toolchain.builds)
-        )
+        good, bad = _as_side([baseline.engine, *held.values()]), _as_side(self.toolchain.builds)
         sides = self.toolchain.flags() if has_guess else ["--from", good, "--to", bad]
         return baseline.subject.command("shrink", *sides, "--out", "repro")
 
@@ -207,6 +204,12 @@ def _tried(wanted: _Wanted, cells: Cells, options: Options) -> list[Trial]:
     return trials + [replace(trial, test=test.result) for trial, test in zip(tested, tests, strict=True)]
 
 
+def _as_side(builds: Sequence[Build]) -> str:
+    """Builds as `--from` and `--to` take them."""
+    known = [build for build in builds if build.version]
+    return ",".join(f"{build.name.removeprefix('hashicorp/')}={build.version}" for build in known)
+
+
 def _can_run_tests(trial: Trial) -> bool:
     folder = trial.baseline.folder
     has_tests = folder.role != "child" and bool(folder.test_files)
@@ -308,11 +311,12 @@ def _borders_on_false(
 ) -> bool:
     """Whether a version lies in a gap whose failing end is declared. Undeclared, `init` takes the newest."""
     answered = sorted(other for other in tried if tried[other])
-    ends = [*[v for v in answered if v < version][-1:], *[v for v in answered if v > version][:1]]
-    for end in (end for end in ends if tried[end] == "fails"):
+    older = [other for other in answered if other < version]
+    newer = [other for other in answered if other > version]
+    failing = [end for end in (*older[-1:], *newer[:1]) if tried[end] == "fails"]
+    for end in failing:
+        is_taken_unasked = package not in ENGINES and end > version
         for one in (folder, folder.named):
-            if one.claims(package, end) and (
-                one.claimed(package, end) or (package not in ENGINES and end > version)
-            ):
+            if one.claims(package, end) and (one.claimed(package, end) or is_taken_unasked):
                 return True
     return False

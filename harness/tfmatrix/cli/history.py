@@ -134,7 +134,9 @@ def merge(
     label = os.environ.get(RUN_ID_VARIABLE, "")
     if shards and not label:
         raise Fatal(f"--shards needs {RUN_ID_VARIABLE}.", "Set it to the value that the shards ran with.")
-    files = [file for path in paths for file in (sorted(path.rglob("*.db")) if path.is_dir() else [path])]
+    files = []
+    for path in paths:
+        files += sorted(path.rglob("*.db")) if path.is_dir() else [path]
     if not files and not shards:
         raise Fatal("There is no *.db file in those folders.", "Name a project's .tfmatrix/history.db.")
     refusals = []

@@ -42,14 +42,16 @@ def blame(diagnostics: Sequence[Diagnostic], seen: Witness) -> NeedsCloud | None
     errors = [d for d in diagnostics if d.severity == "error"]
     causes = {error: cause for error in errors if (cause := _cause(error, seen))}
     # Without the proxy, all that ties a silent data source to a refusal is that nothing else quotes that.
-    unclaimed = [c for c in seen.refused if not any(c.mark in d.message for d in diagnostics)]
+    said = "\0".join(diagnostic.message for diagnostic in diagnostics)
+    unclaimed = [call for call in seen.refused if call.mark not in said]
     silent = [error for error in errors if error not in causes and _is_from_data_source(error)]
     if not seen.all_proxied and len(silent) <= len(unclaimed):
         causes |= {
             error: NeedsCloud(unanswered(call)) for error, call in zip(silent, unclaimed, strict=False)
         }
     # One failed call may give several errors, all at one place. The proxy marks each of them itself.
-    marked = {e for e in causes if seen.all_proxied and any(call.mark in e.message for call in seen.refused)}
+    marks = [call.mark for call in seen.refused] if seen.all_proxied else []
+    marked = {error for error in causes if any(mark in error.message for mark in marks)}
     places = {(error.file, error.line) for error in causes.keys() - marked if error.line}
     others = (e for e in errors if e not in causes and not AFTER_PROVIDER_FAILED.match(e.message))
     if not causes or any((error.file, error.line) not in places for error in others):
@@ -88,7 +90,8 @@ def _cause(error: Diagnostic, seen: Witness) -> NeedsCloud | None:
     strangers = [name for name in seen.providers if not (is_offline(name) or cloud_facts(name))]
     named = [name for name in seen.providers if f'provider "{name}"' == error.context] or strangers
     wants = WANTS_CREDENTIALS.search(message) and not WRONG_SETTING.search(message)
-    if in_provider and wants and (lacking := [name for name in named if name in strangers]):
+    lacking = [name for name in named if name in strangers]
+    if in_provider and wants and lacking:
         reason = f"{' or '.join(lacking)} cannot be configured without credentials: add made-up ones to `env`"
         return NeedsCloud(reason, signs_in=True)
     return None

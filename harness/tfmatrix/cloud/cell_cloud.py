@@ -10,7 +10,7 @@ from typing import Any
 from tfmatrix.cloud.authority import Authority
 from tfmatrix.cloud.blame import unanswered
 from tfmatrix.cloud.emulator import Account, Emulator
-from tfmatrix.cloud.listener import Listener
+from tfmatrix.cloud.listener import HttpListener
 from tfmatrix.cloud.messages import Broken, Replies, Request, Response, filled, matches, shipped
 from tfmatrix.cloud.refusals import Refusals
 from tfmatrix.cloud.sign_in import SignIn
@@ -45,7 +45,7 @@ class CellCloud(ExitStack):
         self._sign_in = SignIn()
         self._account = self.enter_context(Account(emulator)) if emulator else None
         self._writing = threading.Lock()
-        self._url = box.listen(Listener(authority, self._answer, self._note_unreadable).serve)
+        self._url = box.listen(HttpListener(authority, self._answer, self._note_unreadable).serve)
 
     def prepare(self, step: Step, home: str) -> dict[str, str]:
         """Write what the step's providers sign in with. Returns what their environment gains."""

@@ -20,7 +20,7 @@ _MOST_BODY_BYTES = 256 * limits.MIB
 _FRAMING = ("transfer-encoding", "connection", "expect")
 
 
-class Listener:
+class HttpListener:
     """Reads the requests of one cell's connections, and writes what `answer` says to each."""
 
     def __init__(

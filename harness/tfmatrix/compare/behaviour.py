@@ -41,7 +41,8 @@ class Behaviour:
         first, said_by = runs[0].result, [run.result if to_show else run.seen for run in runs]
         messages = messages_of(said_by)
         said = {*messages, *(message for one in said_by for message in messages_of([one]))}
-        own = [race for race in races or races_in([said_by]) if any(takes_part(m, race) for m in said)]
+        races = races or races_in([said_by])
+        own = [race for race in races if any(takes_part(message, race) for message in said)]
         # A warning that only has a word which varies still comes every time.
         racing = frozenset[Message]().union(*own) if first.outcome != "pass" else frozenset()
         steady = tuple(message for message in messages if not takes_part(message, racing))
@@ -64,11 +65,11 @@ class Behaviour:
         """Whether the two differ in nothing but messages that are `alike`."""
         if (self.ending, self.racing) != (other.ending, other.racing) or self.changed_facts(other):
             return False
-        return all(
-            any(alike(message, counterpart) for counterpart in theirs)
-            for mine, theirs in ((self.messages, other.messages), (other.messages, self.messages))
-            for message in mine
-        )
+        for mine, theirs in ((self.messages, other.messages), (other.messages, self.messages)):
+            for message in mine:
+                if not any(alike(message, counterpart) for counterpart in theirs):
+                    return False
+        return True
 
     def changed_facts(self, other: "Behaviour") -> list[Fact]:
         """The facts that differ. A value that only one of two engines knows at plan time counts."""

@@ -50,12 +50,11 @@ def _grouped(changes: Iterable[Change]) -> Iterator[Change]:
         else:
             groups[change.kind, change.path, change.before, change.after].append(change)
     for group in groups.values():
-        yield replace(
-            group[0],
-            before=group[0].before if len({change.before for change in group}) == 1 else "",
-            after=group[0].after if len({change.after for change in group}) == 1 else "",
-            addresses=tuple(dict.fromkeys(address for change in group for address in change.addresses)),
-        )
+        first = group[0]
+        before = first.before if all(change.before == first.before for change in group) else ""
+        after = first.after if all(change.after == first.after for change in group) else ""
+        addresses = dict.fromkeys(address for change in group for address in change.addresses)
+        yield replace(first, before=before, after=after, addresses=tuple(addresses))
 
 
 @dataclass(frozen=True)
@@ -93,7 +92,9 @@ class ValueComparer:
         if UNKNOWN in (old, new) and self.unknown_is_noise:
             return None
         if self.in_resource and None in (old, new):
-            return None if old in ([], {}) or new in ([], {}) else "added" if old is None else "removed"
+            if old in ([], {}) or new in ([], {}):
+                return None
+            return "added" if old is None else "removed"
         return "unknown" if UNKNOWN in (old, new) else "changed"
 
     def _aligned(self, old: list[Any], new: list[Any]) -> list[Any]:

@@ -63,11 +63,13 @@ def _is_its_own(run: CellRun, reference: CellRun) -> bool:
     """
     if reference.result.outcome == "pass":
         return True
+    if depth(run.result) >= depth(reference.result):
+        return False
     placed = [error for error in reference.seen.errors if error.file]
-    own = [
-        e for e in run.seen.errors if not missing_file(e) and not any(is_same_finding(e, p) for p in placed)
-    ]
-    return depth(run.result) < depth(reference.result) and bool(own or not run.seen.errors)
+    for error in run.seen.errors:
+        if not missing_file(error) and not any(is_same_finding(error, other) for other in placed):
+            return True
+    return not run.seen.errors
 
 
 def missing_file(error: Diagnostic) -> str | None:

@@ -119,9 +119,8 @@ def _unsteady(values: list[Any], today: re.Pattern[str]) -> Iterator[ValuePath]:
     """The smallest places within a value at which its runs differ."""
     first, *others = values = real(values)
     keys = [key for key, _ in parts_of(first)]
-    if keys and all(
-        type(other) is type(first) and {key for key, _ in parts_of(other)} == {*keys} for other in others
-    ):
+    is_one_type = all(type(other) is type(first) for other in others)
+    if keys and is_one_type and all(dict(parts_of(other)).keys() == set(keys) for other in others):
         for key in keys:
             yield from ((key, *place) for place in _unsteady([value[key] for value in values], today))
     elif today.search(str(first)) or not all(same_value(first, other) for other in others):

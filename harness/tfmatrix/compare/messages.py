@@ -58,10 +58,10 @@ class Message:
 
     def says_the_same(self, other: "Message") -> bool:
         """Whether the two differ in no more than their title, one more hint, or their last words."""
-        return any(
-            all(any(_same_stem(clause, counterpart) for counterpart in theirs) for clause in mine)
-            for mine, theirs in ((self.body, other.body), (other.body, self.body))
-        )
+        return self._is_said_by(other) or other._is_said_by(self)
+
+    def _is_said_by(self, other: "Message") -> bool:
+        return all(any(_same_stem(clause, counterpart) for counterpart in other.body) for clause in self.body)
 
     def resembles(self, other: "Message") -> bool:
         mine, theirs = " ".join(self.body), " ".join(other.body)

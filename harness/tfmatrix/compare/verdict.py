@@ -98,11 +98,11 @@ def meaning_of(rule: Rule, rules: Sequence[Rule]) -> Meaning:
         return Meaning(bug=True)
     # Once the bug is named, a pass that is marked either way casts no doubt on the others.
     named = any(other.bug for other in rules)
-    rivals = [
-        other
-        for other in with_implied_pass(rules, rule)
-        if other.outcome == "pass" and not other.unsupported and (other.bug is None or not named)
-    ]
+    rivals = []
+    for other in with_implied_pass(rules, rule):
+        is_settled = other.unsupported or (named and other.bug is not None)
+        if other.outcome == "pass" and not is_settled:
+            rivals.append(other)
     passes = list(dict.fromkeys(map(claims, [*rivals, rule])))
     if len(passes) == 1:
         return Meaning(bug=False)

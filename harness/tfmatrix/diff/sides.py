@@ -82,10 +82,10 @@ def toolchains_of(
         before["engine"] = choices.baseline(old)[0]
     after = dict(before)
     if sides[0].revision != sides[1].revision:  # its code may bring versions of its own
-        refused = [
-            n for n in used if (v := before[n].version) and old.accepts(n, v) and not new.accepts(n, v)
-        ]
-        after |= {name: choices.newest(new, name) for name in refused}
+        for name in used:
+            version = before[name].version
+            if version and old.accepts(name, version) and not new.accepts(name, version):
+                after[name] = choices.newest(new, name)
         was, now = _locked(old.path, used), _locked(new.path, used)
         moved = {name: selector for name, selector in now.items() if was.get(name) != selector}
         after |= _resolved({n: s for n, s in moved.items() if n not in _named(sides[1], used)}, choices)

@@ -156,13 +156,11 @@ class Command:
             raise ValueError(f"a step has no program\nLeave out '{first}'.")
         if first.startswith("-chdir"):
             raise ValueError("a step cannot start with -chdir\nUse the step's `dir`.")
-        if first in groups and len(words) == 1:
-            members = ", ".join(name for name in COMMANDS if name.startswith(f"{first} "))
-            raise ValueError(f"'{first}' needs a second word\nUse one of: {members}.")
+        members = [name for name in COMMANDS if name.startswith(f"{first} ")]
+        if members and len(words) == 1:
+            raise ValueError(f"'{first}' needs a second word\nUse one of: {', '.join(members)}.")
         written = second if first in groups else first
-        known = [name for name in COMMANDS if name.startswith(f"{first} ")] or {
-            n.split()[0] for n in COMMANDS
-        }
+        known = members or {name.split()[0] for name in COMMANDS}
         raise ValueError(
             f"'{written}' is not a command of Terraform or OpenTofu\n{suggestion(written, known)}"
         )

@@ -63,10 +63,10 @@ def read_plan(text: str) -> Plan:
 def read_applied(stdout: str, shown_state: str) -> Plan:
     """What an apply did, from the progress that it printed and the state that it left."""
     state = json.loads(shown_state).get("values") or {}
-    outputs = {
-        name: Hidden(output.get("value"), by_engine=True) if output.get("sensitive") else output.get("value")
-        for name, output in sorted((state.get("outputs") or {}).items())
-    }
+    outputs = {}
+    for name, output in sorted((state.get("outputs") or {}).items()):
+        value = output.get("value")
+        outputs[name] = Hidden(value, by_engine=True) if output.get("sensitive") else value
     values = {
         address: _marked(resource.get("values") or {}, None, resource.get("sensitive_values"))
         for address, resource in _resources(state.get("root_module") or {})

@@ -52,9 +52,8 @@ class CellFiles:
         programs = {build: self._box.program(build) for build in providers}
         tree = layout.tree(Era.of(step.target.toolchain.engine), self._platform, programs)
         tree = {**tree, **{joined(layout.top, path): entry for path, entry in stub_files(step).items()}}
-        if stale := [
-            path for path in self._laid if path.startswith(f"{layout.plugins}/") and path not in tree
-        ]:
+        plugins = [path for path in self._laid if path.startswith(f"{layout.plugins}/")]
+        if stale := [path for path in plugins if path not in tree]:
             self._box.shell.output(f"rm -rf {shlex.quote(self._path(layout.plugins))}")
             self._laid = {path: e for path, e in self._laid.items() if path.split("/")[0] != layout.plugins}
         self._take_up_wires()
@@ -163,12 +162,12 @@ class CellFiles:
         listing = self._box.shell.output(f"(cd {source} && rm -rf .terraform/modules && find . -print0)")
         laid = set(_with_parents(self._laid))
         paths = [joined(old, name) for name in os.fsdecode(listing).split("\0") if name]
-        made = [
-            f"./{posixpath.relpath(path, old)}"
-            for path in paths
-            if (posixpath.dirname(path) in laid and path not in laid)
-            or (posixpath.dirname(path) == old and is_state(path))
-        ]
+        made = []
+        for path in paths:
+            folder = posixpath.dirname(path)
+            is_new = folder in laid and path not in laid
+            if is_new or (folder == old and is_state(path)):
+                made.append(f"./{posixpath.relpath(path, old)}")
         if names := shlex.join(made):
             self._box.shell.output(
                 f"(cd {source} && tar -cf - {names} | tar -xf - -C {target} && rm -rf {names})"

@@ -14,7 +14,8 @@ from tfmatrix.spec.recorded_schema import protocols_of
 
 def preflight(cell: Cell, *, may_proxy: bool, strict: bool, isolated: bool = True) -> NotRun | None:
     """Why the cell cannot run, or need not."""
-    own = [t for t in cell.targets if any(s.target is t and s.role == "main" for s in cell.steps)]
+    main_steps = [step for step in cell.steps if step.role == "main"]
+    own = [target for target in cell.targets if any(step.target is target for step in main_steps)]
     reason = next(filter(None, map(exclusion, own)), None)
     # A rule may expect the engine's own complaint, which it takes a run to get.
     wants_complaint = cell.rule and cell.rule.outcome == "fail"
@@ -24,16 +25,12 @@ def preflight(cell: Cell, *, may_proxy: bool, strict: bool, isolated: bool = Tru
         engine, command = step.target.toolchain.engine, Command.parse(step.command)
         if not command.runs_on(Era.of(engine)):
             return Excluded(f"{engine} has no `{command.name}` command")
-    found = [
-        (build, cause)
-        for target in cell.targets
-        for build in target.toolchain.builds
-        if (
-            cause := _missing(
-                build, target, may_play=may_proxy and any(target is t for t in own), strict=strict
-            )
-        )
-    ]
+    found = []
+    for target in cell.targets:
+        may_play = may_proxy and any(target is other for other in own)
+        for build in target.toolchain.builds:
+            if cause := _missing(build, target, may_play=may_play, strict=strict):
+                found.append((build, cause))
     if found:
         # Without its engine a cell could not run whatever became of its providers.
         engine = cell.main.toolchain.engine

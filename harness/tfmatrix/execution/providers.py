@@ -57,16 +57,14 @@ def provider_environment(step: Step) -> dict[str, str]:
 def needs_installed_providers(steps: Sequence[Step]) -> bool:
     """Whether the cell is about installing providers, which an engine skips for those of the proxy."""
 
-    def looks(step: Step) -> bool:
+    for step in steps:
         command = Command.parse(step.command)
+        if command.traits.inspects_providers or any(".terraform" in place for place in step.reads.files):
+            return True
         installing = any(command.flag(name) is not None for name in ("upgrade", "lockfile", "plugin-dir"))
-        return (
-            command.traits.inspects_providers
-            or any(".terraform" in place for place in step.reads.files)
-            or (command.name == "init" and (installing or step.reads.stdout or step is steps[-1]))
-        )
-
-    return any(map(looks, steps))
+        if command.name == "init" and (installing or step.reads.stdout or step is steps[-1]):
+            return True
+    return False
 
 
 class SharedProxy:

@@ -68,7 +68,8 @@ def used_stubs(cell: Cell, seen: Observation) -> tuple[str, ...]:
     except MachineError:  # the cell has failed for it
         stubbed = []
     remote = [found for found in stubbed if found.block.labels[0] == REMOTE_STATE]
-    given = (stub if stub in cell.inputs.stubs else REMOTE_STATE for f in remote for stub in f.stubs.values())
+    stubs = [stub for file in remote for stub in file.stubs.values()]
+    given = [stub if stub in cell.inputs.stubs else REMOTE_STATE for stub in stubs]
     return tuple(sorted({*seen.stubs, *given}))
 
 

@@ -36,7 +36,7 @@ def is_whole(value: Any) -> bool:
 
 
 @dataclass(frozen=True)
-class Scope:
+class ModuleScope:
     """The locals of a module, with a way to get its variables and other names."""
 
     module: Module

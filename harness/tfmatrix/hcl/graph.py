@@ -12,7 +12,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from tfmatrix.hcl.blocks import Block, Value, without_escapes
-from tfmatrix.hcl.constants import UNREAD, Scope
+from tfmatrix.hcl.constants import UNREAD, ModuleScope
 from tfmatrix.hcl.expressions import Expression, FileCall, Leaf, Reference, Span, read_expression
 from tfmatrix.hcl.modules import MODULE_SETTINGS, Module, Placed, provider_of
 from tfmatrix.hcl.syntax import address_of, line_span
@@ -251,12 +251,11 @@ class Graph:
         start, end = line_span(module.files[path], line)
         found: list[tuple[Declared, Block | None]] = []
         for declaration in self.declarations.values():
-            around = [
-                block
-                for file, top in declaration.blocks
-                for block in (top.within() if file == path else ())
-                if block.span and block.span[0] <= end and start < block.span[1]
-            ]
+            around = []
+            for file, top in declaration.blocks:
+                for block in top.within() if file == path else ():
+                    if block.span and block.span[0] <= end and start < block.span[1]:
+                        around.append(block)
             local = None if declaration.blocks else declaration.arguments["value"]
             if around:
                 found.append((declaration, around[-1]))
@@ -353,7 +352,7 @@ class Graph:
         def look_up(reference: Reference) -> Any:
             return f"/{folders[reference.address]}" if reference.address in folders else UNREAD
 
-        return Scope(self.modules[site.owner.folder], look_up, gap).value(self.source(site))
+        return ModuleScope(self.modules[site.owner.folder], look_up, gap).value(self.source(site))
 
     def _following(self, site: Site, parts_only: bool) -> Iterator[Vertex]:
         """What an expression holds and refers to directly."""

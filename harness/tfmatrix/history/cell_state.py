@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tfmatrix.history.changes import Change
+from tfmatrix.history.changes import CellChange
 from tfmatrix.model.names import CellName, parse_cell
 from tfmatrix.model.results import Result
 from tfmatrix.model.status import Status, status_of
@@ -18,7 +18,7 @@ class CellState:
     result: Result | None  # None when it has none that counts
     run: int  # where the status is from
     older: bool  # the snapshot's run left it out
-    change: Change | None = None
+    change: CellChange | None = None
     last: Result | None = None  # its latest result, even if that does not count: it has the title and tags
 
     @staticmethod

@@ -23,7 +23,7 @@ SAME_INPUTS = "no input changed, so it may be flaky"
 
 
 @dataclass(frozen=True)
-class Change:
+class CellChange:
     """How one cell differs from its earlier result."""
 
     cell: str
@@ -81,7 +81,9 @@ def _origin(build: BuildInfo) -> str:
     return f"{build.source or ''} {(build.sha256 or '')[:8]}".strip() or "an unknown build"
 
 
-def change_between(database: Database, cell: str, before: Entry | None, after: Entry | None) -> Change | None:
+def change_between(
+    database: Database, cell: str, before: Entry | None, after: Entry | None
+) -> CellChange | None:
     kind = kind_of(before, after)
     if kind is None:
         return None
@@ -90,7 +92,7 @@ def change_between(database: Database, cell: str, before: Entry | None, after: E
     if before and result:
         earlier = entries.result_of(database, before)
         why = causes(earlier, result) or ((SAME_INPUTS,) if earlier.ran and result.ran else ())
-    return Change(
+    return CellChange(
         cell,
         kind,
         before.status if before else None,
@@ -102,10 +104,10 @@ def change_between(database: Database, cell: str, before: Entry | None, after: E
     )
 
 
-def compare(database: Database, first: runs.Run, second: runs.Run) -> list[Change]:
+def compare(database: Database, first: runs.Run, second: runs.Run) -> list[CellChange]:
     before, after = runs.entries_of(database, first), runs.entries_of(database, second)
     old, new = runs.statuses_of(database, first), runs.statuses_of(database, second)
-    found = [Change(cell, "removed", old[cell], None, first.number) for cell in old if cell not in new]
+    found = [CellChange(cell, "removed", old[cell], None, first.number) for cell in old if cell not in new]
     for cell in new:
         if old.get(cell) == "not-run" and cell not in after:
             continue

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from tfmatrix.history import documents, entries
 from tfmatrix.history.cell_state import CellState
-from tfmatrix.history.changes import Change, change_between
+from tfmatrix.history.changes import CellChange, change_between
 from tfmatrix.history.database import Database
 from tfmatrix.history.entries import Entry
 from tfmatrix.history.modules import ModuleState, checked_modules
@@ -41,7 +41,7 @@ class Snapshot:
         return [cell.result for cell in self.cells if cell.result]
 
     @property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[CellChange]:
         return [cell.change for cell in self.cells if cell.change]
 
 

@@ -39,7 +39,8 @@ def history_root(start: Path) -> Path:
     """
     if root := find_root(start):
         own = (root / ".tfmatrix" / "history.db", root / ".tfmatrix")
-        if all(os.access(path, os.W_OK) for path in [path for path in own if path.exists()] or [root]):
+        existing = [path for path in own if path.exists()]
+        if all(os.access(path, os.W_OK) for path in existing or [root]):
             return root
         start = root
     from hashlib import sha256

@@ -62,11 +62,10 @@ class VersionLists:
 
     def under(self, other: "VersionLists") -> "VersionLists":
         """These lists with the other's laid over them: engines as a whole, and providers by name."""
-        kept = {
-            name: selectors
-            for name, selectors in self.providers.items()
-            if not any(refers_to(a, b) for new in other.providers for a, b in ((new, name), (name, new)))
-        }
+        kept = {}
+        for name, selectors in self.providers.items():
+            if not any(refers_to(new, name) or refers_to(name, new) for new in other.providers):
+                kept[name] = selectors
         return VersionLists(other.engines or self.engines, {**kept, **other.providers})
 
     def relative_to(self, folder: Path) -> "VersionLists":

@@ -65,10 +65,11 @@ def _version(text: str) -> Version | None:
 
 @lru_cache(maxsize=8192)
 def _releases(toolchain: str) -> tuple[Release, ...]:
-    return tuple(
-        Release(match[1], match[2]) if (match := _BUILD.fullmatch(build)) else Release(build, "")
-        for build in toolchain.split("+")
-    )
+    releases = []
+    for build in toolchain.split("+"):
+        match = _BUILD.fullmatch(build)
+        releases.append(Release(match[1], match[2]) if match else Release(build, ""))
+    return tuple(releases)
 
 
 def parse_cell(cell: str) -> CellName:

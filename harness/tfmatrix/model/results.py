@@ -163,7 +163,9 @@ class Observation(HasDiagnostics):
     def step(self) -> str | None:
         """The name of the step that stopped the cell."""
         last = self.steps[-1] if self.steps else None
-        return last.failed_in or last.name if last and (last.outcome != "pass" or last.not_run) else None
+        if not last or (last.outcome == "pass" and not last.not_run):
+            return None
+        return last.failed_in or last.name
 
     @property
     def reason(self) -> str | None:
@@ -339,9 +341,8 @@ def exit_status(results: Iterable[Result], *, may_be_idle: bool = False) -> Exit
     results = list(results)
     if any(result.surprise for result in results):
         return Exit.SURPRISE
-    if any(result.incomplete for result in results) or not (
-        may_be_idle or any(result.ran for result in results)
-    ):
+    is_idle = not any(result.ran for result in results)
+    if any(result.incomplete for result in results) or (is_idle and not may_be_idle):
         return Exit.INCOMPLETE
     return Exit.OK
 

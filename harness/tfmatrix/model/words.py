@@ -84,17 +84,16 @@ def stand_ins(results: Sequence[Result]) -> list[str]:
 def unused(results: Iterable[Result]) -> list[str]:
     """The replies and stubs that no cell of their variant had a use for."""
     variants = defaultdict(list)
-    for result in (result for result in results if result.steps):
-        variants[variant_name(result)].append(result)
+    for result in results:
+        if result.steps:
+            variants[variant_name(result)].append(result)
     lines = []
     for name, members in variants.items():
-        replies = [
-            place for place in members[0].unused_replies if all(place in r.unused_replies for r in members)
-        ]
-        lines += [f"{place}: no call matched this reply." for place in replies]
-        stubs = {stub for r in members for stub in r.unused_stubs} - {
-            stub for r in members for stub in r.stubs
-        }
+        for place in members[0].unused_replies:
+            if all(place in member.unused_replies for member in members):
+                lines.append(f"{place}: no call matched this reply.")
+        stubs = {stub for member in members for stub in member.unused_stubs}
+        stubs = stubs.difference(*(member.stubs for member in members))
         lines += [f"Nothing used the stub {stub} in {name}." for stub in sorted(stubs)]
     return list(dict.fromkeys(lines))
 

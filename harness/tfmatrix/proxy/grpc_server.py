@@ -32,7 +32,7 @@ class Connection(Protocol):
 _MOST_CALLS = 512
 
 
-class Refusal(Exception):
+class CallRefused(Exception):
     """Ends a call with a gRPC status."""
 
     def __init__(self, code: grpc.StatusCode, details: str) -> None:
@@ -71,13 +71,13 @@ class GrpcServer(grpc.GenericRpcHandler):
         def handle(request: bytes, context: grpc.ServicerContext) -> bytes:
             try:
                 return self._connection(context).call(name, request)
-            except Refusal as refusal:
+            except CallRefused as refusal:
                 context.abort(refusal.code, refusal.details)
 
         def handle_stream(requests: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
             try:
                 yield from self._connection(context).stream(name, requests)
-            except Refusal as refusal:
+            except CallRefused as refusal:
                 context.abort(refusal.code, refusal.details)
 
         if name in STREAMING_CALLS:

@@ -13,7 +13,7 @@ import grpc
 from tfmatrix.errors import MachineError
 from tfmatrix.proxy import messages
 from tfmatrix.proxy.given_state import GivenState
-from tfmatrix.proxy.grpc_server import Refusal
+from tfmatrix.proxy.grpc_server import CallRefused
 from tfmatrix.proxy.notes import ProxyNotes
 from tfmatrix.proxy.process import ProviderProcess
 from tfmatrix.proxy.refused_calls import RefusalTracer
@@ -91,7 +91,7 @@ class Instance:
         with self._as_refusals():
             if self._own is None:  # only a configured provider is sent such a call, so it is a recorded one
                 self._proxy.notes.guessed.add(name)
-                raise Refusal(grpc.StatusCode.UNIMPLEMENTED, name)
+                raise CallRefused(grpc.StatusCode.UNIMPLEMENTED, name)
             yield from self._own.stream(name, requests)
 
     def close(self) -> None:
@@ -103,15 +103,15 @@ class Instance:
         try:
             yield
         except grpc.RpcError as error:  # passed on, so that the engine says what it would have said
-            raise Refusal(error.code(), error.details() or "") from error
-        except Refusal:
+            raise CallRefused(error.code(), error.details() or "") from error
+        except CallRefused:
             raise
         except Exception as error:  # the engine would report it as the configuration's fault
             failure = (
                 error if isinstance(error, MachineError) else MachineError(f"the proxy failed: {error!r}")
             )
             self._proxy.notes.failure = self._proxy.notes.failure or failure
-            raise Refusal(grpc.StatusCode.INTERNAL, str(failure)) from error
+            raise CallRefused(grpc.StatusCode.INTERNAL, str(failure)) from error
 
     def _answer(self, name: str, request: bytes) -> bytes:
         proxy = self._proxy
@@ -119,7 +119,7 @@ class Instance:
             return proxy.schema.answer
         if name == messages.IDENTITY_CALL:
             if proxy.schema.identities is None:
-                raise Refusal(grpc.StatusCode.UNIMPLEMENTED, name)
+                raise CallRefused(grpc.StatusCode.UNIMPLEMENTED, name)
             return proxy.schema.identities
         if isinstance(proxy.backend, SchemaOnlyProvider):
             return proxy.backend.call(name, request)

@@ -185,7 +185,9 @@ def _computed(block: Any, name: str) -> bool:
 
 
 def _texts(values: Any) -> dict[str, str]:
-    return {k: v for k, v in values.items() if v and isinstance(v, str)} if isinstance(values, dict) else {}
+    if not isinstance(values, dict):
+        return {}
+    return {name: value for name, value in values.items() if value and isinstance(value, str)}
 
 
 def _filled(value: Any, known: Mapping[str, str]) -> Any:

@@ -8,12 +8,11 @@ from tfmatrix.bisect import Bisection, Boundary
 from tfmatrix.compare.behaviour import EMULATOR_DOUBT, Behaviour
 from tfmatrix.compare.facts import TEXTS, Fact
 from tfmatrix.compare.messages import Message, telling_diagnostics
-from tfmatrix.model.marks import Hidden, as_shown
+from tfmatrix.model.marks import Hidden, Mark, as_shown
 from tfmatrix.model.toolchain import ENGINE_TITLES
 from tfmatrix.model.versions import Version
 from tfmatrix.model.words import qualified
 from tfmatrix.render.markdown import code_block, code_span, one_line, steps_sentence
-from tfmatrix.render.marks import Mark
 from tfmatrix.text import as_json, clipped, counted, listed, stretch
 
 _MOST_DETAILS = 4
@@ -106,10 +105,10 @@ class BisectText:
         # A resource's new action explains all its new values.
         acted = {fact.name for fact in changed if fact.kind == "action"}
         changed = [fact for fact in changed if not (fact.kind == "value" and fact.name in acted)]
-        details = [
-            f"{code_span(str(fact))}: {' → '.join(code_span(_value(b, fact, both)) for b in both)}"
-            for fact in sorted(changed, key=lambda fact: fact.kind == "value")
-        ]
+        details = []
+        for fact in sorted(changed, key=lambda fact: fact.kind == "value"):
+            values = [code_span(_value(side, fact, both)) for side in both]
+            details.append(f"{code_span(str(fact))}: {' → '.join(values)}")
         for version, other in zip(sides, (after, before), strict=True):
             said = telling_diagnostics(search.runs[version][0].result)
             fresh = dict.fromkeys(d.as_line() for d in said if Message.of(d) not in other.messages)

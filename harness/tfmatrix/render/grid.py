@@ -108,10 +108,11 @@ def run_in_words(run: list[Release]) -> str:
 
 def releases_in_words(chosen: Container[Release], tried: Iterable[Release]) -> str:
     """As in "Terraform 1.0.0 to 1.1.0, 1.3.0 and OpenTofu 1.6.0"."""
-    return listed(
-        f"{title} {', '.join(stretch([release.text for release in run]) for run in runs)}"
-        for title, runs in groupby(runs_of(chosen, tried), lambda run: run[0].title)
-    )
+    parts = []
+    for title, runs in groupby(runs_of(chosen, tried), lambda run: run[0].title):
+        stretches = [stretch([release.text for release in run]) for run in runs]
+        parts.append(f"{title} {', '.join(stretches)}")
+    return listed(parts)
 
 
 def blocks(chosen: Iterable[CellState], variant: Iterable[CellState]) -> list[tuple[str, CellState]]:

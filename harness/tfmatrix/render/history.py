@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from tfmatrix.history.cell_state import CellState
-from tfmatrix.history.changes import HEADINGS, Change
+from tfmatrix.history.changes import HEADINGS, CellChange
 from tfmatrix.history.runs import Run, moment
 from tfmatrix.history.snapshot import Snapshot
 from tfmatrix.history.timeline import Flake, Span
@@ -25,7 +25,7 @@ def _style(statuses: Iterable[Status]) -> str:
     return next((style for style, group in styles if present.intersection(group)), "")
 
 
-def _marked(text: str, subject: Change | Flake | CellState) -> str:
+def _marked(text: str, subject: CellChange | Flake | CellState) -> str:
     return qualified(text, schema_only=subject.schema_only, emulated=subject.emulated)
 
 
@@ -33,22 +33,17 @@ def show_runs(tallies: list[tuple[Run, Counter[Status]]], total: int) -> None:
     if not tallies:
         say("No runs yet. `tfmatrix run` records one.")
         return
-    table(
-        ["Run", "Started (UTC)", "Command", "Took", "Result"],
-        (
-            (
-                [
-                    str(run.number),
-                    f"{moment(run.started):%Y-%m-%d %H:%M}",
-                    run.command + (f" ({run.shards} shards)" if run.shards > 1 else ""),
-                    "" if run.seconds is None else f"{run.seconds:,.0f} s",
-                    "; ".join([*run.gaps, summarise(counts)]),
-                ],
-                _style([*counts, "not-run"] if run.gaps else counts),
-            )
-            for run, counts in tallies
-        ),
-    )
+    rows = []
+    for run, counts in tallies:
+        cells = [
+            str(run.number),
+            f"{moment(run.started):%Y-%m-%d %H:%M}",
+            run.command + (f" ({run.shards} shards)" if run.shards > 1 else ""),
+            "" if run.seconds is None else f"{run.seconds:,.0f} s",
+            "; ".join([*run.gaps, summarise(counts)]),
+        ]
+        rows.append((cells, _style([*counts, "not-run"] if run.gaps else counts)))
+    table(["Run", "Started (UTC)", "Command", "Took", "Result"], rows)
     if total > len(tallies):
         say(f"{counted(total - len(tallies), 'older run')} not shown; use --limit.", "dim")
 
@@ -106,7 +101,7 @@ def show_flakes(flakes: list[Flake]) -> None:
         say(f"{endings}; on {flake.runtime}, last in run {flake.last_run}", indent=2)
 
 
-def show_comparison(first: Run, second: Run, changes: list[Change]) -> None:
+def show_comparison(first: Run, second: Run, changes: list[CellChange]) -> None:
     say(f"From run {first.number} to run {second.number}: {counted(len(changes), 'difference')}", "bold")
     for run in (first, second):
         if run.gaps:

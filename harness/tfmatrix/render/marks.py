@@ -9,7 +9,7 @@ from tfmatrix.model.status import WORDS, Status
 
 
 @dataclass(frozen=True)
-class Mark:
+class CellMark:
     """How one kind of cell is drawn."""
 
     name: str  # its status, or a finer kind of it
@@ -19,8 +19,8 @@ class Mark:
     words: str
 
 
-def _of_status(status: Status, symbol: str, ascii_symbol: str, style: str) -> Mark:
-    return Mark(status, symbol, ascii_symbol, style, WORDS[status])
+def _of_status(status: Status, symbol: str, ascii_symbol: str, style: str) -> CellMark:
+    return CellMark(status, symbol, ascii_symbol, style, WORDS[status])
 
 
 MARKS = {
@@ -29,12 +29,12 @@ MARKS = {
         _of_status("pass", "✓", "+", "green"),
         _of_status("refused", "⊘", "/", "green"),
         _of_status("known", "✕", "x", "cyan"),
-        Mark("silent", "≠", "~", "cyan", "known bug: passes, wrongly"),
-        Mark("crash", "!", "!", "cyan bold", "known bug: crashes or hangs"),
+        CellMark("silent", "≠", "~", "cyan", "known bug: passes, wrongly"),
+        CellMark("crash", "!", "!", "cyan bold", "known bug: crashes or hangs"),
         _of_status("unsupported", "…", "_", "dim"),
-        Mark("alternative", "a", "a", "", "passes differently; the bug is not marked"),
+        CellMark("alternative", "a", "a", "", "passes differently; the bug is not marked"),
         _of_status("neutral", "○", "o", ""),
-        Mark("unrelated", "#", "#", "", "crashes or hangs, but not by this bug"),
+        CellMark("unrelated", "#", "#", "", "crashes or hangs, but not by this bug"),
         _of_status("works", "✓", "+", ""),
         _of_status("fails", "✕", "x", "red"),
         _of_status("regressed", "R", "R", "red bold"),
@@ -50,13 +50,13 @@ MARKS = {
 }
 # Written after a mark. Each is named for the attribute of a cell that it shows.
 SUFFIXES = (
-    Mark("schema_only", "*", "*", "", "schema-only"),
-    Mark("emulated", "^", "^", "", "emulated cloud"),
-    Mark("older", "†", "'", "", "from an older run"),
+    CellMark("schema_only", "*", "*", "", "schema-only"),
+    CellMark("emulated", "^", "^", "", "emulated cloud"),
+    CellMark("older", "†", "'", "", "from an older run"),
 )
 
 
-def mark_of(cell: CellState) -> Mark:
+def mark_of(cell: CellState) -> CellMark:
     result = cell.result
     match cell.status, result and result.outcome:
         case "known", "pass":
@@ -70,11 +70,11 @@ def mark_of(cell: CellState) -> Mark:
     return MARKS[cell.status]
 
 
-def suffixes_of(cell: CellState) -> tuple[Mark, ...]:
+def suffixes_of(cell: CellState) -> tuple[CellMark, ...]:
     return tuple(suffix for suffix in SUFFIXES if getattr(cell, suffix.name))
 
 
-def legend(cells: Iterable[CellState]) -> list[tuple[Mark, int]]:
+def legend(cells: Iterable[CellState]) -> list[tuple[CellMark, int]]:
     """The marks and suffixes that these cells have, with how many have each. The letters share an entry."""
     used = Counter(mark for cell in cells for mark in (mark_of(cell), *suffixes_of(cell)))
     entries = []

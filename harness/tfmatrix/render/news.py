@@ -95,24 +95,16 @@ def sections(snapshot: Snapshot) -> list[Section]:
         elif cell.status in SURPRISES + INCOMPLETE:
             groups["open"][_telling(cell)].append(cell)
     variants = _by_variant(snapshot.cells)
-    return [
-        Section(
-            kind,
-            _HEADINGS[kind],
-            [
-                Story(
-                    subject or counted(len(cells), "cell"),
-                    shortened(what, _LONGEST_STORY),
-                    why,
-                    cells,
-                    _ranges(cells, variants, named=not subject),
-                )
-                for (subject, what, why), cells in groups[kind].items()
-            ],
-        )
-        for kind in _ORDER
-        if kind in groups
-    ]
+    found = []
+    for kind in _ORDER:
+        stories = []
+        for (subject, what, why), cells in groups[kind].items():
+            title = subject or counted(len(cells), "cell")
+            ranges = _ranges(cells, variants, named=not subject)
+            stories.append(Story(title, shortened(what, _LONGEST_STORY), why, cells, ranges))
+        if stories:
+            found.append(Section(kind, _HEADINGS[kind], stories))
+    return found
 
 
 def _by_variant(cells: list[CellState]) -> dict[str, list[CellState]]:
@@ -125,21 +117,14 @@ def _by_variant(cells: list[CellState]) -> dict[str, list[CellState]]:
 def _ranges(
     cells: list[CellState], variants: dict[str, list[CellState]], *, named: bool
 ) -> list[tuple[str, CellState]]:
-    return [
-        (
-            qualified(
-                f"{name}: {words}" if named else words,
-                schema_only=newest.schema_only,
-                emulated=newest.emulated,
-            ),
-            newest,
-        )
-        for name, members in _by_variant(cells).items()
-        for stand_in in dict.fromkeys((cell.schema_only, cell.emulated) for cell in members)
-        for words, newest in blocks(
-            (c for c in members if (c.schema_only, c.emulated) == stand_in), variants[name]
-        )
-    ]
+    ranges = []
+    for name, members in _by_variant(cells).items():
+        for schema_only, emulated in dict.fromkeys((cell.schema_only, cell.emulated) for cell in members):
+            alike = [cell for cell in members if (cell.schema_only, cell.emulated) == (schema_only, emulated)]
+            for words, newest in blocks(alike, variants[name]):
+                text = f"{name}: {words}" if named else words
+                ranges.append((qualified(text, schema_only=schema_only, emulated=emulated), newest))
+    return ranges
 
 
 def _telling(cell: CellState) -> tuple[str, str, str]:

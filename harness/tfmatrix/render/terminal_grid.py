@@ -8,7 +8,7 @@ from tfmatrix.history.cell_state import CellState
 from tfmatrix.model.names import Release
 from tfmatrix.render.console import styled
 from tfmatrix.render.grid import Grid, lay_out
-from tfmatrix.render.marks import MARKS, SUFFIXES, Mark, legend, mark_of, suffixes_of
+from tfmatrix.render.marks import MARKS, SUFFIXES, CellMark, legend, mark_of, suffixes_of
 
 _SHORT_TITLES = {"terraform": "TF", "opentofu": "Tofu"}
 _LEAST_LABEL = 20
@@ -52,7 +52,7 @@ def _can_print_symbols() -> bool:
     return symbols.encode(encoding, errors="replace").decode(encoding) == symbols
 
 
-def _sign(mark: Mark, symbols: bool) -> str:
+def _sign(mark: CellMark, symbols: bool) -> str:
     return mark.symbol if symbols else mark.ascii
 
 

@@ -141,10 +141,10 @@ class Decoy:
     def _time(self, real: re.Match[str]) -> str:
         """Another time, in which every field differs, the zone too."""
         dice = self._dice(real[0])
-        year, month, day, hour, minute, second, zone = (
-            dice.choice([n for n in choices if n != int(field or 0)])
-            for choices, field in zip(_TIME_FIELDS, real.group(1, 2, 3, 4, 5, 6, 8), strict=True)
-        )
+        numbers = []
+        for choices, written in zip(_TIME_FIELDS, real.group(1, 2, 3, 4, 5, 6, 8), strict=True):
+            numbers.append(dice.choice([number for number in choices if number != int(written or 0)]))
+        year, month, day, hour, minute, second, zone = numbers
         fraction = Decoy("alike").word(real[7] or "")
         if self.kind == "unlike":
             fraction = "" if fraction else ".5"

@@ -197,10 +197,10 @@ class Secrets:
             return answer
         is_whole = type_of(name) in self._computed or (self._is_private and origin == "given")
         keys = {*self.marked.get(type_of(name), ()), *secret_names_in(json.dumps(answer))}
-        return {
-            key: rewriting.in_value(v, {None} if is_whole or key in keys else keys, decoy)
-            for key, v in answer.items()
-        }
+        other = {}
+        for key, value in answer.items():
+            other[key] = rewriting.in_value(value, {None} if is_whole or key in keys else keys, decoy)
+        return other
 
     # What is secret
 
@@ -452,10 +452,11 @@ class Secrets:
     @cached_property
     def _spelt(self) -> str:
         """The text of the cell's code and inputs."""
-        configs = (target.config for target in self.cell.targets)
-        texts = [
-            text_in({p: e for p, e in c.tree.items() if is_code(p) or is_variable_file(p)}) for c in configs
-        ]
+        texts = []
+        for target in self.cell.targets:
+            files = target.config.tree.items()
+            own = {path: entry for path, entry in files if is_code(path) or is_variable_file(path)}
+            texts.append(text_in(own))
         return "\n".join([*texts, *map(given_text, self.cell.steps)])
 
 

@@ -170,14 +170,14 @@ class Masking:
             return real
         # A variable file in JSON is written anew, and its lines move.
         moves = is_like_variable_file(real.file or "")
-        candidates = [
-            other
-            for other in among[:_MOST_CANDIDATES]
-            if (other.severity, other.file) == (real.severity, real.file)
-            and (other.line == real.line or moves)
-            and likeness(other.message, real.message) >= _LEAST_LIKENESS
-            and (other.summary == real.summary or self.fixed(real.summary) != real.summary)
-        ]
+        candidates = []
+        for other in among[:_MOST_CANDIDATES]:
+            is_same_place = other.file == real.file and (other.line == real.line or moves)
+            if not is_same_place or other.severity != real.severity:
+                continue
+            is_alike = likeness(other.message, real.message) >= _LEAST_LIKENESS
+            if is_alike and (other.summary == real.summary or self.fixed(real.summary) != real.summary):
+                candidates.append(other)
         return max(candidates, key=lambda other: likeness(other.message, real.message), default=None)
 
     def _diagnostic(self, real: Diagnostic, step: Step, others: DecoyRuns) -> Diagnostic:

@@ -199,16 +199,15 @@ class RuleMasking:
 
     def _checks(self, checks: _Checks) -> _Checks:
         outputs, actions, files = checks.outputs, checks.actions, checks.files
-        return checks.model_copy(
-            update={
-                "outputs": outputs
-                and {n: SENSITIVE if self._hides_output(n) else v for n, v in outputs.items()},
-                "actions": actions
-                and {self._address(address): action for address, action in actions.items()},
-                "stdout": list(map(self._quote, checks.stdout)),
-                "files": files and {place: held and self._quote(held) for place, held in files.items()},
-            }
-        )
+        if outputs:
+            outputs = {name: SENSITIVE if self._hides_output(name) else outputs[name] for name in outputs}
+        if actions:
+            actions = {self._address(address): action for address, action in actions.items()}
+        if files:
+            files = {place: held and self._quote(held) for place, held in files.items()}
+        stdout = list(map(self._quote, checks.stdout))
+        masked = {"outputs": outputs, "actions": actions, "stdout": stdout, "files": files}
+        return checks.model_copy(update=masked)
 
     def _quote(self, quote: str) -> str:
         return quote if found(quote, self._texts) else self.fixed(quote)

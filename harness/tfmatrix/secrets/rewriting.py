@@ -83,7 +83,8 @@ def in_test_file(name: str, data: bytes, secret_keys: SecretKeys, decoy: Decoy) 
             return _in_broken_file(data, secret_keys, decoy)
         return data if other == json.loads(data) else json.dumps(other).encode()
     top = read_hcl(data).blocks
-    blocks = [block for block in (*top, *(b for run in top for b in run.blocks)) if block.kind == "variables"]
+    nested = [block for run in top for block in run.blocks]
+    blocks = [block for block in (*top, *nested) if block.kind == "variables"]
     leaves = (leaf for block in blocks for leaf in _assigned(data, block, secret_keys))
     return in_source(data, (leaf for leaf in leaves if leaf.kind != "word"), decoy)
 

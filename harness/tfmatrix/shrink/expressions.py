@@ -29,14 +29,12 @@ _PLAIN_BLOCKS = ("output", "locals", "variable", "terraform")
 
 def references(region: Region) -> Offer:
     """Put a constant in place of each argument that refers to something, which frees what it refers to."""
-    found = (
-        (("cut", file.text(node)), file.header(node)[0], file.replacing(value, guess))
-        for file, node in region.descendants("attribute")
-        if _holds_value(file, value := value_of(node))
-        and _refers(value)
-        and not region.holds_error(file, node)
-        for guess in _guesses(file, value)[:1]
-    )
+    found = []
+    for file, node in region.descendants("attribute"):
+        value = value_of(node)
+        if _holds_value(file, value) and _refers(value) and not region.holds_error(file, node):
+            for guess in _guesses(file, value)[:1]:
+                found.append((("cut", file.text(node)), file.header(node)[0], file.replacing(value, guess)))
     return edits(region.base, by_key(found))
 
 

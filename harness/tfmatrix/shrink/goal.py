@@ -50,13 +50,12 @@ class Vocabulary:
     own: frozenset[str]
 
     def alike(self, old: _Words, new: _Words) -> bool:
-        steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-        return all(
-            all(word in self.own or word in _MAY_GO or NEUTRAL.fullmatch(word) for word in old[i:j])
-            and all(word in _MAY_GO or NEUTRAL.fullmatch(word) for word in new[k:m])
-            for step, i, j, k, m in steps
-            if step != "equal"
-        )
+        for step, i, j, k, m in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+            if step != "equal":
+                lost = [word for word in old[i:j] if word not in self.own]
+                if not all(word in _MAY_GO or NEUTRAL.fullmatch(word) for word in (*lost, *new[k:m])):
+                    return False
+        return True
 
     def among(self, old: _Words, diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
         return [d for d in diagnostics if self.alike(old, _words(d.message))]
@@ -115,7 +114,7 @@ def _clue(candidate: Candidate, diagnostic: Diagnostic) -> Clue:
 
 
 @dataclass(frozen=True)
-class Difference:
+class PlanDifference:
     """One way in which two passes differ."""
 
     kind: tuple[str, ...]  # what must stay as it is: the kind of fact, and of its two values
@@ -125,7 +124,7 @@ class Difference:
     warning: Diagnostic | None = None
 
 
-def differences(runs: Sequence[CellRun], varying: Varying = ()) -> Iterator[Difference]:
+def differences(runs: Sequence[CellRun], varying: Varying = ()) -> Iterator[PlanDifference]:
     """How the bad side, which is the first, differs from the good one. The most harmful come first."""
     after, before = (Behaviour.of([run], varying) for run in runs)
     for fact, change in sorted(before.differences(after), key=_harmlessness):
@@ -136,13 +135,13 @@ def differences(runs: Sequence[CellRun], varying: Varying = ()) -> Iterator[Diff
             old, new = (_words(as_shown(side.facts.get(fact)) or "") for side in (before, after))
             subject = " ".join(sorted(set(old) ^ set(new)))
         kind = (fact.kind, *(_shape(text) for text in (change.before, change.after)))
-        yield Difference(kind, _words(subject), f"{fact}: {change.before} → {change.after}", fact)
+        yield PlanDifference(kind, _words(subject), f"{fact}: {change.before} → {change.after}", fact)
     results = [run.result for run in runs]
     for side, (own, other) in enumerate((results, results[::-1])):
         known = {warning.summary for warning in other.warnings}
         for warning in (warning for warning in own.warnings if warning.summary not in known):
             text = f"{'a lost' if side else 'a new'} warning: {warning.as_line()}"
-            yield Difference(("warning", str(side)), _words(warning.message), text, warning=warning)
+            yield PlanDifference(("warning", str(side)), _words(warning.message), text, warning=warning)
 
 
 def _harmlessness(found: tuple[Fact, Change]) -> tuple[bool, ...]:
@@ -162,7 +161,7 @@ def _shape(text: str) -> str:
 class Silent:
     """The goal where both toolchains pass."""
 
-    like: Difference
+    like: PlanDifference
     vocabulary: Vocabulary
 
     def fits(self, side: int, result: Result) -> bool:
@@ -177,7 +176,7 @@ class Silent:
             return _clue(candidate, found.warning) if found.warning else Clue()
         return Clue(f"output.{fact.name}" if fact.kind == "output" else fact.name)
 
-    def found(self, runs: Sequence[CellRun], varying: Varying = ()) -> Difference | None:
+    def found(self, runs: Sequence[CellRun], varying: Varying = ()) -> PlanDifference | None:
         same_kind = (found for found in differences(runs, varying) if found.kind == self.like.kind)
         return next((d for d in same_kind if self.vocabulary.alike(self.like.subject, d.subject)), None)
 

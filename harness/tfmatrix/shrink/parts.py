@@ -119,13 +119,11 @@ def _without(value: Any, place: ValuePath, gone: set[ValuePath]) -> Any:
 
 def lines(base: Candidate) -> Offer:
     """Drop lines where there is no syntax to go by: in heredocs, other files, and HCL that is broken."""
-    spans = [
-        (path, 0, len(data))
-        for path, data in sorted(base.files.items())
-        if not holds_json(path)
-        and b"\0" not in data
-        and (not is_hcl(path) or HclFile(path, data).root.has_error)
-    ]
+    spans = []
+    for path, data in sorted(base.files.items()):
+        is_text = not holds_json(path) and b"\0" not in data
+        if is_text and (not is_hcl(path) or HclFile(path, data).root.has_error):
+            spans.append((path, 0, len(data)))
     for file in base.hcl_files():
         for node in (node for node in descendants(file.root) if node.type == "heredoc_template"):
             first = file.source.find(b"\n", node.start_byte)

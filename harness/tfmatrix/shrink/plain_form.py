@@ -117,12 +117,10 @@ def _as_hcl(path: str, base: Candidate) -> Candidate:
     with suppress(ValueError, AttributeError, RecursionError):  # it stays JSON
         kinds = json.loads(base.files[path]).items()
         unlabelled = ("terraform", "locals", "moved", "import", "removed")
-        lines = [
-            line
-            for kind, value in kinds
-            for line in _block(kind, value, 0 if kind in unlabelled else JSON_LABELS.get(kind, 1))
-            if kind != "//"
-        ]
+        lines: list[str] = []
+        for kind, value in kinds:
+            if kind != "//":
+                lines += _block(kind, value, 0 if kind in unlabelled else JSON_LABELS.get(kind, 1))
         text = "".join(f"{line}\n" for line in lines).encode(errors="replace")
         return base.with_files({path: None, target: base.files.get(target, b"") + b"\n" + text})
     return base

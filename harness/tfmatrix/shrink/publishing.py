@@ -184,6 +184,10 @@ def describe(
     found = None
     if isinstance(search.goal, Silent) and not (left_out or stop):
         found = search.goal.found(search.runs)
+    unparsed = []
+    for path, data in best.files.items():
+        if (is_config(path) and holds_json(path)) or (is_hcl(path) and HclFile(path, data).root.has_error):
+            unparsed.append(path)
     return Shrunk(
         folder=writer.folder,
         files=writer.files,
@@ -195,11 +199,7 @@ def describe(
         difference=found.text if found else None,
         kept=[word for word in words_left(writer.private.left_out(best), unknown) if word != PLACEHOLDER],
         left_out=list(dict.fromkeys(left_out)),
-        unparsed=[
-            path
-            for path, data in best.files.items()
-            if (is_config(path) and holds_json(path)) or (is_hcl(path) and HclFile(path, data).root.has_error)
-        ],
+        unparsed=unparsed,
         lifted=lifted,
         stop=stop,
     )

@@ -25,7 +25,7 @@ from tfmatrix.secrets.words import is_in_programs
 from tfmatrix.shrink.candidate import Candidate
 from tfmatrix.shrink.publishing import Private, Shrunk, Stop, Writer, describe
 from tfmatrix.shrink.search import OutOfTime, Shrinker
-from tfmatrix.shrink.start import Refusal, first_candidate, first_look, without_constraints
+from tfmatrix.shrink.start import NothingToShrink, first_candidate, first_look, without_constraints
 from tfmatrix.shrink.tries import Expander, Tries
 from tfmatrix.shrink.words import fixed_names
 from tfmatrix.workspace.surroundings import WHOLE_ROOT
@@ -96,7 +96,7 @@ def shrink(
             original, first = start.original, start.cells if start.lifted else start.in_place
             try:
                 goal, order, runs = first_look(original, first, start.cells, run_openly, wanted.match)
-            except Refusal as refusal:
+            except NothingToShrink as refusal:
                 hiding = [replace(cell, hides=start.in_place[0].hides) for cell in first]
                 results = [done.result for done in pool.map(session.run_here, hiding)]
                 raise refusal.with_results(results) from None

@@ -132,7 +132,7 @@ def _without_links(
                 yield from () if is_loop else _without_links(tree, target, place, hops + 1)
 
 
-class Refusal(Exception):
+class NothingToShrink(Exception):
     """Why nothing can be shrunk. What the engines said is added later, from runs that hide secrets."""
 
     def __init__(self, problem: str, next_step: str, status: int = 3) -> None:
@@ -157,13 +157,16 @@ def first_look(
     runs, copies = [runs[side] for side in order], [copies[side] for side in order]
     bad, *others = results = [done.result for done in runs]
     # Where one side fails, the other need only get past that step.
-    if not all(r.ran or (r is not bad and bad.step and len(r.steps) > len(bad.steps)) for r in results):
-        raise Refusal(
+    got_further = [r for r in results if bad.step and len(r.steps) > len(bad.steps)]
+    if not all(result.ran or result in got_further for result in results):
+        raise NothingToShrink(
             "There is nothing to shrink yet, since a toolchain did not run it.",
             "Give it what it needs, such as --var, --stubs or --cloud, or name fewer steps with --step.",
         )
     if bad.outcome == "pass" and not others:
-        raise Refusal("It does not fail.", "Add --step, or keep a difference with --from and --to.", 1)
+        raise NothingToShrink(
+            "It does not fail.", "Add --step, or keep a difference with --from and --to.", 1
+        )
     words = quotable_words(original)
     goal: Goal
     if bad.outcome == "pass":
@@ -191,30 +194,31 @@ def first_look(
 
 def _badness(result: Result, results: Sequence[Result], match: str) -> tuple[object, ...]:
     """A key that sorts the side which fails first to the front; at one step, one with its own error."""
-    own = [d for d in _own_errors(result, [r for r in results if r is not result]) if match in d.as_text()]
+    others = [other for other in results if other is not result]
+    own = [error for error in _own_errors(result, others) if match in error.as_text()]
     fails = result.outcome in _FAILS
     return not fails, len(result.steps) if fails else 0, result.outcome == "fail", not own
 
 
 def _own_errors(result: Result, others: Sequence[Result]) -> list[Diagnostic]:
     theirs = {d.message for other in others for d in other.errors}
-    return (
-        []
-        if result.outcome == "pass"
-        else [d for d in telling_diagnostics(result) if d.message not in theirs]
-    )
+    if result.outcome == "pass":
+        return []
+    return [diagnostic for diagnostic in telling_diagnostics(result) if diagnostic.message not in theirs]
 
 
-def _no_difference(match: str) -> Refusal:
+def _no_difference(match: str) -> NothingToShrink:
     if match:
-        return Refusal(f"No error or difference has the text '{match}'.", "Quote part of one for --match.", 1)
-    return Refusal(
+        return NothingToShrink(
+            f"No error or difference has the text '{match}'.", "Quote part of one for --match.", 1
+        )
+    return NothingToShrink(
         "Both toolchains do the same.", "Add --step or --var, or look for a change with bisect.", 1
     )
 
 
-def _unsteady() -> Refusal:
-    return Refusal(
+def _unsteady() -> NothingToShrink:
+    return NothingToShrink(
         "It behaves differently each time, or in a copy of its folder, so a try could not be judged.",
         "Make it repeatable: remove one of two faults, or what depends on the time or on its place.",
     )

@@ -26,11 +26,12 @@ def holds(condition: Mapping[str, Range], versions: Versions) -> bool:
     engines = [name for name in condition if name in ENGINES]
     if engines and not any(name in versions and condition[name].holds(versions[name]) for name in engines):
         return False
-    return all(
-        any(refers_to(name, own) and span.holds(versions[own], for_provider=True) for own in versions)
-        for name, span in condition.items()
-        if name not in ENGINES
-    )
+    for name, span in condition.items():
+        if name not in ENGINES:
+            named = [versions[own] for own in versions if refers_to(name, own)]
+            if not any(span.holds(version, for_provider=True) for version in named):
+                return False
+    return True
 
 
 def any_holds(conditions: Sequence[Mapping[str, Range]], versions: Versions) -> bool:

@@ -24,7 +24,7 @@ def _stamp(path: Path) -> str:
 
 
 @dataclass(frozen=True)
-class Entry:
+class StoredBuild:
     """An installed build."""
 
     name: str
@@ -129,7 +129,7 @@ class Store:
     def folder(self, sha256: str) -> Path:
         return self.root / "builds" / sha256
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[StoredBuild]:
         found = (self._entry(folder.name) for folder in sorted(self.root.glob("builds/*")))
         return [entry for entry in found if entry]
 
@@ -148,7 +148,7 @@ class Store:
             return None
         return program
 
-    def add(self, entry: Entry, program: Path) -> Path:
+    def add(self, entry: StoredBuild, program: Path) -> Path:
         """Move a program from a temporary folder into the store. The caller holds the entry's lock."""
         with self.temporary_folder() as staged:
             moved = program.rename(staged / program_name(entry.name))
@@ -173,13 +173,13 @@ class Store:
         with self.temporary_folder() as folder, suppress(FileNotFoundError):
             path.rename(folder / "discarded")
 
-    def _entry(self, sha256: str) -> Entry | None:
+    def _entry(self, sha256: str) -> StoredBuild | None:
         try:
-            entry = Entry(**json.loads((self.folder(sha256) / MANIFEST).read_bytes()))
+            entry = StoredBuild(**json.loads((self.folder(sha256) / MANIFEST).read_bytes()))
         except (OSError, ValueError, TypeError):
             return None
         return entry if entry.sha256 == sha256 else None
 
 
-def _encoded(entry: Entry) -> bytes:
+def _encoded(entry: StoredBuild) -> bytes:
     return json.dumps(asdict(entry)).encode()

@@ -40,7 +40,7 @@ def timeout_seconds() -> float:
 
 
 @dataclass(frozen=True)
-class Reply:
+class HttpReply:
     url: str  # after redirects, which is what relative addresses in it refer to
     headers: Mapping[str, str]
     body: bytes
@@ -63,13 +63,13 @@ class Http:
 
     def get(
         self, url: str, *, absent: Container[int] = (404,), registry: str | None = None, method: str = "GET"
-    ) -> Reply | None:
+    ) -> HttpReply | None:
         """A small document; None if the server says that there is none.
 
         A request to a registry's API, on whatever host, carries the token of the `registry` address.
         """
 
-        def attempt() -> Reply | None:
+        def attempt() -> HttpReply | None:
             body = io.BytesIO()
             deadline = time.monotonic() + timeout_seconds() * _TIMEOUTS_PER_DOCUMENT
 
@@ -80,7 +80,7 @@ class Http:
             response = self._receive(url, body, DOCUMENT_BYTES, check_pace, absent, registry, method)
             if response.status_code in absent:
                 return None
-            return Reply(str(response.url), response.headers, body.getvalue())
+            return HttpReply(str(response.url), response.headers, body.getvalue())
 
         return self._persist(url, attempt, registry)
 

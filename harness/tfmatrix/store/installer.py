@@ -11,7 +11,7 @@ from tfmatrix.data import is_offline
 from tfmatrix.errors import MachineError
 from tfmatrix.model.toolchain import ENGINES, Build, program_name
 from tfmatrix.store import upkeep
-from tfmatrix.store.cache import Entry, Store
+from tfmatrix.store.cache import Store, StoredBuild
 from tfmatrix.store.checksums import file_sha256
 from tfmatrix.store.source import Archive, NoAnswer, OnProgress, Rejected, Source
 
@@ -162,8 +162,8 @@ class Installer:
         source.unpack(archive, folder / "archive", unpacked)
         return self.store.add(self._entry(build, source.name, sha256), _find_program(build, unpacked))
 
-    def _entry(self, build: Build, source: str, sha256: str) -> Entry:
-        return Entry(build.name, str(build.version), self.platform, source, sha256)
+    def _entry(self, build: Build, source: str, sha256: str) -> StoredBuild:
+        return StoredBuild(build.name, str(build.version), self.platform, source, sha256)
 
 
 @contextmanager

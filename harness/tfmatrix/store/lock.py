@@ -98,9 +98,8 @@ def changes(old: Lock, new: Lock) -> Iterator[str]:
         for selector, versions in selectors.items():
             before = old.selectors.get(package, {}).get(selector, versions)
             if before != versions:
-                left, came = (
-                    ", ".join(v for v in a if v not in b) for a, b in ((before, versions), (versions, before))
-                )
+                left = ", ".join(version for version in before if version not in versions)
+                came = ", ".join(version for version in versions if version not in before)
                 yield f"moved  {package} {selector}: {left or 'nothing'} -> {came or 'nothing'}"
     for package, builds in new.builds.items():
         known = old.builds.get(package, {})

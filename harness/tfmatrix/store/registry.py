@@ -5,7 +5,7 @@ from typing import Literal
 from urllib.parse import urljoin
 
 from tfmatrix.model.toolchain import DEFAULT_HOSTS
-from tfmatrix.store.http import Http, Reply
+from tfmatrix.store.http import Http, HttpReply
 from tfmatrix.store.source import NoAnswer
 from tfmatrix.store.urls import replaced_base, without_secrets
 
@@ -26,7 +26,7 @@ class Registries:
         self._http = http
         self._discovered: dict[str | None, _Discovered] = {}
 
-    def get(self, host: str | None, service: Service, path: str) -> Reply | None:
+    def get(self, host: str | None, service: Service, path: str) -> HttpReply | None:
         found = self._discover(host)
         base = found.services.get(service)
         if not isinstance(base, str):

@@ -15,7 +15,7 @@ from tfmatrix.log import log
 from tfmatrix.model.selectors import Range, Selector
 from tfmatrix.model.toolchain import Build, refers_to
 from tfmatrix.model.versions import Constraint, Version
-from tfmatrix.store.cache import Entry, Store
+from tfmatrix.store.cache import Store, StoredBuild
 from tfmatrix.store.checksums import file_sha256
 from tfmatrix.store.emulator import resolve_emulator
 from tfmatrix.store.installer import Installer
@@ -86,12 +86,9 @@ class Resolver:
         key = f"{wanted} for protocol {' or '.join(map(str, protocols))}"
 
         def choose(releases: list[Release]) -> list[Version]:
-            accepted = [
-                release
-                for release in releases
-                if all(constraint.allows(release.version, for_provider=True) for constraint in constraints)
-                and (constraints or not release.version.label)
-            ]
+            accepted = [release for release in releases if constraints or not release.version.label]
+            for constraint in constraints:
+                accepted = [one for one in accepted if constraint.allows(one.version, for_provider=True)]
             spoken = [release for release in accepted if may_speak(package, release, protocols)]
             usable = (v for v in reversed(_versions(spoken)) if not self._too_new(package, v, protocols))
             return list(islice(usable, 1)) or _versions(spoken or accepted)[-1:]
@@ -220,7 +217,7 @@ class Resolver:
         return next((e.sha256 for e in entries if (e.name, e.version, e.source) == wanted), None)
 
     @cached_property
-    def _installed(self) -> list[Entry]:
+    def _installed(self) -> list[StoredBuild]:
         entries = self._installer.store.entries()
         return [entry for entry in entries if entry.platform == self._platform and entry.source != "path"]
 

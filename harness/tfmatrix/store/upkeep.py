@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from tfmatrix import limits
 from tfmatrix.errors import Fatal
-from tfmatrix.store.cache import Entry, Store
+from tfmatrix.store.cache import Store, StoredBuild
 from tfmatrix.store.contents import MARKER, candidates, disk_use, is_marked, is_ours, use_lock
 
 if TYPE_CHECKING:
@@ -95,7 +95,7 @@ def clear(store: Store) -> None:
     _remove_all(store, items(store))
 
 
-def remove_damaged(store: Store) -> list[Entry]:
+def remove_damaged(store: Store) -> list[StoredBuild]:
     damaged = [entry for entry in store.entries() if not store.program(entry.sha256, rehash=True)]
     return [e for e in damaged if _remove(store, Item("builds", store.folder(e.sha256), e.size, 0))]
 

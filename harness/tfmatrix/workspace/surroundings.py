@@ -18,7 +18,7 @@ from tfmatrix.hcl.file_kinds import is_code, is_like_variable_file
 from tfmatrix.model.configuration import NOT_YET_GIVEN, TOOLS_OWN, Configuration
 from tfmatrix.model.tree import Tree, folder_of, joined
 from tfmatrix.workspace.root import OUTSIDE, Root
-from tfmatrix.workspace.tree import Snapshot
+from tfmatrix.workspace.tree import TreeBuilder
 from tfmatrix.workspace.walk import REMOTE_FOLDER
 
 WHOLE_ROOT = "."
@@ -35,7 +35,7 @@ def can_read_files(config: Configuration) -> bool:
     return bool(readers or config.words & _READS_FILES or config.has_unknown_modules or config.backend)
 
 
-def with_watched(config: Configuration, snapshot: Snapshot, given: str) -> Configuration:
+def with_watched(config: Configuration, snapshot: TreeBuilder, given: str) -> Configuration:
     """The configuration, with what must be watched around it. `given` is the text of its steps and inputs."""
     if not (can_read_files(config) or _CLIMB.search(given)):
         # Only the engine's own loading is left, so watching would cost time and see nothing.
@@ -114,12 +114,12 @@ def text_in(tree: Tree) -> str:
     return unicodedata.normalize("NFC", b"\n".join(texts).decode(errors="replace"))
 
 
-def _snapshot_of(config: Configuration) -> Snapshot:
+def _snapshot_of(config: Configuration) -> TreeBuilder:
     place = config.place
-    return Snapshot(Root(place.top, place.own), place.leave_out, config.tree)
+    return TreeBuilder(Root(place.top, place.own), place.leave_out, config.tree)
 
 
-def _around(snapshot: Snapshot) -> dict[str, str]:
+def _around(snapshot: TreeBuilder) -> dict[str, str]:
     """What lies beside the taken folders, and why it is not in the cell."""
     around = {}
     for path in snapshot.fringe():
@@ -128,7 +128,7 @@ def _around(snapshot: Snapshot) -> dict[str, str]:
     return around | snapshot.withheld
 
 
-def _above_the_root(snapshot: Snapshot, text: str, depth: int) -> Iterator[tuple[str, str]]:
+def _above_the_root(snapshot: TreeBuilder, text: str, depth: int) -> Iterator[tuple[str, str]]:
     """The folders above the root, and what the text names there. The cell must learn no other name."""
     climbs = max((len(run) // 3 for run in re.findall(r"(?:\.\./)+", text)), default=0)
     levels = min(max(climbs - depth, 1), _MOST_LEVELS, len(snapshot.root.top.parents))

@@ -39,7 +39,7 @@ def write_tree(tree: Tree, folder: Path) -> None:
                     os.fchmod(file.fileno(), 0o755)
 
 
-class Snapshot:
+class TreeBuilder:
     """Takes what a root allows, keeping layout, names and links, and notes what it had to leave."""
 
     def __init__(
@@ -69,7 +69,7 @@ class Snapshot:
     def graft(self, folder: Path, at: str) -> None:
         """Add another folder's files under `at`."""
         if at not in self.entries:
-            other = Snapshot(Root(folder, (folder,)))
+            other = TreeBuilder(Root(folder, (folder,)))
             other.include(".")
             for path, entry in other.entries.items():
                 self._add(joined(at, path), entry)

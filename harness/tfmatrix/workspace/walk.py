@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from tfmatrix import limits
 from tfmatrix.errors import Fatal, MachineError
-from tfmatrix.hcl.constants import UNREAD, Scope
+from tfmatrix.hcl.constants import UNREAD, ModuleScope
 from tfmatrix.hcl.edits import Edit
 from tfmatrix.hcl.expressions import Reference
 from tfmatrix.hcl.file_kinds import config_names, is_like_variable_file, is_test
@@ -20,7 +20,7 @@ from tfmatrix.model.tree import escapes, joined
 from tfmatrix.model.versions import Constraint
 from tfmatrix.store.modules import RemoteModule, lock_key
 from tfmatrix.workspace.root import Root
-from tfmatrix.workspace.tree import Snapshot
+from tfmatrix.workspace.tree import TreeBuilder
 
 if TYPE_CHECKING:
     from tfmatrix.workspace.configuration import Loader
@@ -44,7 +44,7 @@ class Walk:
 
     def __init__(self, loader: "Loader", folder: Path, *, with_tofu: bool) -> None:
         own = (folder,) if loader.own is None else loader.own
-        self.snapshot = Snapshot(Root(loader.top, own), loader.leave_out)
+        self.snapshot = TreeBuilder(Root(loader.top, own), loader.leave_out)
         self.modules: dict[str, Module] = {}
         self.sources: dict[str, bytes] = {}  # the files that were read as code
         self.declarations: list[Declaration] = []
@@ -102,9 +102,8 @@ class Walk:
     def _names_in(self, folder: str) -> list[str]:
         paths = (*self.snapshot.entries, *self.snapshot.withheld)
         start = 0 if folder == "." else len(folder) + 1
-        return [
-            p[start:] for p in paths if (not start or p.startswith(f"{folder}/")) and "/" not in p[start:]
-        ]
+        within = [path[start:] for path in paths if not start or path.startswith(f"{folder}/")]
+        return [name for name in within if "/" not in name]
 
     def _read(self, folder: str) -> Module:
         entries, files = self.snapshot.entries, {}
@@ -155,7 +154,7 @@ class Walk:
             kind, name = reference.names[0], reference.names[-1]
             return scope.default(name) if kind == "var" and self._keeps_default(module, name) else UNREAD
 
-        scope = Scope(module, look_up)
+        scope = ModuleScope(module, look_up)
         value = scope.value(placed.value.source(self.sources[placed.file]))
         return value if isinstance(value, str) else None
 

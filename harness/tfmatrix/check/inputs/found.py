@@ -9,7 +9,7 @@ from tfmatrix.check.discovery import examples_near
 from tfmatrix.files import read_file
 from tfmatrix.git import tracked_files
 from tfmatrix.hcl.blocks import read_hcl
-from tfmatrix.hcl.constants import UNREAD, Scope, constant, variable_values
+from tfmatrix.hcl.constants import UNREAD, ModuleScope, constant, variable_values
 from tfmatrix.hcl.expressions import Reference
 from tfmatrix.hcl.file_kinds import is_loaded_unasked, is_sample_variable_file, is_variable_file
 from tfmatrix.hcl.modules import Module
@@ -71,7 +71,7 @@ def in_examples(folder: Folder, address: str | None) -> Iterator[Found]:
                 yield Found(path / file, values, files[0].origin if files else "committed")
 
 
-def _scope(example: Module, files: list[Found]) -> Scope:
+def _scope(example: Module, files: list[Found]) -> ModuleScope:
     """An example's locals, with its variables as its first file that sets them has them."""
 
     def look_up(reference: Reference) -> Any:
@@ -80,5 +80,5 @@ def _scope(example: Module, files: list[Found]) -> Scope:
             return UNREAD
         return next((found.values[name] for found in files if name in found.values), scope.default(name))
 
-    scope = Scope(example, look_up)
+    scope = ModuleScope(example, look_up)
     return scope

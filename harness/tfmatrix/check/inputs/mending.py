@@ -115,15 +115,12 @@ class NextGuesses:
         )
         if parts and touched & {parts[0], (parts[0][0], ())}:
             return guess
-        changes = chain(
-            *(
-                self._other_values(guess, part, suspects[part], error, reached)
-                for part in parts[:_MOST_SUSPECTS]
-            ),
-            *(_made_unknown(guess, part, reached) for part in parts),
-            *(self._last_resorts(guess, name) for name, _ in parts),
-        )
-        for part, becomes, mended in changes:
+        others = [
+            self._other_values(guess, part, suspects[part], error, reached) for part in parts[:_MOST_SUSPECTS]
+        ]
+        unknowns = [_made_unknown(guess, part, reached) for part in parts]
+        last_resorts = [self._last_resorts(guess, name) for name, _ in parts]
+        for part, becomes, mended in chain(*others, *unknowns, *last_resorts):
             if becomes not in self._tried[part] and part not in touched:
                 self._tried[part].append(becomes)
                 touched.add(part)

@@ -120,9 +120,8 @@ def _follows(later: Release, earlier: Release) -> bool:
 
 def _sentence(axis: str, where: str, ends: str, hit: list[CellState], cells: list[CellState]) -> Sentence:
     results = [cell.result for cell in hit if cell.result]
-    verbs = " or ".join(
-        verb for outcome, verb in _VERBS.items() if any(r.outcome == outcome for r in results)
-    )
+    outcomes = {result.outcome for result in results}
+    verbs = " or ".join(verb for outcome, verb in _VERBS.items() if outcome in outcomes)
     engines = {cell.name.releases[0] for cell in hit}
     others = {release for cell in hit for release in cell.name.releases[1:] if release.name != axis}
     tried = {release for cell in cells for release in cell.name.releases}

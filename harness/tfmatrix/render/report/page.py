@@ -39,19 +39,21 @@ def ranges_of(case: CaseRows) -> list[tuple[str, Sentence]]:
 
 def steps_of(case: CaseRows) -> list[str]:
     """The longest list of steps that each variant got through."""
-    ran = ([c.result for c in cells if c.result and c.result.steps] for cells in case.variants.values())
-    furthest = (max(results, key=lambda result: len(result.steps)) for results in ran if results)
+    furthest = []
+    for cells in case.variants.values():
+        if results := [cell.result for cell in cells if cell.result and cell.result.steps]:
+            furthest.append(max(results, key=lambda result: len(result.steps)))
     return list(dict.fromkeys(map(steps_in_words, furthest)))
 
 
 def differing(case: CaseRows) -> set[str]:
     """The variants that do not behave alike on all engines and providers."""
-    return {
-        variant
-        for variant, cells in case.variants.items()
-        if len({(mark_of(c), c.result.outcome, c.result.step) for c in cells if c.result and c.result.ran})
-        > 1
-    }
+    found = set()
+    for variant, cells in case.variants.items():
+        endings = {(mark_of(c), c.result.outcome, c.result.step) for c in cells if c.result and c.result.ran}
+        if len(endings) > 1:
+            found.add(variant)
+    return found
 
 
 @dataclass(frozen=True)

@@ -177,7 +177,9 @@ def _like_rows(rows: list[Row], releases: list[Release]) -> list[list[Row]]:
 
 def _folded(group: list[Row], columns: list[list[Release]], all_rows: list[Row]) -> FoldedRow:
     variant = group[0].variant
-    blocks = [[row.cells[r] for row in group for r in column if r in row.cells] for column in columns]
+    blocks = []
+    for column in columns:
+        blocks.append([row.cells[release] for row in group for release in column if release in row.cells])
     used = {release for block in blocks for cell in block for release in cell.name.releases[1:]}
     cells = (cell for row in all_rows if row.variant == variant for cell in row.cells.values())
     tried = {release for cell in cells for release in cell.name.releases[1:]}

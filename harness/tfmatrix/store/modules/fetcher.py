@@ -15,7 +15,7 @@ from tfmatrix.model.versions import Constraint
 from tfmatrix.store.archives import unpack
 from tfmatrix.store.cache import Store
 from tfmatrix.store.checksums import tree_files, tree_sha256
-from tfmatrix.store.http import Http, Reply
+from tfmatrix.store.http import Http, HttpReply
 from tfmatrix.store.modules.address import (
     ArchivePackage,
     GitPackage,
@@ -278,7 +278,7 @@ class ModuleRegistry:
             )
         return found, subdir
 
-    def _get(self, package: RegistryPackage, path: str) -> Reply | None:
+    def _get(self, package: RegistryPackage, path: str) -> HttpReply | None:
         try:
             return self._registries.get(package.host, "modules.v1", f"{package.name}/{path}")
         except NoAnswer as error:

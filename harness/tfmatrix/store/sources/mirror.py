@@ -12,7 +12,7 @@ from tfmatrix.model.toolchain import DEFAULT_HOSTS, ENGINES, program_name
 from tfmatrix.model.versions import Version
 from tfmatrix.store.archives import unpack
 from tfmatrix.store.checksums import file_sha256, h1
-from tfmatrix.store.http import Http, Reply
+from tfmatrix.store.http import Http, HttpReply
 from tfmatrix.store.registry import resolve
 from tfmatrix.store.source import Archive, NoAnswer, OnProgress, Rejected, Release, Source, by_version
 from tfmatrix.store.urls import base_address, is_confidential, without_secrets
@@ -119,9 +119,8 @@ def _archive(file: _File) -> Archive:
     document = file.path.with_name(f"{file.version}.json")
     listed = None
     if document.is_file():
-        listed = (
-            Reply(str(document), {}, document.read_bytes()).json(VersionDocument).archives.get(file.platform)
-        )
+        version = HttpReply(str(document), {}, document.read_bytes()).json(VersionDocument)
+        listed = version.archives.get(file.platform)
     return HashedArchive(str(file.path), file_sha256(file.path), tuple((listed and listed.hashes) or ()))
 
 
