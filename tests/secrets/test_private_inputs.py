@@ -8,6 +8,8 @@ from tests.check.modules import NEW
 from tests.samples import case, commit_all
 from tests.secrets.test_every_command import TWO_RELEASES, files_in
 from tests.secrets.test_secret_forms import MARKED, QUOTED, everything, fails_with, leaks, old_state, state
+from tfmatrix.shrink.candidate import Candidate
+from tfmatrix.shrink.publishing import Private
 
 OLD_TO_NEW = ("--from", "terraform=1.9.8", "--to", "terraform=1.10.0")
 OLD_AND_NEW = ("--terraform", "1.9.8", "--terraform", "1.10.0")
@@ -216,3 +218,98 @@ def test_a_variable_file_is_public_once_it_is_committed(project, command, name, 
     assert ("place" in untracked.out, "harbour" in untracked.text) == (True, False)
     commit_all(folder.root)
     assert "harbour-42_000" in folder.cli(*COMPARING[command], *flags).out
+
+
+def test_the_name_of_a_workspace_from_a_flag(project):
+    folder = project({"in/main.tf": differing_output("o", "terraform.workspace")})
+    ran = folder.cli(*COMPARING["diff"], "--env", "TF_WORKSPACE=LEAKclient")
+    assert "o: (hidden) -> (hidden)" in ran.out
+    assert not leaks(all_that_is_left(folder, ran))
+
+
+def test_a_private_id_in_an_import_block(project):
+    main = 'variable "id" {}\nimport {\n to = random_string.a\n id = var.id\n}\n'
+    main += 'resource "random_string" "a" { length = 6 }\n' + differing_output("o", "random_string.a.result")
+    folder = project({"in/main.tf": main})
+    ran = folder.cli(*COMPARING["diff"], "--var", "id=LEAKid")
+    assert "o: (hidden) -> (hidden)" in ran.out
+    assert not leaks(all_that_is_left(folder, ran))
+
+
+def test_a_test_file_that_git_ignores(project):
+    test = 'variables { name = "LEAKname" }\nrun "a" {\n command = plan\n assert {\n'
+    test += ' condition = output.o == "LEAKname-42000"\n error_message = "It is ${output.o}."\n }\n}\n'
+    main = 'variable "name" {}\n' + differing_output("o", "var.name")
+    folder = project({"in/main.tf": main, "in/tests/mine.tftest.hcl": test, ".gitignore": "mine.*"})
+    commit_all(folder.root)
+    ran = folder.cli(*COMPARING["check"])
+    assert "Test assertion failed" in ran.out
+    assert not leaks(all_that_is_left(folder, ran))
+
+
+def test_a_called_module_that_git_ignores(project):
+    main = 'module "site" { source = "./site" }\n' + differing_output("o", "module.site.o")
+    site = 'output "o" { value = "LEAKsite" }'
+    folder = project({"in/main.tf": main, "in/site/main.tf": site, ".gitignore": "site/"})
+    commit_all(folder.root)
+    ran = folder.cli(*COMPARING["diff"])
+    assert "o: (hidden) -> (hidden)" in ran.out
+    assert not leaks(all_that_is_left(folder, ran))
+
+
+def test_a_syntax_error_in_a_named_secret_quotes_no_line(project):
+    folder = project(case("a", 'variable "db_password" {\n default = "LEAKsyntax" more\n}\n'))
+    ran = folder.run("--report", "report")
+    assert ran.cell["diagnostics"][0]["line"] == 2
+    assert not leaks(everything(folder, ran))
+
+
+def test_shrink_leaves_out_an_escaped_secret_and_a_private_address():
+    files = {
+        "case.yaml": b"{}",
+        "c.yaml": rb'password: "Gr\u00fcnwald Gr\xfcnwald"',
+        "a.tfvars": b'host = "203.0.113.77"',
+    }
+    private = Private(Candidate(files), secret=["Gr\u00fcnwald Gr\u00fcnwald"], private=["203.0.113.77"])
+    written = private.left_out(Candidate(files)).files
+    assert written["c.yaml"] == rb'password: "LEFT-OUT\u00fcLEFT-OUT LEFT-OUT\xfcLEFT-OUT"'
+    assert written["a.tfvars"] == b'host = "LEFT-OUT"'
+
+
+def test_the_rest_of_a_variable_with_a_password_is_shown_when_asked_for(project):
+    main = 'variable "apps" { type = map(object({ name = string, password = string })) }\n'
+    main += differing_output("o", "[for app in var.apps : app.name][0]")
+    given = 'apps = { web = { name = "shop", password = "LEAKapp" } }'
+    folder = project({"in/main.tf": main, "in/terraform.tfvars": given})
+    ran = folder.cli(*COMPARING["diff"], "--show-values")
+    assert 'o: "shop-42000" -> "shop-42_000"' in ran.out
+    assert not leaks(all_that_is_left(folder, ran))
+
+
+PICKS_A_FILE = {
+    "in/prod.yaml": "cidr: 10.0.0.0/16",
+    "in/terraform.tfvars": 'env = "prod"',
+    "in/inputs.tf": 'variable "env" {}\nlocals { cidr = yamldecode(file("${var.env}.yaml")).cidr }',
+}
+
+
+def test_a_literal_beside_a_private_value_is_shown_though_no_decoy_plans(project):
+    main = """
+        locals { settings = { cidr = local.cidr, limit = yamldecode("42_000") } }
+        output "limit" { value = local.settings.limit }
+        resource "terraform_data" "a" {
+          triggers_replace = { cidr = local.cidr, limit = yamldecode("42_000") }
+        }
+    """
+    ran = project({**PICKS_A_FILE, "in/main.tf": main}).cli(*COMPARING["diff"])
+    assert '  limit: 42000 -> "42_000"' in ran.out
+    assert 'triggers_replace.limit: 42000 -> "42_000"' in ran.out
+
+
+def test_an_error_keeps_the_words_of_its_own_line_though_no_decoy_meets_it(project):
+    folder = project({**PICKS_A_FILE, "in/main.tf": 'output "o" { value = cidrsubnet(local.cidr, 8, 300) }'})
+    [error] = folder.cli("check", "in", "--json", *NEW).cells[0]["diagnostics"]
+    assert error["detail"] == (
+        'Call to function "cidrsubnet" failed: '
+        "prefix extension of 8 does not accommodate a subnet numbered 300."
+    )

@@ -165,6 +165,35 @@ FORMS = {
         "vars: {s: LEAKmark}",
         {},
     ),
+    "table": (
+        fails_with('csvdecode(file("a.csv"))[0].password'),
+        "",
+        {"a.csv": 'name,password\r\nb,"LEAK,c"\r\n'},
+    ),
+    "document-in-variable": (
+        'variable "s" {}\n' + fails_with("yamldecode(var.s).auth.password"),
+        "",
+        {"terraform.tfvars": "s = <<E\nauth:\n  password: LEAKchart\nE\n"},
+    ),
+    "document-in-code": (fails_with(r'jsondecode("{\"api_token\": \"LEAKinline\"}").api_token'), "", {}),
+    "named-file": (
+        'locals { db_password = true ? trimspace(file("a.txt")) : "LEAKelse" }\n'
+        + fails_with("local.db_password"),
+        "",
+        {"a.txt": "LEAKnamed\n"},
+    ),
+    "import-block": (
+        'import {\n to = random_password.a\n id = "LEAKimport"\n}\n'
+        'resource "random_password" "a" {\n length = 10\n}\n' + fails_with("random_password.a.result"),
+        "",
+        {},
+    ),
+    "state-by-another-name": (
+        'data "terraform_remote_state" "a" {\n backend = "local"\n config = { path = "a.json" }\n}\n'
+        + fails_with("data.terraform_remote_state.a.outputs.o"),
+        "",
+        {"a.json": state(id="a")},
+    ),
     "reply": passed(
         "jsondecode(data.http.a.response_body).pw",
         'data "http" "a" { url = "https://api.example.test/a" }\n',

@@ -10,10 +10,10 @@ from tfmatrix.errors import Fatal
 from tfmatrix.files import read_file, replace_file
 from tfmatrix.hcl.edits import Edit, spliced
 from tfmatrix.matrix.folders import lowest_bound
-from tfmatrix.matrix.own_calls import module_at
 from tfmatrix.model.configuration import Declaration
 from tfmatrix.model.toolchain import ENGINES
 from tfmatrix.model.versions import Constraint, Term, Version
+from tfmatrix.workspace.repository import module_at
 
 
 @dataclass(frozen=True)

@@ -99,9 +99,10 @@ class FileRead:
     """The files that an expression reads: the one at `path`, which is from the tree's top or from ~/."""
 
     path: str  # it may hold ANY_TEXT
+    but: frozenset[str] = frozenset()  # paths that it is taken not to be
 
     def may_be(self, path: str) -> bool:
-        return fits(self.path.replace("*", ANY_TEXT).replace(ANY_TEXT, "*"), path)
+        return path not in self.but and fits(self.path.replace("*", ANY_TEXT).replace(ANY_TEXT, "*"), path)
 
 
 @dataclass(frozen=True)
@@ -242,6 +243,15 @@ class Graph:
         renames = any("providers" in call.arguments for call in self._called)
         blocks = (block for block in self.of_kind("provider") if renames or block.type == wanted)
         return [site for block in blocks for site in self.all_sites(block)]
+
+    def import_sites(self, resource: Declared) -> list[Site]:
+        """The IDs under which `import` blocks may bring in a resource."""
+        found = []
+        for block in self.of_kind("import"):
+            target = block.arguments.get("to")
+            if target and resource.address in target.value.text:
+                found += self.sites(block, ["id", "identity"])
+        return found
 
     def at_line(self, path: str, line: int) -> list[tuple[Declared, Block | None]]:
         """The declarations on a line, each with its innermost block there. A local has no block."""
@@ -412,13 +422,23 @@ class Graph:
         elif first == "var":
             yield from self.variable(owner.folder, reference.names[-1 - len(reference.attributes)], via, key)
         elif first == "local" and named:
-            yield from self.sites(named[0], ["value"], via, key)
+            yield self._part_of_local(named[0], reference, via, key)
         elif first == "module" and named:
             yield from self._module_outputs(named[0], named[1:], via, parts_only)
         elif named:
             yield from self._attribute(named[0], reference, via, parts_only)
         elif not self.modules[owner.folder].is_whole:
             yield Unseen()
+
+    def _part_of_local(
+        self, local: Declared, reference: Reference, via: tuple[Call, ...], key: str | None
+    ) -> Site:
+        """A local's value, or only the entry that a reference picks, where the local is a written object."""
+        [site] = self.sites(local, ["value"], via, key)
+        first, *inner = reference.attributes or ("",)
+        if not (reference.is_direct and first in site.items and _has_plain_keys(site.items)):
+            return site
+        return replace(site.entries[first], key=None if key == first and not inner else key)
 
     def variable(
         self, folder: str, name: str, via: tuple[Call, ...] = (), key: str | None = None

@@ -6,18 +6,13 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from tfmatrix.files import read_file
 from tfmatrix.git import checkout_of, clone_of, remote_urls
-from tfmatrix.hcl.modules import LOCAL_SOURCE, Module
+from tfmatrix.hcl.modules import LOCAL_SOURCE
 from tfmatrix.store.modules.address import GitPackage, ModuleUnavailable, RegistryPackage, parse
-from tfmatrix.workspace.repository import config_files
+from tfmatrix.workspace.repository import module_at
 
 EXAMPLE_FOLDERS = ("examples", "example")
 _ARCHIVE_SUFFIX = re.compile(r"-(v?[0-9][\w.]*|main|master)$")
-
-
-def module_at(folder: Path) -> Module:
-    return Module(".", {file.name: read_file(file) for file in config_files(folder)})
 
 
 def is_example(folder: Path) -> bool:

@@ -1,12 +1,14 @@
 """Made-up values that stand in for secrets. They are run, and never shown."""
 
 import base64
+import csv
+import io
 import ipaddress
 import json
 import random
 import re
 import string
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -18,6 +20,7 @@ from tfmatrix.hcl.edits import Edit, edited_files
 from tfmatrix.hcl.file_kinds import is_config, is_hcl
 from tfmatrix.model.configuration import Configuration
 from tfmatrix.model.marks import SENSITIVE
+from tfmatrix.secrets.names import columns_of
 
 DecoyKind = Literal["unlike", "alike", "blank", "mark"]
 
@@ -76,7 +79,8 @@ class Decoy:
             return number[1] + self._whole(number[2]) + Decoy("alike").word(number[3] or "")
         if time := _TIME.fullmatch(text):
             return self._time(time)
-        return self._document(text) or self._encoded(text) or self._address(text) or self.word(text)
+        structured = self._document(text) or self._table(text) or self._encoded(text)
+        return structured or self._address(text) or self.word(text)
 
     def word(self, text: str) -> str:
         """Text, whatever it may encode. No letter or digit stays in its place."""
@@ -119,6 +123,13 @@ class Decoy:
                 parsed = yaml.load(text, yaml.BaseLoader)
                 return json.dumps(self.value(parsed)) if isinstance(parsed, dict) else None
         return None
+
+    def _table(self, text: str) -> str | None:
+        columns = columns_of(text)
+        if self.names.isdisjoint(columns):
+            return None
+        header, *rows = rows_of(text)
+        return as_table([list(map(self.key, header)), *map(self.value, rows)]) if rows else None
 
     def _encoded(self, text: str) -> str | None:
         with suppress(ValueError):
@@ -172,6 +183,20 @@ class Collector(Decoy):
 
     def word(self, text: str) -> str:
         return self.text(text)
+
+
+def rows_of(table: str) -> list[list[str]]:
+    """Comma-separated values. What cannot be read as such is one cell a line."""
+    try:
+        return list(csv.reader(io.StringIO(table, newline="")))
+    except csv.Error:
+        return [[line] for line in table.splitlines()]
+
+
+def as_table(rows: Iterable[list[str]]) -> str:
+    table = io.StringIO()
+    csv.writer(table, lineterminator="\n").writerows(rows)
+    return table.getvalue()
 
 
 def without_validations(config: Configuration) -> Configuration:

@@ -59,12 +59,26 @@ class Dependence:
 
         A decoy may give such a part the same value by chance. What is written beside it stays.
         """
-        [site] = self._graph.output_sites(output)
-        return self._marked(value, site)
+        sites = self._graph.output_sites(output)
+        return self._marked(value, sites[0]) if sites else Hidden(value)
+
+    def written_parts(self, address: str, name: str, value: Any) -> Any:
+        """An attribute's value with all marked but the parts that are written without anything hidden."""
+        resource, via = self._graph.resource_at(address) or (None, ())
+        written = self._graph.sites(resource, [name], via) if resource else []
+        parts = written[0].entries if written else {}
+        if not (resource and parts and isinstance(value, dict) and value.keys() == parts.keys()):
+            return Hidden(value)
+        marked = dict(value)
+        for key, part in parts.items():
+            may_depend = self._reaches([part]) or self._may_be_replaced(resource, [part])
+            if may_depend and not says_nothing(value[key]):
+                marked[key] = Hidden(value[key])
+        return marked
 
     def _marked(self, value: Any, site: Site) -> Any:
         parts = site.entries
-        if not self._reaches([site]) or value is UNKNOWN or isinstance(value, Hidden):
+        if not self._reaches([site]) or says_nothing(value):
             return value
         if isinstance(value, dict) and value.keys() == parts.keys() and parts:
             return {key: self._marked(item, parts[key]) for key, item in value.items()}
@@ -134,15 +148,19 @@ class Dependence:
 
     def _refers(self, graph: Graph, sites: list[Site]) -> bool:
         secrets = self._secrets
-        for vertex, _ in graph.trace(sites, avoids=_is_count) if secrets.are_given else ():
+        traced = [vertex for vertex, _ in graph.trace(sites, avoids=_is_count)] if secrets.are_given else []
+        uses = [vertex for vertex in traced if isinstance(vertex, Site) and vertex.owner.kind != "variable"]
+        text = b"\n".join(map(graph.source, uses))
+        for vertex in traced:
             if isinstance(vertex, Written) and vertex in secrets.sources(self._config):
                 return True
             if isinstance(vertex, FileRead) and vertex.path in secrets.met.whole_files:
                 return True
             if isinstance(vertex, RootVariable):
-                keys = secrets.met.variables.get(vertex.name, ())
-                if keys and (vertex.key is None or None in keys or vertex.key in keys):
-                    return True
+                # Where a value is secret only under some keys, an expression on the way must name one.
+                for key in secrets.met.variables.get(vertex.name, ()):
+                    if key in (None, vertex.key) or (vertex.key is None and key and key.encode() in text):
+                        return True
         return False
 
     def _reaches(self, starts: Sequence[Vertex]) -> bool:
@@ -163,6 +181,7 @@ class Dependence:
         yield from self._graph.repeat_sites(resource, computed.via)
         if resource.kind in USES_PROVIDER:
             yield from self._graph.provider_sites(resource)
+            yield from self._graph.import_sites(resource)
 
     def _whole(self, declared: Declared) -> list[Vertex]:
         if declared.kind in (*USES_PROVIDER, "provider", "import"):
@@ -183,7 +202,7 @@ class Dependence:
             case Listing():
                 return self._was_changed or not met.files.isdisjoint(self._config.untracked or ())
             case Workspace():
-                return "step" in met.others
+                return bool(met.others & {"step", "environment"})
         return isinstance(vertex, Unseen)
 
     def _is_an_input(self, read: FileRead) -> bool:
@@ -240,6 +259,11 @@ class Dependence:
         configs = [target.config for target in cell.targets]
         writes = any("provisioner" in c.words or not all(map(is_fileless, c.providers)) for c in configs)
         return writes and any(map(changes_state, cell.steps))
+
+
+def says_nothing(value: Any) -> bool:
+    """Whether a value is unknown or hidden already."""
+    return value is UNKNOWN or isinstance(value, Hidden)
 
 
 def _is_count(vertex: Vertex) -> bool:

@@ -12,7 +12,14 @@ from typing import Any, Literal
 
 from tfmatrix.engine.commands import Command, assignment, read_arguments, with_assigned, words_in_environment
 from tfmatrix.hcl.expressions import FILE_FUNCTIONS, Leaf, read_expression
-from tfmatrix.hcl.file_kinds import is_code, is_config, is_loaded_unasked, is_state, is_test, is_variable_file
+from tfmatrix.hcl.file_kinds import (
+    is_code,
+    is_config,
+    is_loaded_unasked,
+    is_state,
+    is_test_or_mock,
+    is_variable_file,
+)
 from tfmatrix.hcl.graph import (
     Computed,
     FileRead,
@@ -48,7 +55,7 @@ from tfmatrix.secrets.sources import (
     secret_sources,
     written_in,
 )
-from tfmatrix.secrets.states import OnlySecrets, in_state, secrets_in_state
+from tfmatrix.secrets.states import OnlySecrets, holds_state, in_state, secrets_in_state
 from tfmatrix.workspace.backend import state_place
 from tfmatrix.workspace.surroundings import can_read_files, text_in
 from tfmatrix.workspace.walk import REMOTE_FOLDER
@@ -56,6 +63,7 @@ from tfmatrix.workspace.walk import REMOTE_FOLDER
 _RUNS_PROGRAMS = frozenset({"external", "provisioner"})
 _DOCUMENTATION = re.compile(r"(?i)\.(md|rst|png|jpe?g|svg)$|(^|/)(license|(case|matrix)\.ya?ml)$")
 _READS = FILE_FUNCTIONS | {"local_file", "local_sensitive_file"}
+_HAS_PARTS = re.compile(r'^\s*"?[\[{]|\n|\\n')  # a collection, or a text that may be a document
 _SHORTEST_SEARCHED = 4
 
 
@@ -157,7 +165,8 @@ class Secrets:
         if words := words_in_environment(name, text):
             other = self._in_assignments(tuple(words), decoy)
             return text if list(other) == words else shlex.join(other)
-        is_private = self._is_private and not name.startswith("TF_")
+        is_setting = name.startswith("TF_") and (name != "TF_WORKSPACE" or text == "default")
+        is_private = self._is_private and not is_setting
         if is_private or is_secret_environment(name) or SECRET_TEXT.search(text):
             self._met.others.add("environment")
             return decoy.text(text)
@@ -245,8 +254,8 @@ class Secrets:
             return ()
         is_whole = (self._is_private and origin == "given") or SECRET_TEXT.search(written)
         keys: set[str | None] = {None} if is_whole else set(self.secret_keys(name))
-        if written.lstrip().startswith(("[", "{")):
-            keys |= secret_names_in(written)
+        if _HAS_PARTS.search(written):
+            keys |= secret_names_in(written.replace("\\n", "\n"))
         if keys:
             self._met.variables.setdefault(name, set()).update(keys)
         return keys
@@ -311,8 +320,8 @@ class Secrets:
                 continue
             if path in variable_files:
                 changed[path] = self._in_variable_file(path, entry.data, decoy, origin)
-            elif is_test(path):
-                keys = partial(self._hidden_keys, "committed")
+            elif is_test_or_mock(path):
+                keys = partial(self._hidden_keys, origin)
                 is_run = self._as_files or any(step.command[0] == "test" for step in self.cell.steps)
                 changed[path] = (
                     rewriting.in_test_file(path, entry.data, keys, decoy) if is_run else entry.data
@@ -384,7 +393,10 @@ class Secrets:
         is_marked = any(read.may_be(name) for read in reads for name in names)
         if is_variable_file(path) and not is_marked:
             return self._in_variable_file(path, data, decoy, origin)
-        if is_marked or is_secret_file(path) or (self._is_private and origin == "given"):
+        is_private = self._is_private and origin == "given"
+        if holds_state(data) and not is_marked:
+            other = self._in_state(data, decoy, is_private=is_private)
+        elif is_marked or is_secret_file(path) or is_private:
             other = rewriting.in_whole_file(data, decoy)
             self._met.whole_files.update(names)
         else:

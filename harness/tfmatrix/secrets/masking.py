@@ -14,12 +14,14 @@ from tfmatrix.compare.messages import likeness
 from tfmatrix.engine.eras import Era
 from tfmatrix.engine.phrases import CHECKED_BY_RULE, FAILED_CONDITION
 from tfmatrix.hcl.file_kinds import is_config, is_like_variable_file
-from tfmatrix.model.marks import SENSITIVE, UNKNOWN, Hidden, same_value
+from tfmatrix.hcl.syntax import is_valid_hcl
+from tfmatrix.model.marks import SENSITIVE, Hidden, same_value
 from tfmatrix.model.not_run import FileMissed, MachineFailure, NeedsCloud, NotRun, SetUpFailed
 from tfmatrix.model.results import Diagnostic, Observation, StepResult
 from tfmatrix.model.steps import Step
+from tfmatrix.model.tree import joined
 from tfmatrix.model.words import shortened
-from tfmatrix.secrets.dependence import Dependence
+from tfmatrix.secrets.dependence import Dependence, says_nothing
 from tfmatrix.secrets.finding import Secrets
 from tfmatrix.secrets.states import INSTANCE_KEY, secrets_in_state
 from tfmatrix.secrets.words import shared_with
@@ -28,6 +30,7 @@ _WRAPPING = re.compile(r"(?<=\S)\n(?=\S)")
 # Arguments may hold a secret's bytes, and addresses differ in every run.
 _TRACE_NUMBERS = re.compile(r"(?<!\+)0x[0-9a-f]+|(?<=goroutine )[0-9]+")
 _PLAIN_ANSWER = re.compile(r"(?m)^\W*(true|false|[0-9.]+)\W*$")
+_WORDS = re.compile(r"\w+")
 _ABSENT = object()
 _MOST_CANDIDATES = 200
 _LEAST_LIKENESS = 0.5
@@ -62,10 +65,10 @@ class DecoyRuns:
 class Masking:
     """Marks what depends on something hidden.
 
-    `fixed` gives the part of a text that the cell's programs spell.
+    `fixed` gives the part of a text that the cell's programs spell, with any more words that it is given.
     """
 
-    def __init__(self, secrets: Secrets, fixed: Callable[[str], str]) -> None:
+    def __init__(self, secrets: Secrets, fixed: Callable[..., str]) -> None:
         self.secrets = secrets
         self.fixed = fixed
         self._steps = secrets.cell.steps
@@ -113,12 +116,12 @@ class Masking:
     def _is_in_doubt(self, step: StepResult, depends: Dependence) -> bool:
         if _has_text(step) or any(map(depends.of_diagnostic, step.diagnostics)):
             return True
-        outputs = [name for name, value in (step.outputs or {}).items() if not _says_nothing(value)]
+        outputs = [name for name, value in (step.outputs or {}).items() if not says_nothing(value)]
         if any(depends.of_output(name) and not depends.refers_to_a_secret(name) for name in outputs):
             return True
         for address, values in (step.values or {}).items():
             if any(
-                not _says_nothing(value) and depends.of_attribute(address, name)
+                not says_nothing(value) and depends.of_attribute(address, name)
                 for name, value in values.items()
             ):
                 return True
@@ -187,10 +190,19 @@ class Masking:
         else:
             # An `error_message` is the user's own text, whatever phrases it shares with a program.
             summary = self.fixed(real.summary)
-            detail = "" if FAILED_CONDITION.match(real.summary) else self.fixed(real.detail)
+            is_users = FAILED_CONDITION.match(real.summary)
+            detail = "" if is_users else self.fixed(real.detail, self._public_words(real, step))
         return replace(
             real, summary=summary, detail=real.detail if _is_written_out(real.detail, step) else detail
         )
+
+    def _public_words(self, diagnostic: Diagnostic, step: Step) -> set[str]:
+        """The names and numbers in the line of code that it quotes, unless something hidden has them too."""
+        config = step.target.config
+        path = joined(config.root, diagnostic.file or "")
+        if not (is_config(path) and path in config.tree and is_valid_hcl(config.tree[path].data)):
+            return set()
+        return set(_WORDS.findall(diagnostic.code or "")).difference(*map(_WORDS.findall, self.secrets.texts))
 
     def _not_run(
         self, cause: NotRun, real: StepResult, shown: StepResult, depends: Dependence, decoys: DecoyRuns
@@ -227,10 +239,6 @@ def _has_text(step: StepResult) -> bool:
     return bool(step.stdout or step.files or step.trace)
 
 
-def _says_nothing(value: Any) -> bool:
-    return value is UNKNOWN or isinstance(value, Hidden)
-
-
 def _is_written_out(detail: str, step: Step) -> bool:
     """Whether it is an `error_message` that the configuration holds word for word."""
     config = step.target.config
@@ -262,9 +270,11 @@ def _plain_trace(trace: str) -> str:
 def _outputs(real: Mapping[str, Any], depends: Dependence, others: DecoyRuns) -> dict[str, Any]:
     outputs = dict(real)
     for name, value in real.items():
-        if depends.refers_to_a_secret(name):
+        if says_nothing(value) or not depends.of_output(name):
+            continue
+        if depends.refers_to_a_secret(name) or not others.found:
             outputs[name] = depends.sure_parts(name, value)
-        elif depends.of_output(name):
+        else:
             outputs[name] = _value(value, _parts(others.found, name))
     return outputs
 
@@ -279,13 +289,13 @@ def _resources(
             is_proof = others.unlike is not None or (isinstance(value, str) and others.vouch_for(value))
             marked = _value(value, _parts(theirs, name) if is_proof else [])
             if marked != value and depends.of_attribute(address, name):
-                values[name] = marked
+                values[name] = marked if theirs else depends.written_parts(address, name, value)
     return resources
 
 
 def _value(real: Any, others: Sequence[Any]) -> Any:
     """The value, with each smallest part marked that some run with decoys has otherwise."""
-    if _says_nothing(real) or (others and all(same_value(real, other) for other in others)):
+    if says_nothing(real) or (others and all(same_value(real, other) for other in others)):
         return real
     is_alike = others and all(type(other) is type(real) for other in others)
     if is_alike and isinstance(real, dict) and all(other.keys() == real.keys() for other in others):

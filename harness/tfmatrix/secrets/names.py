@@ -17,6 +17,12 @@ _MARKING = re.compile(r"""\b(sensitive|ephemeral)"?[ \t]*[=:(]""")
 SECRET_TEXT = re.compile(
     r"-----BEGIN [A-Z ]*PRIVATE KEY|://[^/\s:@]*:[^/\s@$%]+@|(?i:\b(?:password|pwd)=[^\s;&$%\"]+)"
 )
+# An entry with a written value, in YAML, JSON, INI or a shell script.
+_ENTRY = re.compile(
+    r"""(?m)(?:^[ \t-]*(?:export )?|[{,]\s*)["']?([\w.-]+)["']?[ \t]*(?::[ \t]|:(?=")|=)"""
+    r"""[ \t]*["']?(?!true\b|false\b|null\b)[^\s"'$%{\[]"""
+)
+_TABLE_HEADER = re.compile(r'"?[\w .-]+"?(,"?[\w .-]+"?)+\r?\n')
 
 
 @lru_cache(maxsize=1 << 16)
@@ -27,6 +33,20 @@ def is_secret_name(name: str) -> bool:
 
 def secret_names_in(text: str) -> set[str]:
     return set(filter(is_secret_name, set(re.findall(r"[\w.-]+", text))))
+
+
+def columns_of(text: str) -> list[str]:
+    """The names in the first line of a text, if it is comma-separated values."""
+    header = _TABLE_HEADER.match(text)
+    return [name.strip('"') for name in header[0].rstrip().split(",")] if header else []
+
+
+def is_secret_document(text: str) -> bool:
+    """Whether a text is a document, such as a chart's values, with an entry named like a secret."""
+    if "\n" not in text and not text.startswith(("{", "[")):
+        return False
+    names = [*_ENTRY.findall(text), *columns_of(text)]
+    return any(is_secret_name(name.strip()) for name in names)
 
 
 def is_secret_environment(name: str) -> bool:

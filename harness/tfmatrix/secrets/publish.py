@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from tfmatrix import limits
 from tfmatrix.compare.verdict import Judgement
-from tfmatrix.hcl.file_kinds import is_code, is_hcl, is_like_variable_file
+from tfmatrix.hcl.file_kinds import is_code, is_config, is_hcl, is_like_variable_file
 from tfmatrix.hcl.syntax import is_valid_hcl
 from tfmatrix.matrix.cells import Cell, Hides
 from tfmatrix.model.configuration import Configuration
@@ -22,7 +22,7 @@ from tfmatrix.model.words import shortened
 from tfmatrix.secrets.finding import Secrets
 from tfmatrix.secrets.hashes import case_hash, fingerprint
 from tfmatrix.secrets.masking import DecoyRuns, Masking, without_keys
-from tfmatrix.secrets.names import is_secret_name
+from tfmatrix.secrets.names import is_secret_name, may_hold_a_secret
 from tfmatrix.spec.rules import Facts, Rule, found
 
 _MOST_DIAGNOSTICS = 100
@@ -277,8 +277,10 @@ def _quoted_code(
         return code
     path = behind_links(real.tree, joined(real.root, file))
     source, other = (config.tree.get(path, Entry()).data for config in (real, marked))
+    if hides == "private" and path in (real.untracked or ()) and not is_config(path):
+        return None
     # A syntax error keeps us from telling where a secret stands.
-    if is_hcl(file) and b"sensitive" in source and not is_valid_hcl(source):
+    if is_hcl(file) and (b"sensitive" in source or may_hold_a_secret(source)) and not is_valid_hcl(source):
         return None
     if other != source:
         real_lines, marked_lines = (data.decode(errors="replace").split("\n") for data in (source, other))

@@ -13,14 +13,28 @@ from tfmatrix.hcl.blocks import Block, Value, read_hcl
 from tfmatrix.hcl.edits import Edit, quoted, spliced
 from tfmatrix.hcl.expressions import Leaf, read_expression
 from tfmatrix.hcl.syntax import is_valid_hcl, unquoted
-from tfmatrix.secrets.decoys import Decoy
-from tfmatrix.secrets.names import SECRET_TEXT, is_secret_name, secret_names_in
+from tfmatrix.secrets.decoys import Decoy, as_table, rows_of
+from tfmatrix.secrets.names import (
+    SECRET_TEXT,
+    columns_of,
+    is_secret_document,
+    is_secret_name,
+    secret_names_in,
+)
 
 # The keys under which a variable's value is secret; None stands for all of it.
 Keys = Collection[str | None]
 SecretKeys = Callable[[str, str], Keys]  # by a variable's name, and its value as it is written
 
 _ASSIGNMENT = re.compile(r"""([\w.-]+)["']?[ \t]*[=:>][ \t]*("(?:[^"\\\n]|\\.)*"|[^\s<][^\r\n<]*)""")
+_GIVE_VALUES = (
+    "variables",
+    "mock_resource",
+    "mock_data",
+    "override_resource",
+    "override_data",
+    "override_module",
+)
 _TEMPLATE_PART = re.compile(r"([$%]\{[^}]*\})")
 _FORMAT_VERB = re.compile(r"(%[-+#0-9.\[\]]*[a-zA-Z%])")
 
@@ -35,7 +49,7 @@ def in_source(source: bytes, leaves: Iterable[Leaf], decoy: Decoy) -> bytes:
 
 
 def in_value(value: Any, keys: Keys, decoy: Decoy) -> Any:
-    if None in keys:
+    if None in keys or (keys and isinstance(value, str) and is_secret_document(value)):
         return decoy.value(value)
     if isinstance(value, dict):
         return {
@@ -50,7 +64,8 @@ def in_flag(text: str, keys: Keys, decoy: Decoy) -> str:
     if keys and text.lstrip().startswith(("[", "{")) and is_valid_hcl(source):
         other = in_variable_file("", source, lambda _name, _text: keys, decoy)
         return other.decode().removeprefix("value = ")[:-1]
-    return decoy.text(text) if None in keys or (keys and text.lstrip().startswith(("[", "{"))) else text
+    is_whole = None in keys or text.lstrip().startswith(("[", "{")) or is_secret_document(text)
+    return decoy.text(text) if keys and is_whole else text
 
 
 def in_variable_file(name: str, data: bytes, secret_keys: SecretKeys, decoy: Decoy) -> bytes:
@@ -82,9 +97,7 @@ def in_test_file(name: str, data: bytes, secret_keys: SecretKeys, decoy: Decoy) 
         except (ValueError, RecursionError):
             return _in_broken_file(data, secret_keys, decoy)
         return data if other == json.loads(data) else json.dumps(other).encode()
-    top = read_hcl(data).blocks
-    nested = [block for run in top for block in run.blocks]
-    blocks = [block for block in (*top, *nested) if block.kind == "variables"]
+    blocks = [block for block in read_hcl(data).within() if block.kind in _GIVE_VALUES]
     leaves = (leaf for block in blocks for leaf in _assigned(data, block, secret_keys))
     return in_source(data, (leaf for leaf in leaves if leaf.kind != "word"), decoy)
 
@@ -107,6 +120,8 @@ def in_data_file(data: bytes, decoy: Decoy) -> bytes:
     if not (secret_names_in(text) or SECRET_TEXT.search(text)):
         return data
     document = _yaml_nodes(text)
+    if any(is_secret_name(name.strip()) for name in columns_of(text)):
+        return _in_table(text, decoy).encode()
     values = list(_secret_scalars(document, False, set())) if document else list(_secret_assignments(text))
     if not document and SECRET_TEXT.search(text):
         return in_whole_file(data, decoy)
@@ -119,6 +134,16 @@ def in_data_file(data: bytes, decoy: Decoy) -> bytes:
         span = len(text[:start].encode()), len(text[:end].encode())
         edits.append(Edit("", *span, (json.dumps(other) if is_quoted else other).encode()))
     return spliced(text.encode(), edits, keep_lines=True) if edits else data
+
+
+def _in_table(text: str, decoy: Decoy) -> str:
+    header, *rows = rows_of(text)
+    for row in rows:
+        for at, cell in enumerate(row):
+            is_out_of_line = len(row) != len(header)
+            if is_out_of_line or is_secret_name(header[at].strip()) or SECRET_TEXT.search(cell):
+                row[at] = decoy.text(cell)
+    return as_table([header, *rows])
 
 
 def _yaml_nodes(text: str) -> yaml.Node | None:
@@ -140,7 +165,7 @@ def _secret_scalars(node: yaml.Node, is_named: bool, seen: set[object]) -> Itera
     elif isinstance(node, yaml.SequenceNode):
         for item in node.value:
             yield from _secret_scalars(item, is_named, seen)
-    elif is_named or SECRET_TEXT.search(node.value):
+    elif is_named or SECRET_TEXT.search(node.value) or is_secret_document(node.value):
         yield node.start_mark.index, node.end_mark.index, node.value
 
 
@@ -160,7 +185,7 @@ def _assigned(data: bytes, block: Block, secret_keys: SecretKeys) -> Iterator[Le
 
 
 def _secret_parts(value: Value, keys: Keys) -> Iterator[Value]:
-    if None in keys:
+    if None in keys or (keys and not value.items and is_secret_document(value.text)):
         yield value
     elif keys:
         for name, item in value.items.items():

@@ -1,18 +1,39 @@
 """Where a configuration's secrets come from: back from each mark or name to variables, literals and files."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import lru_cache
 
 from tfmatrix.hcl.file_kinds import is_config
-from tfmatrix.hcl.graph import Declared, Graph, RootVariable, Site, Source, Unseen, Vertex, Written, graph_of
+from tfmatrix.hcl.graph import (
+    ANY_TEXT,
+    Declared,
+    FileRead,
+    Graph,
+    RootVariable,
+    Site,
+    Source,
+    Unseen,
+    Vertex,
+    Written,
+    graph_of,
+)
 from tfmatrix.hcl.modules import USES_PROVIDER
+from tfmatrix.hcl.syntax import unquoted
 from tfmatrix.model.configuration import Configuration
-from tfmatrix.secrets.names import SECRET_TEXT, is_secret_name, secret_names_in
+from tfmatrix.secrets.names import (
+    SECRET_TEXT,
+    is_secret_document,
+    is_secret_name,
+    is_secret_type,
+    secret_names_in,
+)
 
 MarkedArguments = Mapping[str, frozenset[str]]  # by a resource's type, the names that its provider marks
 
 _MARKS = ("sensitive", "ephemeral")
 _TEXTS = ("string", "heredoc")
+_READS_WHOLE = ("file", "filebase64")
 _NO_VALUES = ("key", "word", "bool")
 _SETTINGS = {"module": ("source", "version"), "provider": ("alias", "version"), "variable": ("type",)}
 
@@ -63,13 +84,15 @@ def _secret_sources(
     for declared in graph.declarations.values():
         starts += _marked_as_a_whole(graph, declared)
         is_resource = declared.kind in USES_PROVIDER
+        if is_resource and is_secret_type(declared.type):
+            starts += graph.import_sites(declared)
         for name, _, site in graph.arguments(declared):
             starts += marked_by_call(graph, site)
             if is_resource and name in by_type.get(declared.type, ()):
                 starts.append(site)
             else:
                 is_named = is_secret_name(name) and (named_arguments or not is_resource)
-                starts += _named_literals(graph, site, is_named=is_named)
+                starts += _named_sources(graph, site, is_named=is_named)
     return made_of(graph, starts)
 
 
@@ -85,20 +108,31 @@ def _marked_as_a_whole(graph: Graph, declared: Declared) -> Iterator[Vertex]:
         yield from map(graph.file_read, graph.sites(declared, ["filename"]))
 
 
-def _named_literals(graph: Graph, site: Site, *, is_named: bool) -> Iterator[Written]:
-    """The texts that are written under a secret's name, or that look like a secret."""
+def _named_sources(graph: Graph, site: Site, *, is_named: bool) -> Iterator[Written | FileRead]:
+    """The texts and files that stand under a secret's name, and the texts that look like a secret."""
     source = graph.source(site)
     text = source.decode(errors="replace")
-    if not (is_named or secret_names_in(text) or SECRET_TEXT.search(text)):
+    if not (is_named or secret_names_in(text.replace("\\n", "\n")) or SECRET_TEXT.search(text)):
         return
     expression = graph.expression(site)
-    named = [span for name, span in expression.entries if is_secret_name(name)]
-    named += [(0, len(source))] if is_named else []
+
+    def is_under_a_name(start: int) -> bool:
+        """Whether the nearest name around a place is a secret's."""
+        around = [(span, name) for name, span in expression.entries if span[0] <= start < span[1]]
+        return is_secret_name(max(around)[1]) if around else is_named
+
     for leaf in expression.leaves:
         written = source[leaf.start : leaf.end].decode(errors="replace")
-        is_plain_text = leaf.kind in _TEXTS and (leaf.start, leaf.end) in named and written != '""'
-        if is_plain_text or SECRET_TEXT.search(written):
+        is_text = leaf.kind in _TEXTS and written != '""'
+        is_document = leaf.kind != "key" and is_secret_document(unquoted(written))
+        if (is_text and is_under_a_name(leaf.start)) or is_document or SECRET_TEXT.search(written):
             yield Written(site.file, leaf.moved(site.span[0]))
+    for call in expression.file_calls:
+        if call.is_part and call.function in _READS_WHOLE and is_under_a_name(call.path[0]):
+            read = graph.file_read(site.part(call.path))
+            # A path from a variable could be any. It is hardly one that the code reads by name.
+            known = {other.path for other in graph.file_reads} if read.path == ANY_TEXT else ()
+            yield replace(read, but=frozenset(known))
 
 
 def _is_marked(declared: Declared) -> bool:

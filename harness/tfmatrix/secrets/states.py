@@ -16,6 +16,14 @@ INSTANCE_KEY = re.compile(r'\["(?:[^"\\]|\\.)*"\]')
 _ATTRIBUTES = ("attributes", "attributes_flat", "identity")
 
 
+def holds_state(data: bytes) -> bool:
+    """Whether a file is a state, whatever it is called."""
+    try:
+        return b'"lineage"' in data and json.loads(data).keys() >= {"version", "serial", "lineage"}
+    except (ValueError, AttributeError, RecursionError):
+        return False
+
+
 def secrets_in_state(data: bytes, marked: MarkedArguments, types: Collection[str]) -> set[str]:
     """The values that a state or a provider marks, that are named as secrets, or that these types made."""
     try:

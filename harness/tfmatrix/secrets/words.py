@@ -2,7 +2,7 @@
 
 import mmap
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from difflib import SequenceMatcher
 from functools import lru_cache
@@ -29,9 +29,9 @@ def shared_with(text: str, decoys: Sequence[str], *, same_shape: bool) -> str:
     return text if len(kept) == len(tokens) else _with_marks(tokens, kept) + text[len(text.rstrip()) :]
 
 
-def spelt_by_programs(cell: Cell, installer: Installer, text: str) -> str:
-    """The phrases of a text that the cell's engine or providers hold word for word."""
-    return fixed_in(text, _programs(cell, installer))
+def spelt_by_programs(cell: Cell, installer: Installer, text: str, public: Container[str] = ()) -> str:
+    """The phrases of a text that the cell's engine or providers spell, and its `public` words."""
+    return fixed_in(text, _programs(cell, installer), public)
 
 
 def is_in_programs(cell: Cell, installer: Installer, name: str) -> bool:
@@ -48,7 +48,7 @@ def _programs(cell: Cell, installer: Installer) -> list[Path]:
     return [program for program in held if program]
 
 
-def fixed_in(text: str, programs: Sequence[Path]) -> str:
+def fixed_in(text: str, programs: Sequence[Path], public: Container[str] = ()) -> str:
     """The phrases that stand in one of these programs word for word."""
     tokens = _TOKEN.findall(text)[:_MOST_SEARCHED]
     kept: set[int] = set()
@@ -61,7 +61,10 @@ def fixed_in(text: str, programs: Sequence[Path]) -> str:
             start += size
             continue
         # The last word of "Resource precondition failed" comes from the format "%s failed".
-        if start - 1 in kept and any(_longest_start(p, (f"%s {pieces[0]}",)) for p in programs):
+        formats = [f"{verb} {pieces[0]}" for verb in ("%s", "%q")] if start - 1 in kept else []
+        is_formatted = any(_longest_start(program, (form,)) for program in programs for form in formats)
+        closes_quote = pieces[0] == '"' and start - 1 in kept
+        if is_formatted or closes_quote or pieces[0].rstrip(".,:") in public:
             kept.add(start)
         start += 1
     everything = _TOKEN.findall(text)

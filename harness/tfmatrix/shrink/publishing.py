@@ -25,7 +25,7 @@ from tfmatrix.workspace.tree import write_tree
 
 PLACEHOLDER = "LEFT-OUT"
 _SHORTEST = 4  # a shorter word of a private input says too little to give it away
-_SYMBOL = re.compile(rb"[!#%&*+=?@^|~;<>]|\$(?!\{)")
+_SYMBOL = re.compile(rb"[!#%&*+=?@^|~;<>]|\$(?!\{)|[0-9]([.:][0-9a-f]*){2}[.:][0-9]")  # or an address
 
 
 class Stop(StrEnum):
@@ -206,11 +206,13 @@ def describe(
 
 
 def _spellings(texts: Iterable[str]) -> Iterator[bytes]:
-    """Each text as it is, and as it stands between quotes."""
+    """Each text as it is, and as it stands between quotes, with or without escapes for its accents."""
     for text in texts:
         yield text.encode(errors="replace")
         if "\n" not in text.strip():
             yield json.dumps(text, ensure_ascii=False)[1:-1].encode(errors="replace")
+        if not text.isascii():
+            yield json.dumps(text)[1:-1].encode()
 
 
 def _words(sources: Iterable[bytes]) -> set[str]:

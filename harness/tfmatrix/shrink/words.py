@@ -17,7 +17,9 @@ from tfmatrix.shrink.candidate import SETTINGS, Candidate
 from tfmatrix.shrink.choices import Choice, Offer, by_key, edits
 from tfmatrix.shrink.goal import NEUTRAL
 
-_WORD = re.compile(rb"\\(?:u[0-9a-fA-F]{4}|.)|%[-+#0-9.]*[a-z]|TF_VAR_|([\w\x80-\xff]+(?:-[\w\x80-\xff]+)*)")
+_WORD = re.compile(
+    rb"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)|%[-+#0-9.]*[a-z]|TF_VAR_|([\w\x80-\xff]+(?:-[\w\x80-\xff]+)*)"
+)
 # Words of the language, of file names, of steps and of a state's format.
 KEYWORDS = frozenset(
     """var local module data ephemeral each count self path terraform run output resource variable locals

@@ -1,11 +1,16 @@
 """Modules as they lie in somebody's folders."""
 
 import os
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from tfmatrix.errors import Fatal
+from tfmatrix.files import read_file
 from tfmatrix.hcl.file_kinds import config_names, is_state, is_test, is_test_or_mock
+from tfmatrix.hcl.modules import Module
+from tfmatrix.model.stub_names import REMOTE_STATE
 
 
 @dataclass(frozen=True)
@@ -20,8 +25,20 @@ class LeftOutOfModule:
 
     def __call__(self, path: Path) -> bool:
         if is_state(path.name) or path.suffix == ".tfplan":
-            return path.is_relative_to(self.folder)
+            return path.is_relative_to(self.folder) and path not in self._remote_states()
         return not self.with_tests and is_test_or_mock(path.name)
+
+    def _remote_states(self) -> Iterator[Path]:
+        """The files that its `terraform_remote_state` blocks name. They are inputs, and not its own."""
+        for _, block in module_at(self.folder).blocks("data"):
+            config = block.attributes.get("config")
+            if block.labels[:1] == (REMOTE_STATE,) and config and "path" in config.items:
+                written = config.items["path"].text.strip('"')
+                yield self.folder / re.sub(r"^\$\{path\.\w+\}/", "", written)
+
+
+def module_at(folder: Path) -> Module:
+    return Module(".", {file.name: read_file(file) for file in config_files(folder)})
 
 
 def config_files(folder: Path) -> list[Path]:

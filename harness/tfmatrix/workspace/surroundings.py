@@ -16,7 +16,7 @@ from tfmatrix.hcl.blocks import without_escapes
 from tfmatrix.hcl.expressions import FILE_FUNCTIONS
 from tfmatrix.hcl.file_kinds import is_code, is_like_variable_file
 from tfmatrix.model.configuration import NOT_YET_GIVEN, TOOLS_OWN, Configuration
-from tfmatrix.model.tree import Tree, folder_of, joined
+from tfmatrix.model.tree import Tree, joined
 from tfmatrix.workspace.root import OUTSIDE, Root
 from tfmatrix.workspace.tree import TreeBuilder
 from tfmatrix.workspace.walk import REMOTE_FOLDER
@@ -96,10 +96,8 @@ def with_untracked(config: Configuration) -> Configuration:
     ignores = Root(config.place.top).ignores
 
     def is_shared_code(path: str) -> bool:
-        """Whether it is code that is yet to be added, or lies in a module that is ignored as a whole."""
-        return is_code(path) and (
-            not ignores(path, is_folder=False) or ignores(folder_of(path), is_folder=True)
-        )
+        """Whether it is code that is yet to be added, or the root module itself lies in an ignored folder."""
+        return is_code(path) and (not ignores(path, is_folder=False) or ignores(config.root, is_folder=True))
 
     return replace(config, untracked=frozenset(p for p in own if p not in tracked and not is_shared_code(p)))
 

@@ -7,15 +7,17 @@ from typing import Any
 
 from tfmatrix.check.discovery import examples_near
 from tfmatrix.files import read_file
-from tfmatrix.git import tracked_files
+from tfmatrix.git import is_tracked, tracked_files
 from tfmatrix.hcl.blocks import read_hcl
 from tfmatrix.hcl.constants import UNREAD, ModuleScope, constant, variable_values
 from tfmatrix.hcl.expressions import Reference
 from tfmatrix.hcl.file_kinds import is_loaded_unasked, is_sample_variable_file, is_variable_file
 from tfmatrix.hcl.modules import Module
 from tfmatrix.matrix.folders import Folder
-from tfmatrix.matrix.own_calls import module_at, own_calls
+from tfmatrix.matrix.own_calls import own_calls
 from tfmatrix.model.steps import Origin
+from tfmatrix.workspace.repository import module_at
+from tfmatrix.workspace.root import Root
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,13 @@ def own_files(path: Path, *, is_example: bool) -> list[Found]:
 def in_tests(folder: Folder) -> Iterator[Found]:
     """The `variables` of its tests.
 
-    A run that is meant to fail, or runs another module, has none for this one.
+    A run that is meant to fail, or runs another module, has none for this one. A file that git ignores is
+    somebody's own.
     """
+    ignores = Root(folder.top).ignores
     for file in folder.test_files:
+        if ignores(file.relative_to(folder.top).as_posix(), is_folder=False) and not is_tracked(file):
+            continue
         source = read_file(file)
         top = read_hcl(source)
         runs = [run for run in top.blocks if run.kind == "run" and "expect_failures" not in run.attributes]
