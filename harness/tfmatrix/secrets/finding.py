@@ -255,7 +255,7 @@ class Secrets:
         is_whole = (self._is_private and origin == "given") or SECRET_TEXT.search(written)
         keys: set[str | None] = {None} if is_whole else set(self.secret_keys(name))
         if _HAS_PARTS.search(written):
-            keys |= secret_names_in(written.replace("\\n", "\n"))
+            keys |= secret_names_in(written)
         if keys:
             self._met.variables.setdefault(name, set()).update(keys)
         return keys

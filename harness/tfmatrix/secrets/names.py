@@ -32,13 +32,15 @@ def is_secret_name(name: str) -> bool:
 
 
 def secret_names_in(text: str) -> set[str]:
-    return set(filter(is_secret_name, set(re.findall(r"[\w.-]+", text))))
+    """The names like a secret's in a text. One may follow an escaped line break."""
+    words = re.findall(r"[\w.-]+", text) + re.findall(r"\\n([\w.-]+)", text)
+    return set(filter(is_secret_name, set(words)))
 
 
 def columns_of(text: str) -> list[str]:
     """The names in the first line of a text, if it is comma-separated values."""
     header = _TABLE_HEADER.match(text)
-    return [name.strip('"') for name in header[0].rstrip().split(",")] if header else []
+    return [name.strip('" ') for name in header[0].rstrip().split(",")] if header else []
 
 
 def is_secret_document(text: str) -> bool:
@@ -46,7 +48,7 @@ def is_secret_document(text: str) -> bool:
     if "\n" not in text and not text.startswith(("{", "[")):
         return False
     names = [*_ENTRY.findall(text), *columns_of(text)]
-    return any(is_secret_name(name.strip()) for name in names)
+    return any(map(is_secret_name, names))
 
 
 def is_secret_environment(name: str) -> bool:

@@ -119,9 +119,9 @@ def in_data_file(data: bytes, decoy: Decoy) -> bytes:
     text = data.decode("utf-8-sig", errors="replace")
     if not (secret_names_in(text) or SECRET_TEXT.search(text)):
         return data
-    document = _yaml_nodes(text)
-    if any(is_secret_name(name.strip()) for name in columns_of(text)):
+    if any(map(is_secret_name, columns_of(text))):
         return _in_table(text, decoy).encode()
+    document = _yaml_nodes(text)
     values = list(_secret_scalars(document, False, set())) if document else list(_secret_assignments(text))
     if not document and SECRET_TEXT.search(text):
         return in_whole_file(data, decoy)

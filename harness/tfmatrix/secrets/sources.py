@@ -112,7 +112,7 @@ def _named_sources(graph: Graph, site: Site, *, is_named: bool) -> Iterator[Writ
     """The texts and files that stand under a secret's name, and the texts that look like a secret."""
     source = graph.source(site)
     text = source.decode(errors="replace")
-    if not (is_named or secret_names_in(text.replace("\\n", "\n")) or SECRET_TEXT.search(text)):
+    if not (is_named or secret_names_in(text) or SECRET_TEXT.search(text)):
         return
     expression = graph.expression(site)
 

@@ -1,7 +1,6 @@
 """Modules as they lie in somebody's folders."""
 
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,11 +29,13 @@ class LeftOutOfModule:
 
     def _remote_states(self) -> Iterator[Path]:
         """The files that its `terraform_remote_state` blocks name. They are inputs, and not its own."""
-        for _, block in module_at(self.folder).blocks("data"):
-            config = block.attributes.get("config")
-            if block.labels[:1] == (REMOTE_STATE,) and config and "path" in config.items:
-                written = config.items["path"].text.strip('"')
-                yield self.folder / re.sub(r"^\$\{path\.\w+\}/", "", written)
+        from tfmatrix.hcl.graph import Graph  # only a folder that holds a state needs it
+
+        graph = Graph([module_at(self.folder)], ".")
+        for declared in graph.of_kind("data"):
+            for config in graph.sites(declared, ["config"]):
+                if declared.type == REMOTE_STATE and "path" in config.entries:
+                    yield self.folder / graph.file_read(config.entries["path"]).path
 
 
 def module_at(folder: Path) -> Module:
