@@ -313,3 +313,13 @@ def test_an_error_keeps_the_words_of_its_own_line_though_no_decoy_meets_it(proje
         'Call to function "cidrsubnet" failed: '
         "prefix extension of 8 does not accommodate a subnet numbered 300."
     )
+
+
+def test_a_map_with_a_secrets_name_and_a_document_in_a_data_file(project):
+    in_map = 'locals { passwords = { alice = "LEAKmap" } }\n' + fails_with("local.passwords.alice")
+    in_file = fails_with('yamldecode(jsondecode(file("a.json")).values).token')
+    data = {"cases/file/a.json": json.dumps({"values": "user: a\ntoken: LEAKfile\n"})}
+    folder = project(case("map", in_map) | case("file", in_file) | data)
+    ran = folder.run("--report", "report")
+    assert [QUOTED in cell["diagnostics"][0]["detail"] for cell in ran.cells] == [True, True]
+    assert not leaks(everything(folder, ran))

@@ -117,9 +117,13 @@ def _named_sources(graph: Graph, site: Site, *, is_named: bool) -> Iterator[Writ
     expression = graph.expression(site)
 
     def is_under_a_name(start: int) -> bool:
-        """Whether the nearest name around a place is a secret's."""
-        around = [(span, name) for name, span in expression.entries if span[0] <= start < span[1]]
-        return is_secret_name(max(around)[1]) if around else is_named
+        """Whether a place has a secret's name, or lies in a map that has one.
+
+        The objects in a list, such as a container's `secrets`, go by their own names.
+        """
+        around = sorted((span, name) for name, span in expression.entries if span[0] <= start < span[1])
+        holders = [(0, is_named), *((span[0], is_secret_name(name)) for span, name in around)]
+        return holders[-1][1] or any(is_secret and source.startswith(b"{", at) for at, is_secret in holders)
 
     for leaf in expression.leaves:
         written = source[leaf.start : leaf.end].decode(errors="replace")
